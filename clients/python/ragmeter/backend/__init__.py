@@ -1,0 +1,1 @@
+"""Serve a RAG system to Ragmeter."""

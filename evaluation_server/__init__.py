@@ -1,0 +1,1 @@
+"""The Ragmeter server and command line."""

@@ -1,0 +1,1 @@
+"""Settings from flags, RAGMETER_* variables and ragmeter.toml."""

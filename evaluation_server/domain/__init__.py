@@ -1,0 +1,1 @@
+"""Values, errors, and the protocols that the other layers implement."""

@@ -1,0 +1,110 @@
+"""The system under test, as the engine sees it."""
+
+from collections.abc import AsyncIterator, Callable, Sequence
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+from evaluation_server.domain.dataset import Passage
+from evaluation_server.domain.pair import Usage
+
+ModelType = Literal["chat", "embedding", "rerank"]
+
+
+class Params(Struct, frozen=True, omit_defaults=True):
+    top_k: int | None = None
+    search_top_k: int | None = None
+    vector_threshold: float | None = None
+    keyword_threshold: float | None = None
+    rerank_top_k: int | None = None
+    rerank_threshold: float | None = None
+    prompt: str | None = None
+    context_template: str | None = None
+    temperature: float | None = None
+    seed: int | None = None
+    max_tokens: int | None = None
+    fallback_answer: str | None = None
+    search_mode: str | None = None
+    chunk_size: int | None = None
+    chunk_overlap: int | None = None
+
+
+class Model(Struct, frozen=True):
+    id: str
+    type: ModelType
+    is_default: bool = False
+
+
+class Offer(Struct, frozen=True):
+    models: tuple[Model, ...]
+    ingest: bool
+    rerank: bool
+    answer: bool
+
+
+class IndexSettings(Struct, frozen=True, omit_defaults=True):
+    """How a knowledge base is indexed."""
+
+    embedding_model_id: str = ""
+    chunk_size: int | None = None
+    chunk_overlap: int | None = None
+    settings: dict[str, str] = {}
+
+
+class Query(Struct, frozen=True):
+    knowledge_base_id: str
+    question: str
+    chat_model_id: str
+    rerank_model_id: str
+    params: Params
+
+
+class Chunk(Struct, frozen=True, gc=False):
+    passage_id: str = ""
+    text: str = ""
+
+
+class Reply(Struct, frozen=True):
+    search: Sequence[Chunk] | None = None
+    rerank: Sequence[Chunk] | None = None
+    answer: str | None = None
+    latency_ms: float = 0.0
+    stage_latency_ms: dict[str, float] = {}
+    usage: Usage | None = None
+
+
+PassageBatches = Callable[[], AsyncIterator[Sequence[Passage]]]
+
+
+class Backend(Protocol):
+    """Calls have deadlines and are retried; one that still fails raises Unavailable or BackendError."""
+
+    @property
+    def location(self) -> str:
+        """Tells apart two systems that were given the same name."""
+
+    async def offer(self, tenant: str) -> Offer: ...
+
+    async def index_settings(self, tenant: str, knowledge_base_id: str) -> IndexSettings | None:
+        """None when there is no such knowledge base."""
+
+    async def create_knowledge_base(
+        self, tenant: str, knowledge_base_id: str, index: IndexSettings
+    ) -> None: ...
+
+    async def ingest(self, tenant: str, knowledge_base_id: str, passages: PassageBatches) -> int:
+        """Returns how many passages are searchable."""
+
+    async def delete_knowledge_base(self, tenant: str, knowledge_base_id: str) -> bool:
+        """Deletes the knowledge, then the knowledge base. False when it was not there."""
+
+    async def ask(self, tenant: str, query: Query) -> Reply: ...
+
+
+class Corpus(Protocol):
+    """The passages of one stored dataset."""
+
+    def batches(self) -> AsyncIterator[Sequence[Passage]]:
+        """All passages, about a megabyte at a time."""
+
+    async def texts(self, passage_ids: Sequence[str]) -> dict[str, str]: ...

@@ -1,0 +1,82 @@
+"""What one question produced. Field names match the API's, and are the stored format."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct, field
+
+from evaluation_server.domain.dataset import Question
+
+SEARCH_PREFIX = "search."
+
+
+class Usage(Struct, frozen=True, omit_defaults=True):
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cost: float | None = None
+
+    def __add__(self, other: "Usage") -> "Usage":
+        priced = self.cost is not None or other.cost is not None
+        return Usage(
+            self.prompt_tokens + other.prompt_tokens,
+            self.completion_tokens + other.completion_tokens,
+            (self.cost or 0.0) + (other.cost or 0.0) if priced else None,
+        )
+
+
+class Context(Struct, frozen=True, omit_defaults=True):
+    text: str
+    passage_ids: tuple[str, ...] = ()
+
+
+class ChunkCounts(Struct, frozen=True, omit_defaults=True):
+    total: int = 0
+    unmatched: int = 0
+    ambiguous: int = 0
+
+
+class Output(Struct, frozen=True, omit_defaults=True):
+    """None means that the system has no such stage; an empty answer or ranking scores 0."""
+
+    answer: str | None = None
+    retrieved: tuple[str, ...] | None = None
+    search: tuple[str, ...] | None = None
+    contexts: tuple[Context, ...] = ()
+    chunks: ChunkCounts | None = None
+    latency_ms: float | None = None
+    stage_latency_ms: dict[str, float] = {}
+    usage: Usage | None = None
+
+
+class Scores(Struct, omit_defaults=True):
+    retrieval_metrics: dict[str, float] = {}
+    generation_metrics: dict[str, float] = {}
+    search_metrics: dict[str, float] = {}
+
+    def items(self) -> Iterator[tuple[str, float]]:
+        """Every score under a name that is unique across the groups."""
+        yield from self.retrieval_metrics.items()
+        yield from self.generation_metrics.items()
+        for name, value in self.search_metrics.items():
+            yield SEARCH_PREFIX + name, value
+
+
+class Verdict(Struct, frozen=True, omit_defaults=True):
+    metric: str
+    value: float
+    claim: str = ""
+    reason: str = ""
+
+
+class PairResult(Struct, frozen=True, omit_defaults=True):
+    position: int
+    question: Question
+    output: Output | None = None
+    metric: Scores = field(default_factory=Scores)
+    error: str = ""
+    metric_errors: dict[str, str] = {}
+    verdicts: tuple[Verdict, ...] = ()
+    judge_usage: Usage | None = None
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.error or self.metric_errors)

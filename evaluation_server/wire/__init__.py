@@ -1,0 +1,1 @@
+"""Translation between domain values and gRPC messages."""
