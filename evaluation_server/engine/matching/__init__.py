@@ -1,0 +1,5 @@
+"""Credits the chunks that a system returns to the passages of the corpus."""
+
+from evaluation_server.engine.matching.matcher import Match, PassageMatcher
+
+__all__ = ["Match", "PassageMatcher"]
