@@ -1,0 +1,1 @@
+"""Scores for rankings and answers. `catalog` names them and `scorer` computes them."""

@@ -1,0 +1,19 @@
+"""Removes the differences between two texts that a reader would not notice."""
+
+import unicodedata
+
+import regex
+
+_INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}+")
+# NFKC would replace these too, but it is many times faster on text that needs no change.
+_COMMON_FULL_WIDTH = tuple(zip("，（）：；？！", ",():;?!", strict=True))
+
+
+def normalize(text: str) -> str:
+    """NFKC and case folding, without zero-width characters."""
+    if text.isascii():
+        return text.lower()
+    for wide, narrow in _COMMON_FULL_WIDTH:
+        text = text.replace(wide, narrow)
+    # Invisible characters go first: one of them between a letter and its accent keeps the two apart.
+    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold()
