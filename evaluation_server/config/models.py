@@ -31,8 +31,8 @@ class ModelConfig(Section):
     # The base address, such as https://api.openai.com/v1.
     url: str = ""
     api_key: SecretStr | None = None
-    headers: dict[str, SecretStr] = {}
-    extra_body: dict[str, JsonValue] = {}
+    headers: dict[str, SecretStr] = Field(default_factory=dict)
+    extra_body: dict[str, JsonValue] = Field(default_factory=dict)
     timeout: Seconds = 100.0
     token_limit_field: Literal["max_tokens", "max_completion_tokens"] | None = None
 

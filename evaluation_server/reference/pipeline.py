@@ -1,0 +1,156 @@
+"""Ingests passages, and takes a question through search, reranking and answering."""
+
+import asyncio
+import threading
+import time
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec import Struct
+
+from evaluation_server.domain.backend import Query
+from evaluation_server.domain.dataset import Passage
+from evaluation_server.domain.errors import Conflict
+from evaluation_server.domain.pair import Usage
+from evaluation_server.metrics.dictionary import UserDictionary
+from evaluation_server.models.chat import ChatModel, Message
+from evaluation_server.models.embedding import open_embedder
+from evaluation_server.models.rerank import Reranker
+from evaluation_server.models.vectors import Vectors
+from evaluation_server.reference import prompt
+from evaluation_server.reference.analysis import Analyzer
+from evaluation_server.reference.catalog import Catalog
+from evaluation_server.reference.embeddings import Embeddings
+from evaluation_server.reference.extractive import best_sentence
+from evaluation_server.reference.knowledge import Builder, Knowledge
+from evaluation_server.reference.plan import EXTRACTIVE, Plan, plan_for
+from evaluation_server.reference.search import Found, search
+from evaluation_server.reference.shelf import BaseSettings, StoredBase
+
+_MOST_OPEN = 64
+
+
+class Outcome(Struct):
+    search: list[Found] = []
+    rerank: list[Found] | None = None
+    answer: str | None = None
+    stage_latency_ms: dict[str, float] = {}
+    usage: Usage = Usage()
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.stage_latency_ms[name] = (time.perf_counter() - start) * 1000
+
+
+class Pipeline:
+    def __init__(self, root: Path, catalog: Catalog, dictionary: UserDictionary | None) -> None:
+        self._root = root
+        self._catalog = catalog
+        self._analyzer = Analyzer(dictionary)
+        self._open: dict[Path, Knowledge] = {}
+        self._opening = threading.Lock()
+
+    async def ingest(
+        self, tenant: str, base: StoredBase, knowledge_id: str, batches: AsyncIterator[Sequence[Passage]]
+    ) -> int:
+        settings = await asyncio.to_thread(base.settings)
+        embeddings = self._embeddings(tenant, settings) if settings.embedding_model_id else None
+        folder = await asyncio.to_thread(base.begin, knowledge_id)
+        count = await Builder(folder, settings, self._analyzer, embeddings).build(batches)
+        await asyncio.to_thread(base.publish, knowledge_id, folder)
+        return count
+
+    async def ask(self, tenant: str, base: StoredBase, query: Query) -> Outcome:
+        self._catalog.check(query.chat_model_id, "chat")
+        self._catalog.check(query.rerank_model_id, "rerank")
+        settings, sources = await asyncio.to_thread(self._sources, base)
+        plan = plan_for(query, settings)
+        outcome = Outcome()
+        vectors = {}
+        if plan.mode != "keyword" and query.question.strip():
+            vectors = await self._embed(self._embeddings(tenant, settings), sources, query.question, outcome)
+        with outcome.stage("search"):
+            outcome.search = await asyncio.to_thread(search, sources, query.question, vectors, plan)
+        if query.rerank_model_id:
+            final = outcome.rerank = await self._rerank(query, plan, outcome)
+        else:
+            final = outcome.search = outcome.search[: plan.final_top_k]
+        if query.chat_model_id:
+            outcome.answer = await self._answer(query, [f.piece.text for f in final], sources[0], outcome)
+        return outcome
+
+    def release_deleted(self) -> None:
+        """An open index holds on to its disk space."""
+        with self._opening:
+            self._open = {folder: source for folder, source in self._open.items() if folder.exists()}
+
+    def _sources(self, base: StoredBase) -> tuple[BaseSettings, list[Knowledge]]:
+        # Read for every question, since another process may have replaced or deleted them.
+        settings, folders = base.settings(), base.ready()
+        if not folders:
+            raise Conflict(f'Knowledge base "{base.id}" has no complete knowledge; ingest passages first.')
+        if any(folder not in self._open for folder in folders):
+            self.release_deleted()
+        with self._opening:
+            sources = [
+                self._open.pop(f) if f in self._open else Knowledge(f, self._analyzer) for f in folders
+            ]
+            self._open.update(zip(folders, sources, strict=True))
+            while len(self._open) > _MOST_OPEN:
+                del self._open[next(iter(self._open))]
+        return settings, sources
+
+    def _embeddings(self, tenant: str, settings: BaseSettings) -> Embeddings:
+        name = settings.embedding_model_id
+        return Embeddings(self._root, tenant, name, self._catalog.client(name, "embedding", open_embedder))
+
+    async def _embed(
+        self, embeddings: Embeddings, sources: Sequence[Knowledge], question: str, outcome: Outcome
+    ) -> dict[Knowledge, Vectors]:
+        for source in sources:
+            await source.confirm_model(embeddings)
+        vectors = {}
+        with outcome.stage("embed"):
+            for source in sources:
+                if source.edition:
+                    vectors[source], usage = await embeddings.of_question(source.edition, question)
+                    outcome.usage += usage
+        return vectors
+
+    async def _rerank(self, query: Query, plan: Plan, outcome: Outcome) -> list[Found]:
+        if not outcome.search:
+            return []
+        reranker = self._catalog.client(query.rerank_model_id, "rerank", Reranker)
+        with outcome.stage("rerank"):
+            scores, usage = await reranker.score(query.question, [f.piece.text for f in outcome.search])
+        outcome.usage += usage
+        threshold = plan.params.rerank_threshold
+        kept = [
+            Found(score, found.piece)
+            for score, found in zip(scores, outcome.search, strict=True)
+            if threshold is None or score >= threshold
+        ]
+        return sorted(kept, key=lambda found: -found.score)[: plan.final_top_k]
+
+    async def _answer(self, query: Query, texts: list[str], source: Knowledge, outcome: Outcome) -> str:
+        params = query.params
+        if not texts and params.fallback_answer is not None:
+            return params.fallback_answer
+        if query.chat_model_id == EXTRACTIVE:
+            with outcome.stage("answer"):
+                return await asyncio.to_thread(
+                    best_sentence, query.question, texts, self._analyzer, source.keyword.rarity
+                )
+        model = self._catalog.client(query.chat_model_id, "chat", ChatModel)
+        system = prompt.DEFAULT_PROMPT if params.prompt is None else params.prompt
+        user = prompt.fill(params.context_template or prompt.DEFAULT_TEMPLATE, query.question, texts)
+        messages = [Message("system", system), Message("user", user)] if system else [Message("user", user)]
+        with outcome.stage("answer"):
+            completion = await model.complete(
+                messages, temperature=params.temperature, seed=params.seed, max_tokens=params.max_tokens
+            )
+        outcome.usage += completion.usage
+        return completion.text
