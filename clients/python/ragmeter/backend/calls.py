@@ -1,0 +1,109 @@
+"""Calls a user's function, sync or async, and turns its failures into gRPC statuses."""
+
+import asyncio
+import contextvars
+import inspect
+import os
+import re
+import threading
+import traceback
+from collections.abc import Callable, Collection, Mapping
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any, NoReturn
+
+import grpc
+
+from ragmeter.metadata import RETRY_DELAY_KEY
+
+_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+# Clients drop a status whose metadata passes 8 KiB, and the message travels there percent-encoded.
+_MESSAGE_BYTES = 2000
+
+
+class TryAgain(Exception):
+    """Raise it for a failure that may pass. Ragmeter repeats the call, no sooner than `after` seconds."""
+
+    def __init__(self, message: str = "try again", after: float | None = None) -> None:
+        super().__init__(message)
+        self.after = after
+
+
+class UserFunction:
+    """Takes `positional` arguments, then whichever of `offered` its signature names."""
+
+    def __init__(self, function: Callable[..., Any], positional: int, offered: Collection[str]) -> None:
+        self.name: str = getattr(function, "__name__", type(function).__name__)
+        self._function = function
+        signature = inspect.signature(function)
+        try:
+            given = signature.bind_partial(*[None] * positional).arguments
+            rest = [parameter for name, parameter in signature.parameters.items() if name not in given]
+            takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in rest)
+            named = {parameter.name for parameter in rest}
+            self.takes = {name for name in offered if name in named or (takes_any and name not in given)}
+            signature.bind(*[None] * positional, **dict.fromkeys(self.takes))
+        except TypeError as error:
+            raise TypeError(
+                f"{self.name}() cannot be called: {error}. It gets {positional} positional argument(s), "
+                f"and by name any of {', '.join(offered)}."
+            ) from None
+        self._unset = {p.name: None for p in rest if p.name in self.takes and p.default is p.empty}
+
+    async def call(self, values: Mapping[str, Any], *arguments: Any) -> Any:
+        named = self._unset | {name: value for name, value in values.items() if name in self.takes}
+        try:
+            if inspect.iscoroutinefunction(self._function):
+                return await self._function(*arguments, **named)
+            result = await _in_thread(lambda: self._function(*arguments, **named))
+            return await result if inspect.isawaitable(result) else result
+        except SystemExit as error:
+            raise RuntimeError(f"the function called exit({error.code!r})") from None
+
+
+def _in_thread(work: Callable[[], Any]) -> "asyncio.Future[Any]":
+    """A thread per call: waiting for a pool would count as latency, and a hung call would block exit."""
+    future: Future[Any] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except StopIteration as error:
+            # An asyncio future cannot hold this one.
+            future.set_exception(RuntimeError("StopIteration").with_traceback(error.__traceback__))
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
+    return asyncio.wrap_future(future)
+
+
+def explain(error: BaseException) -> str:
+    """One line with the place that raised, and without the secrets of the environment."""
+    message = f"{type(error).__name__}: {error}"
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != __file__]
+    if frames and not isinstance(error, SyntaxError) and not frames[-1].filename.startswith("<frozen"):
+        message += f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})"
+    for name, value in os.environ.items():
+        if _SECRET_NAME.search(name) and len(value.strip()) >= 8:
+            message = message.replace(value.strip(), "***")
+    return " ".join(re.sub(r"(?<=://)[^/\s]*@", "***@", message).split())
+
+
+async def report(context: "grpc.aio.ServicerContext[Any, Any]", name: str, error: Exception) -> NoReturn:
+    may_pass = isinstance(error, TryAgain | ConnectionError | TimeoutError)
+    code = grpc.StatusCode.UNAVAILABLE if may_pass else grpc.StatusCode.FAILED_PRECONDITION
+    after = error.after if isinstance(error, TryAgain) else None
+    trailers = () if after is None else ((RETRY_DELAY_KEY, str(round(after * 1000))),)
+    await refuse(context, code, f"{name}() raised {explain(error)}", trailers)
+
+
+async def refuse(
+    context: "grpc.aio.ServicerContext[Any, Any]",
+    code: grpc.StatusCode,
+    message: str,
+    trailers: tuple[tuple[str, str], ...] = (),
+) -> NoReturn:
+    short = message.encode(errors="replace")[:_MESSAGE_BYTES].decode(errors="ignore")
+    await context.abort(code, short, trailers)

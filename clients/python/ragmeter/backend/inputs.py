@@ -1,0 +1,26 @@
+"""The values of a question that a body template or a function can ask for by name."""
+
+from collections.abc import Collection
+from typing import Any
+
+from ragmeter.backend.v1 import session_pb2
+from ragmeter.v1 import params_pb2
+
+NAMES = ("knowledge_base_id", *params_pb2.Params.DESCRIPTOR.fields_by_name)
+# Ragmeter sends these unasked, and cuts a list that is too long itself.
+_LENGTHS = ("top_k", "search_top_k", "rerank_top_k")
+
+
+def inputs_of(request: session_pb2.KnowledgeQARequest) -> dict[str, Any]:
+    """Only the values that are set."""
+    values = {field.name: value for field, value in request.params.ListFields()}
+    if "search_top_k" in values:
+        values.setdefault("top_k", values["search_top_k"])
+    if request.knowledge_base_id:
+        values["knowledge_base_id"] = request.knowledge_base_id
+    return values
+
+
+def ignored(values: Collection[str], taken: Collection[str]) -> list[str]:
+    """Settings that the result would record although the system never saw them."""
+    return [name for name in values if name not in taken and name not in _LENGTHS]

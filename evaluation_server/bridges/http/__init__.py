@@ -1,0 +1,1 @@
+"""Evaluates a JSON endpoint in place."""

@@ -1,0 +1,48 @@
+"""The model and session services over one JSON endpoint."""
+
+from evaluation_server.bridges.credentials import reveal_url
+from evaluation_server.bridges.http.body import BodyTemplate
+from evaluation_server.bridges.http.reply import ReplyReader
+from evaluation_server.config.base import Secrets
+from evaluation_server.config.bridges import HttpBackend
+from evaluation_server.domain.errors import BackendError, InvalidInput
+from evaluation_server.models.http import HttpClient
+from evaluation_server.wire.errors import RpcContext
+from ragmeter.backend.inputs import inputs_of
+from ragmeter.backend.reply import BadReply
+from ragmeter.backend.servicer import BackendServicer
+from ragmeter.backend.v1 import model_pb2, session_pb2
+
+
+class HttpBridge(BackendServicer):
+    def __init__(self, config: HttpBackend) -> None:
+        secrets = Secrets()
+        self._method = config.method
+        self._url = reveal_url(config.url, secrets, config.location)
+        self._body = BodyTemplate(config.body, secrets)
+        if config.method == "GET" and any(isinstance(value, dict) for value in config.body.values()):
+            raise InvalidInput("With GET the body becomes the query string, so it cannot be nested.")
+        self._reader = ReplyReader(config)
+        headers = {name: secrets.reveal(value) for name, value in config.headers.items()}
+        self._client = HttpClient("The endpoint", secrets, config.timeout, headers)
+
+    async def ListModels(
+        self, request: model_pb2.ListModelsRequest, context: RpcContext
+    ) -> model_pb2.ListModelsResponse:
+        return model_pb2.ListModelsResponse(capabilities=model_pb2.Capabilities(rerank=True, answer=True))
+
+    async def KnowledgeQA(
+        self, request: session_pb2.KnowledgeQARequest, context: RpcContext
+    ) -> session_pb2.KnowledgeQAResponse:
+        body = self._body.fill(request.question, inputs_of(request))
+        if self._method == "GET":
+            document = await self._client.json("GET", str(self._url.copy_merge_params(body)))
+        else:
+            document = await self._client.json("POST", str(self._url), body)
+        try:
+            return self._reader.read(document)
+        except BadReply as error:
+            raise BackendError(f"In the endpoint's reply, {self._client.quote(str(error))}.") from None
+
+    async def close(self) -> None:
+        await self._client.close()

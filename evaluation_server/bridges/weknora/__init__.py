@@ -1,0 +1,1 @@
+"""Evaluates WeKnora through its REST API."""

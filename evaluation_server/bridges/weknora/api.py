@@ -1,0 +1,92 @@
+"""WeKnora's REST conventions: the key, the envelope and paging."""
+
+from contextlib import suppress
+from itertools import count
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import msgspec
+
+from evaluation_server.bridges.credentials import reveal_url
+from evaluation_server.config.base import Secrets
+from evaluation_server.config.bridges import WeKnoraBackend
+from evaluation_server.domain.errors import BackendError
+from evaluation_server.models.http import HttpClient, Refused
+
+T = TypeVar("T")
+
+_PAGE_SIZE = 1000
+
+
+class Created(msgspec.Struct):
+    id: str
+
+
+class Api:
+    def __init__(self, config: WeKnoraBackend) -> None:
+        secrets = Secrets()
+        url = reveal_url(config.url, secrets, config.location).copy_with(query=None, fragment=None)
+        self._base = str(url).rstrip("/").removesuffix("/api/v1") + "/api/v1"
+        headers = {"X-API-Key": secrets.reveal(config.api_key)}
+        if config.workspace_id is not None:
+            headers["X-Tenant-ID"] = str(config.workspace_id)
+        self.http = HttpClient("WeKnora", secrets, config.timeout, headers)
+
+    def url(self, path: str) -> str:
+        return f"{self._base}/{path}"
+
+    async def one(self, shape: type[T], method: str, path: str, body: Any = None, **options: Any) -> T:
+        return self.parse(await self.send(method, path, body, **options), shape)
+
+    async def many(self, shape: type[T], method: str, path: str, body: Any = None, **options: Any) -> list[T]:
+        items = self.parse(await self.send(method, path, body, **options) or [], list[Any])
+        return [self.parse(item, shape) for item in items]
+
+    async def pages(self, shape: type[T], path: str, **params: str) -> list[T]:
+        items: list[T] = []
+        for page in count(1):
+            found = await self.many(
+                shape, "GET", path, params={**params, "page": page, "page_size": _PAGE_SIZE}
+            )
+            items += found
+            if len(found) < _PAGE_SIZE:
+                break
+        return items
+
+    async def find(self, shape: type[T], path: str) -> T | None:
+        with suppress(_Absent):
+            return await self.one(shape, "GET", path)
+        return None
+
+    async def delete(self, path: str) -> bool:
+        """False when it was not there."""
+        with suppress(_Absent):
+            await self.send("DELETE", path)
+            return True
+        return False
+
+    async def send(self, method: str, path: str, body: Any = None, **options: Any) -> Any:
+        try:
+            reply = await self.http.json(method, self.url(path), body, **options)
+        except Refused as error:
+            # A proxy's own 404 says nothing about the thing asked for.
+            if error.status == 404 and '"success"' in str(error):
+                raise _Absent(str(error), error.status) from None
+            raise
+        if not isinstance(reply, dict) or reply.get("success") is not True:
+            raise BackendError(f"This is not a reply of WeKnora's API: {self.http.quote(str(reply))}")
+        return reply.get("data")
+
+    def parse(self, data: Any, shape: type[T]) -> T:
+        try:
+            return msgspec.convert(data, shape)
+        except msgspec.ValidationError as error:
+            raise BackendError(f"WeKnora replied in a form that version 0.7 does not use: {error}") from None
+
+
+class _Absent(Refused):
+    pass
+
+
+def base_path(knowledge_base_id: str) -> str:
+    return "knowledge-bases/" + quote(knowledge_base_id, safe="").replace(".", "%2E")

@@ -1,0 +1,93 @@
+"""Reads the event stream of one chat."""
+
+import re
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from typing import Any
+
+import httpx
+import msgspec
+
+from evaluation_server.bridges.weknora.api import Api
+from evaluation_server.bridges.weknora.hits import Hit
+from evaluation_server.bridges.weknora.scratch import Conversation
+from evaluation_server.domain.errors import BackendError, RagmeterError, Unavailable
+from evaluation_server.models.http import MAX_REPLY_BYTES
+
+# A model's failure reaches the stream as Go's error text, with no code beside it.
+_MAY_PASS = re.compile(
+    r"(status|code|error)\W{0,3}(408|429|5\d\d)\b|timeout|deadline|connection re|EOF|database is locked", re.I
+)
+
+
+class _Event(msgspec.Struct):
+    response_type: str
+    content: str = ""
+    done: bool = False
+    assistant_message_id: str = ""
+    knowledge_references: list[Hit] | None = None
+    data: dict[str, Any] | None = None
+
+
+@dataclass
+class Transcript:
+    references: list[Hit] = field(default_factory=list)
+    answer: list[str] = field(default_factory=list)
+    # Hits that search found, when none of them was kept.
+    rejected: int = 0
+
+
+async def chat(
+    api: Api, talk: Conversation, body: dict[str, Any], language: str, check: Callable[[list[Hit]], None]
+) -> Transcript:
+    """`check` sees the references before the answer is paid for."""
+    url = api.url(f"knowledge-chat/{talk.session_id}")
+    body = body | {"agent_id": talk.agent_id, "disable_title": True}
+    transcript = Transcript()
+    async with (
+        api.http.stream("POST", url, body, headers={"Accept-Language": language}) as response,
+        aclosing(_events(api, response)) as events,
+    ):
+        async for event in events:
+            match event.response_type:
+                case "agent_query":
+                    talk.running_message_id = event.assistant_message_id
+                case "tool_result":
+                    transcript.rejected += (event.data or {}).get("candidate_count", 0)
+                case "references":
+                    transcript.references = event.knowledge_references or []
+                    check(transcript.references)
+                case "answer":
+                    transcript.answer.append(event.content)
+                case "error" if event.done:
+                    # The server leaves the stream open after this.
+                    raise _failure(api, event)
+                case "stop":
+                    break
+                case "complete":
+                    talk.running_message_id = ""
+                    return transcript
+    raise Unavailable("WeKnora's answer broke off before its end.")
+
+
+def _failure(api: Api, event: _Event) -> RagmeterError:
+    cause = str((event.data or {}).get("error") or event.content)
+    kind = Unavailable if _MAY_PASS.search(cause) else BackendError
+    return kind(f"WeKnora failed to answer: {api.http.quote(cause)}")
+
+
+async def _events(api: Api, response: httpx.Response) -> AsyncGenerator[_Event, None]:
+    # Not `aiter_lines`, which also splits at characters that JSON strings may hold, such as U+0085.
+    pending, size = b"", 0
+    async for part in response.aiter_bytes():
+        size += len(part)
+        if size > MAX_REPLY_BYTES:
+            raise BackendError(f"WeKnora replied with more than {MAX_REPLY_BYTES:,} bytes.")
+        *lines, pending = (pending + part).split(b"\n")
+        for line in lines:
+            if line.startswith(b"data:"):
+                try:
+                    yield msgspec.json.decode(line[5:], type=_Event)
+                except msgspec.DecodeError:
+                    raise BackendError(f"WeKnora sent an unreadable event: {api.http.quote(line)}") from None
