@@ -1,0 +1,103 @@
+"""Excel workbooks."""
+
+import re
+import warnings
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import openpyxl
+
+from evaluation_server.datasets import cells
+from evaluation_server.datasets.columns import Schema
+from evaluation_server.datasets.formats.files import EXPANSION_FLOOR, reading, require_within
+from evaluation_server.datasets.formats.table import HEADER_SEARCH_ROWS, LoadedTable, Table, is_blank
+from evaluation_server.datasets.problems import InvalidDataset, quote, quote_all, refuse
+
+# The filled cells of each filled row, by row and column number.
+Grid = dict[int, dict[int, Any]]
+
+_PERCENT = re.compile(r"0(?:\.(0+))?%")
+
+
+def open_workbook(path: Path, schema: Schema, sheet: str | None) -> Table:
+    tables = {name: _table(path, name, grid, schema) for name, grid in _load(path, sheet).items() if grid}
+    if not tables:
+        raise refuse(path, "there is no filled sheet to read", "Check the file, or name a sheet with --sheet")
+    fitting = [name for name, table in tables.items() if schema.satisfied_by(table.columns)]
+    if len(fitting) > 1:
+        cause = f"the sheets {quote_all(fitting)} could each be the table"
+        raise refuse(path, cause, "Choose the questions with --sheet; keep a corpus on one sheet")
+    return tables[(fitting or list(tables))[0]]
+
+
+def _load(path: Path, wanted: str | None) -> dict[str, Grid]:
+    with reading(path), path.open("rb") as stream, warnings.catch_warnings(action="ignore"):
+        try:
+            with zipfile.ZipFile(stream) as archive:
+                require_within(path, sum(part.file_size for part in archive.infolist()), EXPANSION_FLOOR)
+            return _grids(path, stream, wanted)
+        except InvalidDataset:
+            raise
+        # openpyxl passes on whatever its zip and XML parsers raise.
+        except Exception:
+            cause = "the file is cut short, protected by a password, or not an xlsx workbook"
+            raise refuse(path, cause, "Save it again as xlsx, or correct its extension") from None
+
+
+def _grids(path: Path, stream: BinaryIO, wanted: str | None) -> dict[str, Grid]:
+    sheets = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False).worksheets
+    if wanted is None:
+        return {sheet.title: _grid(sheet) for sheet in sheets if sheet.sheet_state == "visible"}
+    for sheet in sheets:
+        if sheet.title.strip().casefold() == wanted.strip().casefold():
+            return {sheet.title: _grid(sheet)}
+    names = quote_all(sheet.title for sheet in sheets)
+    raise refuse(path, f"there is no sheet {quote(wanted)}; the sheets are {names}", "Correct --sheet")
+
+
+def _grid(sheet: Any) -> Grid:
+    # Some programs record a wrong size, which would cut the table short.
+    sheet.reset_dimensions()
+    rows = (
+        {cell.column: _shown(cell) for cell in row if not is_blank(cell.value)} for row in sheet.iter_rows()
+    )
+    return {number: row for number, row in enumerate(rows, 1) if row}
+
+
+def _shown(cell: Any) -> Any:
+    """The value as it was typed: a spreadsheet keeps 50% as 0.5, and may show 7 as 007."""
+    value = cell.value
+    if cell.data_type == "e":
+        return cells.SpreadsheetError(value)
+    if isinstance(value, str):
+        return re.sub("_x([0-9A-F]{4})_", _unescaped, value) if "_x" in value else value
+    if cell.data_type != "n":
+        return value
+    if percent := _PERCENT.fullmatch(cell.number_format):
+        return f"{value:.{len(percent[1] or '')}%}"
+    if re.fullmatch("00+", cell.number_format) and value == int(value):
+        return f"{int(value):0{len(cell.number_format)}}"
+    # Only 15 digits are kept, so a longer number is not exact.
+    return float(f"{value:.15g}") if isinstance(value, float) or abs(value) >= 1e15 else value
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return chr(code) if (code := int(escape[1], 16)) < 32 else escape[0]
+
+
+def _table(path: Path, name: str, grid: Grid, schema: Schema) -> Table:
+    head = list(grid)[:HEADER_SEARCH_ROWS]
+    top = max(head, key=lambda number: schema.recognised(_names(list(grid[number].values()))))
+    header = dict(zip(grid[top], _names(list(grid[top].values())), strict=True))
+    rows = [
+        (number, {column: row.get(index, "") for index, column in header.items()})
+        for number, row in grid.items()
+        if number > top and row != grid[top] and not header.keys().isdisjoint(row)
+    ]
+    return LoadedTable(path, list(header.values()), rows, f"sheet {quote(name)}, row")
+
+
+def _names(row: Sequence[Any]) -> list[str]:
+    return [str(cell).strip() for cell in row]

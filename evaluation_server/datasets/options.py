@@ -1,0 +1,61 @@
+"""What a user can say about their files."""
+
+import codecs
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from evaluation_server.domain.errors import InvalidInput
+
+CORPUS_FIELDS = ("passage_id", "passage_title", "passage_text")
+FIELDS = (
+    "id",
+    "question",
+    "answer",
+    "references",
+    "retrieved",
+    "search",
+    "relevant",
+    "contexts",
+    "reference_contexts",
+    "tags",
+    *CORPUS_FIELDS,
+)
+_SINGULARS = {"reference": "references", "context": "contexts", "tag": "tags"}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    corpus: Path | None = None
+    # Our field to the user's column.
+    columns: Mapping[str, str] = field(default_factory=dict)
+    split: str | None = None
+    # For text files that are not Unicode.
+    encoding: str | None = None
+    sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        for name in self.columns:
+            if name not in FIELDS:
+                raise InvalidInput(f"--column does not know the field {name!r}. Use: {', '.join(FIELDS)}.")
+        if self.encoding is not None:
+            try:
+                codecs.lookup(self.encoding)
+                "".encode(self.encoding)
+            except (LookupError, ValueError):
+                raise InvalidInput(
+                    f"The encoding {self.encoding!r} is unknown. Use a name such as gb18030 or cp1252."
+                ) from None
+
+
+def parse_columns(flags: Sequence[str]) -> dict[str, str]:
+    """Reads the values of `--column FIELD=NAME`."""
+    columns: dict[str, str] = {}
+    for flag in flags:
+        name, _, column = (part.strip() for part in flag.partition("="))
+        name = _SINGULARS.get(name.lower(), name.lower())
+        if not column:
+            raise InvalidInput(f"--column takes FIELD=NAME, such as question=Prompt, not {flag!r}.")
+        if columns.setdefault(name, column) != column:
+            raise InvalidInput(f"--column names two columns for {name}. Keep one.")
+    return columns

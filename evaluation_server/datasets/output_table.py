@@ -1,0 +1,145 @@
+"""One table with a question and a system's output in each row."""
+
+import math
+import re
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any, TypeVar
+
+from evaluation_server.datasets import cells, overlap
+from evaluation_server.datasets.columns import fold
+from evaluation_server.datasets.problems import refuse
+from evaluation_server.datasets.records import Records
+from evaluation_server.domain.dataset import Question
+from evaluation_server.domain.pair import Context, Output
+
+T = TypeVar("T")
+
+# Columns that describe a run. As tags, they would make two runs of one dataset look like two datasets.
+_ABOUT_THE_RUN = re.compile(
+    r"score|metric|latency|duration|elapsed|timestamp|tokens|cost|usage|error|signature|verdict|precision|recall"
+    r"|faithful|relevan|correct|similarity|bleu|rouge|ndcg|exactmatch|^(mrr|map|hit)\d*$"
+    r"|^(contains|position|chunks|time|seconds|status|success|pass|passed|reason|rating|model|run|runid)$"
+)
+_FRACTION = re.compile(r"-?\d*[.,]\d+(e-?\d+)?")
+
+
+class OutputTable:
+    def __init__(self, records: Records, judged_ids: set[str]) -> None:
+        if not len(records):
+            raise refuse(records.table.path, "the table has no rows", "Add a row for each question")
+        self._records = records
+        self._known = judged_ids | records.known_ids("retrieved", "search", "relevant")
+        # In our own export a missing value is exact: the pair failed, or had no such stage.
+        self._exported = {"metric", "signature"} <= set(records.table.columns)
+        if context := records.fields.pop("context", None):
+            is_truth = records.is_deepeval() or "contexts" in records.fields
+            records.fields.setdefault("reference_contexts" if is_truth else "contexts", context)
+
+    def pairs(self) -> list[tuple[Question, Output]]:
+        records = self._records
+        judgments = records.lists("relevant", lambda cell: cells.grades(cell, self._known).items())
+        relevant = list(map(dict, judgments))
+        retrieved = self._stage("retrieved", self._rankings("retrieved"))
+        contexts = self._contexts()
+        has_ids = any(relevant) and any(ranking is not None for ranking in retrieved)
+        if not has_ids and self._is_given("contexts"):
+            self._match_texts(relevant, retrieved, contexts)
+        questions = map(
+            Question,
+            records.values("id", cells.identifier, ""),
+            records.values("question", cells.text, ""),
+            records.lists("references", cells.texts),
+            relevant,
+            records.tags(filter(self._is_category, records.other_columns())),
+        )
+        outputs = zip(
+            self._stage("answer", records.values("answer", cells.text, "")),
+            retrieved,
+            self._stage("search", self._rankings("search")),
+            contexts,
+            records.values("latency_ms", _milliseconds, None),
+            strict=True,
+        )
+        return [
+            (question, Output(answer, ranking, search, chunks, latency_ms=latency))
+            for question, (answer, ranking, search, chunks, latency) in zip(questions, outputs, strict=True)
+        ]
+
+    def _rankings(self, field: str) -> list[tuple[str, ...]]:
+        return self._records.lists(field, lambda cell: cells.ids(cell, self._known))
+
+    def _is_given(self, field: str) -> bool:
+        return any(cell is not None for cell in self._records.cells(field))
+
+    def _stage(self, field: str, values: Sequence[T]) -> list[T | None]:
+        """None where the system has no such stage. Otherwise a blank cell is empty, and scores 0."""
+        if not self._is_given(field):
+            return [None] * len(values)
+        if not self._exported:
+            return list(values)
+        return [
+            None if cell is None else value
+            for cell, value in zip(self._records.cells(field), values, strict=False)
+        ]
+
+    def _contexts(self) -> list[tuple[Context, ...]]:
+        records = self._records
+        if any(
+            isinstance(cell, list) and cell and isinstance(cell[0], dict)
+            for cell in records.cells("contexts")
+        ):
+            return records.lists("contexts", _chunks)
+        return [tuple(map(Context, texts)) for texts in records.passage_texts("contexts")]
+
+    def _match_texts(
+        self,
+        relevant: list[dict[str, int]],
+        retrieved: list[tuple[str, ...] | None],
+        contexts: list[tuple[Context, ...]],
+    ) -> None:
+        """Ranks by the contexts, where the table has no ids to compare."""
+        references = self._records.passage_texts("reference_contexts")
+        if any(references):
+            for index, chunks in enumerate(contexts):
+                texts = [chunk.text for chunk in chunks]
+                relevant[index], credits = overlap.match(texts, references[index])
+                contexts[index] = tuple(map(Context, texts, credits))
+        elif any(ranking is not None for ranking in retrieved):
+            return
+        if any(references) or any(chunk.passage_ids for chunk in chain(*contexts)):
+            retrieved[:] = [
+                tuple(name for chunk in chunks for name in chunk.passage_ids) for chunks in contexts
+            ]
+
+    def _is_category(self, column: str) -> bool:
+        """A tag sorts questions into groups: its values are labels, neither all alike nor all different."""
+        if self._exported or _ABOUT_THE_RUN.search(fold(column)):
+            return False
+        given = self._records.column(column)
+        if any(isinstance(cell, dict | list) for cell in given):
+            return False
+        labels = {str(cell or "").strip() for cell in given}
+        return 1 < len(labels) < len(given) and not any(
+            len(each) > 100 or _FRACTION.fullmatch(each) for each in labels
+        )
+
+
+def _chunks(cell: Any) -> list[Context]:
+    return [_context(item) for item in (cell if isinstance(cell, list) else cells.texts(cell))]
+
+
+def _context(item: Any) -> Context:
+    if not isinstance(item, dict):
+        return Context(cells.text(item))
+    text = next((item[key] for key in ("text", "page_content", "content") if key in item), item)
+    names = item.get("passage_ids") or [item.get("id")]
+    return Context(cells.text(text), tuple(cells.ids(names)))
+
+
+def _milliseconds(cell: Any) -> float | None:
+    try:
+        value = float(cell)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return value if 0 <= value < math.inf else None

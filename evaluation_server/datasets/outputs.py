@@ -1,0 +1,99 @@
+"""Reads what a system answered and retrieved, with the ground truth to score it against."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from evaluation_server.datasets import identity, trec
+from evaluation_server.datasets.columns import OUTPUTS
+from evaluation_server.datasets.draft import judge
+from evaluation_server.datasets.formats import open_table
+from evaluation_server.datasets.options import ReadOptions
+from evaluation_server.datasets.output_table import OutputTable
+from evaluation_server.datasets.problems import Problems, quote, quote_all, refuse
+from evaluation_server.datasets.readers import DEFAULTS
+from evaluation_server.datasets.records import Records
+from evaluation_server.domain.dataset import Question
+from evaluation_server.domain.pair import Output
+
+Pair = tuple[Question, Output]
+Qrels = dict[str, dict[str, int]]
+
+
+def read_outputs(path: Path, options: ReadOptions = DEFAULTS, qrels: Path | None = None) -> list[Pair]:
+    """Checks the whole file, and raises one InvalidDataset that lists every problem."""
+    with Problems().all_at_once() as problems:
+        judged: Qrels = {}
+        if qrels:
+            with problems.carry_on():
+                judged = _read_qrels(qrels, options, problems)
+        if trec.is_run(path, options):
+            rankings = trec.read_run(path, options, problems)
+            if not qrels:
+                raise refuse(
+                    path, "a TREC run does not say what is relevant", "Pass the judgments with --qrels"
+                )
+            _require_shared_ids(path, list(rankings), judged)
+            # As trec_eval -c: every judged topic counts, and no other.
+            pairs = [
+                (Question(topic, relevant=judged[topic]), Output(retrieved=rankings.get(topic, ())))
+                for topic in judged
+            ]
+        else:
+            schema = OUTPUTS.choosing(options.columns)
+            records = Records(open_table(path, schema, options), schema, problems)
+            known = {name for relevant in judged.values() for name in relevant}
+            pairs = _distinct(records, OutputTable(records, known).pairs())
+            if judged:
+                pairs = _with_qrels(path, pairs, judged)
+    return pairs
+
+
+def _read_qrels(path: Path, options: ReadOptions, problems: Problems) -> Qrels:
+    judged: Qrels = {}
+    for place, question_id, name, grade in trec.read_judgments(path, options, problems):
+        judge(judged.setdefault(question_id, {}), name, grade, problems, path, place)
+    if not judged:
+        raise refuse(path, "the file has no judgments", "Add a line for each relevant passage")
+    return judged
+
+
+def _require_shared_ids(path: Path, ids: list[str], judged: Qrels) -> None:
+    if judged and judged.keys().isdisjoint(ids):
+        cause = f"none of its ids ({quote_all(ids[:3])}) is in the qrels ({quote_all(list(judged)[:3])})"
+        raise refuse(path, cause, "Use the same question ids in both files")
+
+
+def _with_qrels(path: Path, pairs: list[Pair], judged: Qrels) -> list[Pair]:
+    ids = [question.id for question, _ in pairs]
+    _require_shared_ids(path, ids, judged)
+    if all(output.retrieved is None for _, output in pairs):
+        raise refuse(path, "there are no retrieved ids to judge", "Add them, or pass --column retrieved=NAME")
+    given = set(ids)
+    missing = Output(
+        retrieved=(), search=() if any(output.search is not None for _, output in pairs) else None
+    )
+    return [
+        *((replace(question, relevant=judged.get(question.id, {})), output) for question, output in pairs),
+        *((Question(name, relevant=judged[name]), missing) for name in judged if name not in given),
+    ]
+
+
+def _distinct(records: Records, pairs: list[Pair]) -> list[Pair]:
+    """Drops exact repeats. With neither id nor question, equal rows may well be different questions."""
+    seen: dict[tuple[str, str], list[Pair]] = {}
+    kept = []
+    for index, pair in enumerate(pairs):
+        question = pair[0]
+        if question.id or question.text:
+            earlier = seen.setdefault((question.id, "") if question.id else ("", question.text), [])
+            if pair in earlier:
+                continue
+            if earlier and question.id:
+                cause = f"the id {quote(question.id)} is on two different rows"
+                records.report(index, cause, "Keep one row for each question")
+            else:
+                earlier.append(pair)
+        kept.append(pair)
+    questions = identity.with_ids([question for question, _ in kept])
+    return [(question, output) for question, (_, output) in zip(questions, kept, strict=True)]

@@ -1,0 +1,83 @@
+"""Collects what is wrong with the user's files, so that one message can list all of it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec import Struct
+
+from evaluation_server.domain.errors import InvalidInput, Reason
+
+# A fault that repeats on a million rows must not bury the others.
+MOST_OF_A_KIND = 200
+
+
+class Problem(Struct, frozen=True):
+    file: str
+    place: str
+    cause: str
+    remedy: str
+
+    def __str__(self) -> str:
+        where = f"{self.file}, {self.place}" if self.place else self.file
+        return f"{where}: {self.cause}. {self.remedy}."
+
+
+class InvalidDataset(InvalidInput):
+    reason = Reason.INVALID_DATASET
+
+    def __init__(self, problems: Sequence[Problem]) -> None:
+        self.problems = tuple(problems)
+        heading = [f"The input has {len(problems)} problems:"] if len(problems) > 1 else []
+        super().__init__("\n  ".join([*heading, *map(str, problems)]))
+
+
+def refuse(file: Path, cause: str, remedy: str, place: str = "") -> InvalidDataset:
+    """The error for a fault that ends the reading of one file."""
+    return InvalidDataset([Problem(str(file), place, cause, remedy)])
+
+
+class Problems:
+    def __init__(self) -> None:
+        self._listed: list[Problem] = []
+        self._kinds: Counter[tuple[str, str]] = Counter()
+
+    def add(self, file: Path | str, place: str, cause: str, remedy: str) -> None:
+        kind = (str(file), remedy)
+        self._kinds[kind] += 1
+        if self._kinds[kind] <= MOST_OF_A_KIND:
+            self._listed.append(Problem(str(file), place, cause, remedy))
+
+    @contextmanager
+    def carry_on(self) -> Iterator[None]:
+        """Records a file that cannot be read, so that the other files are still checked."""
+        try:
+            yield
+        except InvalidDataset as error:
+            for problem in error.problems:
+                self.add(problem.file, problem.place, problem.cause, problem.remedy)
+
+    @contextmanager
+    def all_at_once(self) -> Iterator["Problems"]:
+        """Raises everything that the block found."""
+        with self.carry_on():
+            yield self
+        unlisted = [
+            Problem(file, "", f"{count - MOST_OF_A_KIND:,} more rows need the same remedy", remedy)
+            for (file, remedy), count in self._kinds.items()
+            if count > MOST_OF_A_KIND
+        ]
+        if self._listed:
+            raise InvalidDataset(self._listed + unlisted)
+
+
+def quote(value: object) -> str:
+    """The user's text, shortened, with control characters made visible."""
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def quote_all(values: Iterable[object]) -> str:
+    listed = list(values)
+    return ", ".join(map(quote, listed[:20])) + (", ..." if len(listed) > 20 else "")

@@ -1,0 +1,97 @@
+"""Writes a dataset as the five Parquet files. Reading them gives the same hash."""
+
+import shutil
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from evaluation_server.datasets.dataset import Dataset
+from evaluation_server.domain.errors import InvalidInput
+
+# Keys in the files' metadata.
+MODEL_LABELLED = b"ragmeter.model_labelled"
+NO_CORPUS = b"ragmeter.no_corpus"
+
+_GROUP_CHARACTERS = 8_000_000
+
+
+def require_free(folder: Path) -> None:
+    try:
+        taken = folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
+    except OSError as error:
+        raise _unwritable(folder, error) from None
+    if taken:
+        raise InvalidInput(f"{folder} already exists and is not an empty folder. Choose a new one.")
+
+
+def write_dataset(dataset: Dataset, folder: Path) -> None:
+    """Fills a new or empty folder. A failure leaves none of the files."""
+    require_free(folder)
+    created = not folder.exists()
+    staging = folder / f".partial-{uuid.uuid4().hex}"
+    try:
+        staging.mkdir(parents=True)
+        _write_tables(dataset, staging)
+        for file in list(staging.iterdir()):
+            file.rename(folder / file.name)
+        created = False
+    except OSError as error:
+        raise _unwritable(folder, error) from None
+    finally:
+        shutil.rmtree(folder if created else staging, ignore_errors=True)
+
+
+def _unwritable(folder: Path, error: OSError) -> InvalidInput:
+    return InvalidInput(f"{folder} cannot be written ({error.strerror}). Choose another folder.")
+
+
+def _write_tables(dataset: Dataset, folder: Path) -> None:
+    import pyarrow
+    import pyarrow.parquet
+
+    marks = {MODEL_LABELLED: dataset.info.model_labelled, NO_CORPUS: not dataset.info.passages}
+    metadata = {key: b"true" for key, applies in marks.items() if applies}
+
+    def write(name: str, columns: Mapping[str, Any], rows: Iterable[tuple[Any, ...]]) -> None:
+        schema = pyarrow.schema(list(columns.items()), metadata)
+        with (
+            (folder / f"{name}.parquet").open("wb") as file,
+            pyarrow.parquet.ParquetWriter(file, schema) as writer,
+        ):
+            for group in _groups(rows):
+                writer.write_table(pyarrow.table(list(map(list, zip(*group, strict=True))), schema=schema))
+
+    string = pyarrow.string()
+    texts = {"id": string, "text": string}
+    questions = list(dataset.questions())
+    answers = [(question.id, text) for question in questions for text in question.references]
+    write("corpus", texts, ((passage.id, passage.text) for passage in dataset.passages()))
+    write(
+        "queries",
+        {**texts, "tags": pyarrow.map_(string, string)},
+        ((question.id, question.text, list(question.tags.items())) for question in questions),
+    )
+    write(
+        "qrels",
+        {"qid": string, "pid": string, "score": pyarrow.int64()},
+        ((question.id, *judgment) for question in questions for judgment in question.relevant.items()),
+    )
+    write("answers", texts, ((f"a{number}", text) for number, (_, text) in enumerate(answers, 1)))
+    write(
+        "qas",
+        {"qid": string, "aid": string},
+        ((qid, f"a{number}") for number, (qid, _) in enumerate(answers, 1)),
+    )
+
+
+def _groups(rows: Iterable[tuple[Any, ...]]) -> Iterator[list[tuple[Any, ...]]]:
+    group, size = [], 0
+    for row in rows:
+        group.append(row)
+        size += len(row[0]) + len(row[1]) + 64
+        if size >= _GROUP_CHARACTERS:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
