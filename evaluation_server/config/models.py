@@ -12,7 +12,7 @@ from evaluation_server.domain.backend import ModelType
 Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 _ONLY_FOR_TYPE = {
-    "embedding": {"query_prefix", "passage_prefix", "batch_size"},
+    "embedding": {"query_prefix", "passage_prefix", "batch_size", "parallel_batches"},
     "chat": {"output_price", "token_limit_field"},
 }
 _ONLY_FOR_PROVIDER = {
@@ -44,6 +44,7 @@ class ModelConfig(Section):
     query_prefix: str = ""
     passage_prefix: str = ""
     batch_size: int = Field(default=32, ge=1)
+    parallel_batches: int = Field(default=4, ge=1, le=64)
 
     # A folder that holds the model, so that nothing is downloaded.
     path: Path | None = None

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from evaluation_server.config.base import Secrets
 from evaluation_server.config.models import ModelConfig
-from evaluation_server.domain.errors import BackendError
+from evaluation_server.domain.errors import BackendError, Unavailable
 from evaluation_server.domain.pair import Usage
 from evaluation_server.models.http import HttpClient
 
@@ -41,7 +41,7 @@ class Endpoint:
     async def _post(self, path: str, body: dict[str, Any], reply: type[T]) -> T:
         base = urlsplit(self.config.url)
         url = base._replace(path=base.path.rstrip("/").removesuffix(path) + path).geturl()
-        content = await self._http.send("POST", url, {**self.config.extra_body, "model": self._model, **body})
+        content = await self._send(url, {**self.config.extra_body, "model": self._model, **body})
         try:
             return msgspec.json.decode(content, type=reply)
         except (ValueError, msgspec.DecodeError, RecursionError) as error:
@@ -49,6 +49,15 @@ class Endpoint:
                 f"{self.label} gave a reply that does not fit {path} ({self._http.quote(str(error))}): "
                 f"{self._http.quote(content)}"
             ) from None
+
+    async def _send(self, url: str, body: dict[str, Any]) -> bytes:
+        try:
+            return await self._http.send("POST", url, body)
+        except Unavailable as error:
+            # llama.cpp reports an overlong input as a server error, though no retry can shorten it.
+            if "is too large to process" not in str(error):
+                raise
+            raise BackendError(f"{error} Set a smaller chunk_size, or raise the server's limit.") from None
 
     def _usage(self, counts: TokenCounts | None) -> Usage:
         counts = counts or TokenCounts()

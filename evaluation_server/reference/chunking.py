@@ -29,7 +29,7 @@ def split(text: str, size: int | None, overlap: int) -> Iterator[str]:
     """Pieces of at most `size` characters that share `overlap`, and end between words where they can."""
     start = 0
     while size is not None and len(text) - start > size:
-        match = _UP_TO_LAST_BREAK.match(text, start + (size + overlap) // 2, start + size)
+        match = _UP_TO_LAST_BREAK.match(text, start + overlap + (size - overlap) // 3, start + size)
         end = match.end() if match else start + size
         yield text[start:end]
         start = end - overlap

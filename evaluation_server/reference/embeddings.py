@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import sqlite3
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
@@ -23,6 +24,8 @@ PROBE = "Which model embeds this sentence? 这句话由哪个模型嵌入？"
 _CLOSE_ENOUGH_TO_REUSE = 0.9999
 _CLOSE_ENOUGH_TO_GO_ON = 0.99
 _BATCH_CHARACTERS = 100_000
+# Threads queue here, since SQLite waits for its own lock by sleeping.
+_ONE_AT_A_TIME = threading.Lock()
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS probes (identity TEXT NOT NULL, vector BLOB NOT NULL);
@@ -56,7 +59,7 @@ class Embeddings:
         )
 
     async def edition(self) -> Edition:
-        (probe,), _ = await Retry().call(lambda: self._embedder.embed([PROBE]))
+        (probe,), _ = await Retry(attempts=3).call(partial(self._embedder.embed, [PROBE]))
         known = await asyncio.to_thread(self._known_probe, probe)
         return Edition(self._identity, known, self._embedder.config.passage_prefix)
 
@@ -70,35 +73,45 @@ class Embeddings:
             )
 
     async def of_question(self, edition: Edition, question: str) -> tuple[Vectors, Usage]:
-        texts = [self._embedder.config.query_prefix + question]
-        vectors, usage = await self._embed(edition, texts, Retry(attempts=1))
-        return vectors[0], usage
+        text = self._embedder.config.query_prefix + question
+        found, usage = await asyncio.to_thread(self._cached, edition, [text], {}), Usage()
+        if not found:
+            found, usage = await self._embed(edition, [text])
+        return found[text], usage
 
-    async def of_passages(self, edition: Edition, texts: Sequence[str]) -> Vectors:
-        # Retried here, so that one rate limit does not restart the whole ingest.
-        return (await self._embed(edition, [edition.passage_prefix + text for text in texts], Retry()))[0]
+    async def of_passages(self, edition: Edition, passages: Sequence[str]) -> Vectors:
+        config = self._embedder.config
+        texts = [edition.passage_prefix + passage for passage in passages]
+        found = await asyncio.to_thread(self._cached, edition, texts, {})
+        batches = _batches(sorted({*texts} - found.keys()), config.batch_size)
 
-    async def _embed(self, edition: Edition, texts: Sequence[str], retry: Retry) -> tuple[Vectors, Usage]:
-        scope = hashed(edition.identity, edition.probe)
-        found = await asyncio.to_thread(self._cached, scope, texts, {})
-        usage = Usage()
-        # Texts of like length need less padding.
-        missing = sorted({*texts} - found.keys(), key=lambda text: (len(text), text))
-        for batch in _batches(missing, self._embedder.config.batch_size):
-            vectors, used = await retry.call(partial(self._embedder.embed, batch))
-            if vectors.shape[1] != edition.dimensions:
-                raise BackendError(
-                    f"{self._embedder.label} gave vectors of {edition.dimensions} numbers "
-                    f"and now gives {vectors.shape[1]}."
-                )
-            found |= await asyncio.to_thread(
-                self._cached, scope, batch, dict(zip(batch, vectors, strict=True))
+        async def work() -> None:
+            for batch in batches:
+                # Retried here, so that one rate limit does not restart the whole ingest.
+                vectors, _ = await Retry().call(partial(self._embed, edition, batch))
+                found.update(vectors)
+
+        workers = [asyncio.create_task(work()) for _ in range(config.parallel_batches)]
+        try:
+            await asyncio.gather(*workers)
+        finally:
+            for worker in workers:
+                worker.cancel()
+        return np.stack([found[text] for text in texts])
+
+    async def _embed(self, edition: Edition, texts: Sequence[str]) -> tuple[dict[str, Vectors], Usage]:
+        vectors, usage = await self._embedder.embed(texts)
+        if vectors.shape[1] != edition.dimensions:
+            raise BackendError(
+                f"{self._embedder.label} gave vectors of {edition.dimensions} numbers "
+                f"and now gives {vectors.shape[1]}."
             )
-            usage += used
-        return np.stack([found[text] for text in texts]), usage
+        new = dict(zip(texts, vectors, strict=True))
+        return await asyncio.to_thread(self._cached, edition, texts, new), usage
 
-    def _cached(self, scope: str, texts: Sequence[str], new: dict[str, Vectors]) -> dict[str, Vectors]:
+    def _cached(self, edition: Edition, texts: Sequence[str], new: dict[str, Vectors]) -> dict[str, Vectors]:
         """Stores `new`, then looks up `texts`. The first vector stored for a text is the one all runs use."""
+        scope = hashed(edition.identity, edition.probe)
         keys = {text: hashlib.sha256((scope + text).encode()).digest() for text in texts}
         with self._database() as database:
             if new:
@@ -124,7 +137,7 @@ class Embeddings:
     def _database(self) -> Iterator[sqlite3.Connection]:
         make_private(self._file.parent)
         try:
-            with closing(sqlite3.connect(self._file, timeout=60)) as database, database:
+            with _ONE_AT_A_TIME, closing(sqlite3.connect(self._file, timeout=60)) as database, database:
                 database.executescript(_SCHEMA)
                 yield database
         except sqlite3.Error as error:

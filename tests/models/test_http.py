@@ -1,0 +1,107 @@
+import gzip
+import socket
+import time
+from contextlib import asynccontextmanager
+from email.utils import formatdate
+
+import pytest
+from pydantic import SecretStr
+
+from evaluation_server.config.base import Secrets
+from evaluation_server.domain.errors import BackendError, InvalidInput, Unavailable
+from evaluation_server.models.http import HttpClient, Refused, retry_after
+from tests.support.model_server import ModelServer, Reply
+
+PATH = "/v1/anything"
+
+
+@asynccontextmanager
+async def client(secrets=None, timeout=10, **options):
+    http = HttpClient("The system", secrets or Secrets(), timeout, **options)
+    try:
+        yield http
+    finally:
+        await http.close()
+
+
+async def receive(server, reply, **options):
+    server.script(PATH, reply)
+    async with client(**options) as http:
+        return await http.json("POST", f"{server.url}/anything", {})
+
+
+@pytest.mark.parametrize(
+    ("reply", "kind", "message"),
+    [
+        (Reply("busy", 503), Unavailable, 'HTTP 503: "busy"'),
+        (Reply(b"", 408), Unavailable, r"HTTP 408: \(empty\)"),
+        (Reply(hang_up=True), Unavailable, "disconnected"),
+        (Reply("no", 404), Refused, "HTTP 404"),
+        (Reply(b"<html>\n\x1b[2J\xff"), BackendError, r"did not reply with JSON: <html> \[2J"),
+        (Reply(b"[" * 100_000), BackendError, r"did not reply with JSON: \[{400}…$"),
+        (Reply(b"plain", headers={"Content-Encoding": "gzip"}), BackendError, "decompress"),
+    ],
+)
+async def test_failures_become_domain_errors_after_one_attempt(model_server, reply, kind, message):
+    with pytest.raises(kind, match=message):
+        await receive(model_server, reply)
+    assert len(model_server.requests) == 1
+
+
+async def test_a_late_reply_may_pass(model_server):
+    with pytest.raises(Unavailable, match=r"within 0\.1 s"):
+        await receive(model_server, Reply({}, delay=5), timeout=0.1)
+
+
+async def test_a_refused_connection_may_pass_and_its_address_shows_no_credentials():
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{unheard.getsockname()[1]}/ask"
+        async with client() as http:
+            with pytest.raises(Unavailable, match=f"failed at http://{address}: "):
+                await http.json("POST", f"http://me:password@{address}?key=secret")
+
+
+async def test_the_size_cap_counts_what_a_reply_expands_to(model_server):
+    assert await receive(model_server, Reply("x" * 998), max_reply_bytes=1000) == "x" * 998
+    packed = Reply(gzip.compress(b" " * 100_000), headers={"Content-Encoding": "gzip"})
+    with pytest.raises(BackendError, match="more than 1,000 bytes"):
+        await receive(model_server, packed, max_reply_bytes=1000)
+
+
+def test_retry_after_is_seconds_or_a_date():
+    def delay(value):
+        return retry_after({"retry-after": value})
+
+    assert [delay(value) for value in ("3", "0.5", formatdate(0, usegmt=True))] == [3, 0.5, 0]
+    assert delay(formatdate(time.time() + 600, usegmt=True)) == pytest.approx(600, abs=5)
+    assert {delay(value) for value in ("", "soon", "-1", "nan", "inf")} == {None}
+
+
+async def test_a_redirect_is_not_followed(model_server):
+    with ModelServer() as elsewhere, pytest.raises(Refused, match=f"a redirect to {elsewhere.url}"):
+        await receive(model_server, Reply(b"", 307, {"Location": elsewhere.url}))
+    assert elsewhere.requests == []
+
+
+async def test_an_echoed_secret_is_hidden_even_where_the_quote_ends(model_server):
+    secrets = Secrets()
+    secrets.reveal(SecretStr("sk-top/secret"))
+    with pytest.raises(Refused) as caught:
+        await receive(
+            model_server, Reply(b"sk-top\\/secret " + b"x" * 378 + b"sk-top/secret", 401), secrets=secrets
+        )
+    assert "sk-" not in str(caught.value)
+    with pytest.raises(InvalidInput, match="one line of ASCII") as caught:
+        HttpClient("The system", secrets, 1, {"authorization": "sk-top\nsecret"})
+    assert "sk-" not in str(caught.value)
+
+
+async def test_loopback_ignores_a_proxy_and_no_cookie_links_two_calls(model_server, monkeypatch):
+    model_server.script(PATH, Reply(1, headers={"Set-Cookie": "session=1"}), Reply(2))
+    with ModelServer() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
+        monkeypatch.setenv("no_proxy", "")
+        async with client() as http:
+            assert [await http.json("POST", f"{model_server.url}/anything") for _ in range(2)] == [1, 2]
+    assert "cookie" not in model_server.requests[1].headers
