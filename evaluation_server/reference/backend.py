@@ -15,6 +15,7 @@ from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.domain.pair import Usage
 from evaluation_server.reference.catalog import Catalog
 from evaluation_server.reference.shelf import BaseSettings, StoredBase, disk_errors
+from evaluation_server.reference.threads import in_thread
 from evaluation_server.wire.errors import RpcContext
 from ragmeter.backend.servicer import BackendServicer, tenant_of
 from ragmeter.backend.v1 import knowledge_base_pb2 as base_pb2
@@ -65,7 +66,7 @@ class BuiltinBackend(BackendServicer):
         settings = _settings(wanted)
         self._catalog.check(settings.embedding_model_id, "embedding")
         with disk_errors(self._folder):
-            created = await asyncio.to_thread(self._base(wanted.id, context).create, settings)
+            created = await in_thread(self._base(wanted.id, context).create, settings)
         if not created:
             await context.abort(grpc.StatusCode.ALREADY_EXISTS, "A different knowledge base has this id.")
         return base_pb2.CreateKnowledgeBaseResponse()
@@ -77,7 +78,7 @@ class BuiltinBackend(BackendServicer):
         settings = self._templates.get(base_id)
         if settings is None:
             with disk_errors(self._folder):
-                settings = await asyncio.to_thread(self._base(base_id, context).settings)
+                settings = await in_thread(self._base(base_id, context).settings)
         described = base_pb2.KnowledgeBase(id=base_id, **asdict(settings))
         return base_pb2.GetKnowledgeBaseResponse(knowledge_base=described)
 
@@ -85,7 +86,7 @@ class BuiltinBackend(BackendServicer):
         self, request: base_pb2.DeleteKnowledgeBaseRequest, context: RpcContext
     ) -> base_pb2.DeleteKnowledgeBaseResponse:
         with disk_errors(self._folder):
-            await asyncio.to_thread(self._base(request.knowledge_base_id, context).delete)
+            await in_thread(self._base(request.knowledge_base_id, context).delete)
         await self._release_deleted()
         return base_pb2.DeleteKnowledgeBaseResponse()
 
@@ -107,7 +108,7 @@ class BuiltinBackend(BackendServicer):
     ) -> knowledge_pb2.DeleteKnowledgeResponse:
         base = self._base(request.knowledge_base_id, context)
         with disk_errors(self._folder):
-            await asyncio.to_thread(base.delete_knowledge, request.knowledge_id)
+            await in_thread(base.delete_knowledge, request.knowledge_id)
         await self._release_deleted()
         return knowledge_pb2.DeleteKnowledgeResponse()
 
@@ -142,7 +143,7 @@ class BuiltinBackend(BackendServicer):
     async def _loaded(self) -> "Pipeline":
         async with self._loading:
             if self._pipeline is None:
-                self._pipeline = await asyncio.to_thread(self._load)
+                self._pipeline = await in_thread(self._load)
             return self._pipeline
 
     def _load(self) -> "Pipeline":
@@ -152,7 +153,7 @@ class BuiltinBackend(BackendServicer):
 
     async def _release_deleted(self) -> None:
         if self._pipeline:
-            await asyncio.to_thread(self._pipeline.release_deleted)
+            await in_thread(self._pipeline.release_deleted)
 
 
 def _settings(base: base_pb2.KnowledgeBase) -> BaseSettings:

@@ -17,6 +17,7 @@ from evaluation_server.domain.pair import Usage
 from evaluation_server.domain.retry import Retry
 from evaluation_server.models.vectors import Embedder, Vectors
 from evaluation_server.reference.shelf import hashed, make_private
+from evaluation_server.reference.threads import in_thread
 
 # A local server answers to any model name with whichever model it was started with, so a model is also
 # known by the vector that it gives for this text.
@@ -60,7 +61,7 @@ class Embeddings:
 
     async def edition(self) -> Edition:
         (probe,), _ = await Retry(attempts=3).call(partial(self._embedder.embed, [PROBE]))
-        known = await asyncio.to_thread(self._known_probe, probe)
+        known = await in_thread(self._known_probe, probe)
         return Edition(self._identity, known, self._embedder.config.passage_prefix)
 
     async def confirm(self, edition: Edition) -> None:
@@ -74,7 +75,7 @@ class Embeddings:
 
     async def of_question(self, edition: Edition, question: str) -> tuple[Vectors, Usage]:
         text = self._embedder.config.query_prefix + question
-        found, usage = await asyncio.to_thread(self._cached, edition, [text], {}), Usage()
+        found, usage = await in_thread(self._cached, edition, [text], {}), Usage()
         if not found:
             found, usage = await self._embed(edition, [text])
         return found[text], usage
@@ -82,7 +83,7 @@ class Embeddings:
     async def of_passages(self, edition: Edition, passages: Sequence[str]) -> Vectors:
         config = self._embedder.config
         texts = [edition.passage_prefix + passage for passage in passages]
-        found = await asyncio.to_thread(self._cached, edition, texts, {})
+        found = await in_thread(self._cached, edition, texts, {})
         batches = _batches(sorted({*texts} - found.keys()), config.batch_size)
 
         async def work() -> None:
@@ -107,7 +108,7 @@ class Embeddings:
                 f"and now gives {vectors.shape[1]}."
             )
         new = dict(zip(texts, vectors, strict=True))
-        return await asyncio.to_thread(self._cached, edition, texts, new), usage
+        return await in_thread(self._cached, edition, texts, new), usage
 
     def _cached(self, edition: Edition, texts: Sequence[str], new: dict[str, Vectors]) -> dict[str, Vectors]:
         """Stores `new`, then looks up `texts`. The first vector stored for a text is the one all runs use."""

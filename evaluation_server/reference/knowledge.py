@@ -2,12 +2,11 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar, TypeVarTuple
 
 import msgspec
 from msgspec import Struct
@@ -15,14 +14,13 @@ from msgspec import Struct
 from evaluation_server.domain.dataset import Passage
 from evaluation_server.domain.errors import Conflict
 from evaluation_server.reference.analysis import Analyzer
+from evaluation_server.reference.bm25 import KeywordIndex, KeywordWriter
 from evaluation_server.reference.chunking import Piece, pieces
 from evaluation_server.reference.dense import DenseIndex, append_vectors
 from evaluation_server.reference.embeddings import Edition, Embeddings
-from evaluation_server.reference.keyword import KeywordIndex, KeywordWriter
 from evaluation_server.reference.shelf import BaseSettings, remove
+from evaluation_server.reference.threads import in_thread
 
-T = TypeVar("T")
-Arguments = TypeVarTuple("Arguments")
 _SUMMARY = "summary.json"
 _PIECES_AT_ONCE = 1024
 
@@ -52,7 +50,7 @@ class Builder:
         try:
             return await self._build(batches)
         except BaseException:
-            await asyncio.shield(self._run(self._discard))
+            await asyncio.shield(in_thread(self._discard, on=self._thread))
             raise
         finally:
             self._thread.shutdown(wait=False)
@@ -60,25 +58,22 @@ class Builder:
     async def _build(self, batches: AsyncIterator[Sequence[Passage]]) -> int:
         if self._embeddings:
             self._summary.edition = await self._embeddings.edition()
-        writer = await self._run(self._open)
+        writer = await in_thread(self._open, on=self._thread)
         count = 0
         async for batch in batches:
             count += len(batch)
             remaining = pieces(batch, self._settings.chunk_size, self._settings.chunk_overlap or 0)
-            while indexed := await self._run(_index_some, writer, remaining):
+            while indexed := await in_thread(_index_some, writer, remaining, on=self._thread):
                 await self._embed(indexed)
-        await self._run(self._finish, writer)
+        await in_thread(self._finish, writer, on=self._thread)
         return count
 
     async def _embed(self, indexed: Sequence[Piece]) -> None:
         # Endpoints refuse blank text.
         if self._embeddings and self._summary.edition and (kept := [p for p in indexed if p.text.strip()]):
             vectors = await self._embeddings.of_passages(self._summary.edition, [p.text for p in kept])
-            await self._run(append_vectors, self._folder, [p.key for p in kept], vectors)
+            await in_thread(append_vectors, self._folder, [p.key for p in kept], vectors, on=self._thread)
             self._summary.vectors += len(kept)
-
-    def _run(self, work: Callable[[*Arguments], T], *arguments: *Arguments) -> asyncio.Future[T]:
-        return asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)
 
     def _open(self) -> KeywordWriter:
         self._writer = KeywordWriter(self._folder, self._analyzer)

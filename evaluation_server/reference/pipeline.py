@@ -1,6 +1,5 @@
 """Ingests passages, and takes a question through search, reranking and answering."""
 
-import asyncio
 import threading
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
@@ -27,6 +26,7 @@ from evaluation_server.reference.knowledge import Builder, Knowledge
 from evaluation_server.reference.plan import EXTRACTIVE, Plan, plan_for
 from evaluation_server.reference.search import Found, search
 from evaluation_server.reference.shelf import BaseSettings, StoredBase
+from evaluation_server.reference.threads import in_thread
 
 _MOST_OPEN = 64
 
@@ -56,24 +56,24 @@ class Pipeline:
     async def ingest(
         self, tenant: str, base: StoredBase, knowledge_id: str, batches: AsyncIterator[Sequence[Passage]]
     ) -> int:
-        settings = await asyncio.to_thread(base.settings)
+        settings = await in_thread(base.settings)
         embeddings = self._embeddings(tenant, settings) if settings.embedding_model_id else None
-        folder = await asyncio.to_thread(base.begin, knowledge_id)
+        folder = await in_thread(base.begin, knowledge_id)
         count = await Builder(folder, settings, self._analyzer, embeddings).build(batches)
-        await asyncio.to_thread(base.publish, knowledge_id, folder)
+        await in_thread(base.publish, knowledge_id, folder)
         return count
 
     async def ask(self, tenant: str, base: StoredBase, query: Query) -> Outcome:
         self._catalog.check(query.chat_model_id, "chat")
         self._catalog.check(query.rerank_model_id, "rerank")
-        settings, sources = await asyncio.to_thread(self._sources, base)
+        settings, sources = await in_thread(self._sources, base)
         plan = plan_for(query, settings)
         outcome = Outcome()
         vectors = {}
         if plan.mode != "keyword" and query.question.strip():
             vectors = await self._embed(self._embeddings(tenant, settings), sources, query.question, outcome)
         with outcome.stage("search"):
-            outcome.search = await asyncio.to_thread(search, sources, query.question, vectors, plan)
+            outcome.search = await in_thread(search, sources, query.question, vectors, plan)
         if query.rerank_model_id:
             final = outcome.rerank = await self._rerank(query, plan, outcome)
         else:
@@ -141,7 +141,7 @@ class Pipeline:
             return params.fallback_answer
         if query.chat_model_id == EXTRACTIVE:
             with outcome.stage("answer"):
-                return await asyncio.to_thread(
+                return await in_thread(
                     best_sentence, query.question, texts, self._analyzer, source.keyword.rarity
                 )
         model = self._catalog.client(query.chat_model_id, "chat", ChatModel)
