@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct
 
+from evaluation_server.domain.concurrency import for_each
 from evaluation_server.domain.errors import BackendError, Conflict
 from evaluation_server.domain.pair import Usage
 from evaluation_server.domain.retry import Retry
@@ -84,20 +85,14 @@ class Embeddings:
         config = self._embedder.config
         texts = [edition.passage_prefix + passage for passage in passages]
         found = await in_thread(self._cached, edition, texts, {})
-        batches = _batches(sorted({*texts} - found.keys()), config.batch_size)
 
-        async def work() -> None:
-            for batch in batches:
-                # Retried here, so that one rate limit does not restart the whole ingest.
-                vectors, _ = await Retry().call(partial(self._embed, edition, batch))
-                found.update(vectors)
+        async def embed(batch: list[str]) -> None:
+            # Retried here, so that one rate limit does not restart the whole ingest.
+            vectors, _ = await Retry().call(partial(self._embed, edition, batch))
+            found.update(vectors)
 
-        workers = [asyncio.create_task(work()) for _ in range(config.parallel_batches)]
-        try:
-            await asyncio.gather(*workers)
-        finally:
-            for worker in workers:
-                worker.cancel()
+        missing = sorted({*texts} - found.keys())
+        await for_each(_batches(missing, config.batch_size), embed, config.parallel_batches)
         return np.stack([found[text] for text in texts])
 
     async def _embed(self, edition: Edition, texts: Sequence[str]) -> tuple[dict[str, Vectors], Usage]:
@@ -155,7 +150,7 @@ def _similarity(first: Vectors, second: Vectors) -> float:
     return float(first @ second) if first.shape == second.shape else 0.0
 
 
-def _batches(texts: Iterable[str], size: int) -> Iterator[list[str]]:
+async def _batches(texts: Iterable[str], size: int) -> AsyncIterator[list[str]]:
     batch: list[str] = []
     characters = 0
     for text in texts:
