@@ -3,14 +3,15 @@
 import ast
 import datetime
 import re
+import unicodedata
 from collections.abc import Container
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 
 from evaluation_server.datasets.problems import quote
-
-RESERVED_PREFIX = "?unmatched-"
+from evaluation_server.domain.pair import UNMATCHED_PREFIX
 
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 # Python prints commas between the items, and NumPy only spaces.
@@ -26,14 +27,23 @@ class BadCell(Exception):
 
 
 class SpreadsheetError(msgspec.Struct, frozen=True):
-    """A cell that shows an error such as #REF!."""
+    """A cell with no value to read, such as one that shows #REF!."""
 
-    code: str
+    cause: str
+
+
+def clean(spelled: str) -> str:
+    """One spelling for what looks the same, whichever program saved it."""
+    if "\r" in spelled or "\0" in spelled:
+        spelled = spelled.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+    if not spelled.isascii():
+        spelled = unicodedata.normalize("NFC", spelled.replace("\xa0", " "))
+    return spelled.strip()
 
 
 def text(cell: object) -> str:
     if isinstance(cell, str):
-        return (cell.replace("\r\n", "\n").replace("\r", "\n") if "\r" in cell else cell).strip()
+        return clean(cell)
     if cell is None or cell != cell:
         return ""
     if isinstance(cell, bool):
@@ -43,14 +53,14 @@ def text(cell: object) -> str:
     if isinstance(cell, datetime.datetime):
         return cell.isoformat(" ").removesuffix(" 00:00:00")
     if isinstance(cell, SpreadsheetError):
-        raise BadCell(f"the cell shows the error {quote(cell.code)}", "Repair the formula, or type the value")
+        raise BadCell(cell.cause, "Type the value, or repair the formula and save in a spreadsheet program")
     if isinstance(cell, list | dict | tuple | bytes):
         raise BadCell(f"{quote(cell)} is not one text", "Give a single text or number")
     return str(cell)
 
 
 def identifier(cell: object) -> str:
-    value = cell.strip() if isinstance(cell, str) else text(cell)
+    value = text(cell)
     if (isinstance(cell, float) and abs(cell) >= 1e15) or (
         "E+" in value and _ROUNDED_NUMBER.fullmatch(value)
     ):
@@ -67,9 +77,9 @@ def required_id(cell: object) -> str:
 
 
 def unreserved(passage_id: str) -> str:
-    if passage_id.startswith(RESERVED_PREFIX):
+    if passage_id.startswith(UNMATCHED_PREFIX):
         raise BadCell(
-            f"the id {quote(passage_id)} starts with {RESERVED_PREFIX}, which is reserved", "Rename it"
+            f"the id {quote(passage_id)} starts with {UNMATCHED_PREFIX}, which is reserved", "Rename it"
         )
     return passage_id
 
@@ -77,8 +87,10 @@ def unreserved(passage_id: str) -> str:
 def grade(cell: object) -> int:
     if isinstance(cell, int) and abs(cell) < 2**31:
         return int(cell)
-    if match := re.fullmatch(r"([+-]?\d{1,9})(?:[.,]0{1,2})?", text(cell)):
-        return int(match[1])
+    with suppress(ValueError):
+        number = float(text(cell).replace(",", "."))
+        if number.is_integer() and abs(number) < 2**31:
+            return int(number)
     raise BadCell(f"the grade {quote(text(cell))} is not a whole number", "Use grades such as 0, 1 and 2")
 
 
@@ -122,7 +134,7 @@ def ids(cell: object, known: Container[str] = ()) -> list[str]:
         value = _split_ids(text(value), known)
     elif not isinstance(value, list):
         value = [value]
-    found = [item.strip() if type(item) is str and "E+" not in item else _item_id(item) for item in value]
+    found = [clean(item) if type(item) is str and "E+" not in item else _item_id(item) for item in value]
     return found if all(found) else [item for item in found if item]
 
 

@@ -1,7 +1,6 @@
 """Where passages come from, and the one pass that checks them."""
 
 import os
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -46,8 +45,8 @@ class Corpus:
             except cells.BadCell as bad:
                 problems.add(source.path, place, bad.cause, bad.remedy)
             self._repeats.add(position)
-        if not self._fingerprints:
-            raise refuse(source.path, "the corpus has no passages", "Add some, or leave the corpus out")
+        if all(fingerprint == hash("") for fingerprint in self._fingerprints.values()):
+            raise problems.emptiness(source.path, "the corpus has no text", "Add passages, or leave it out")
 
     def _admit(self, passage: Passage) -> bool:
         earlier, fingerprint = self._fingerprints.get(passage.id), hash(passage.text)
@@ -130,9 +129,7 @@ def _folder_source(folder: Path, encoding: str | None) -> Source:
 
 
 def _relative_name(file: Path, folder: Path) -> str:
-    name = os.fsencode(file.relative_to(folder).as_posix()).decode(errors="backslashreplace")
-    # macOS stores accents apart from their letters.
-    return unicodedata.normalize("NFC", name)
+    return cells.clean(os.fsencode(file.relative_to(folder).as_posix()).decode(errors="backslashreplace"))
 
 
 def _documents(folder: Path) -> Iterator[Path]:

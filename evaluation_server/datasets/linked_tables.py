@@ -14,7 +14,7 @@ from evaluation_server.datasets.problems import quote, quote_all, refuse
 from evaluation_server.datasets.question_table import question_schema, read_questions
 from evaluation_server.datasets.records import Records
 from evaluation_server.datasets.trec import read_judgments
-from evaluation_server.datasets.writer import MODEL_LABELLED, NO_CORPUS
+from evaluation_server.datasets.writer import MODEL_LABELLED, NO_CORPUS, ORIGIN
 
 _TABLES = ("queries", "corpus", "qrels", "answers", "qas")
 
@@ -83,7 +83,7 @@ class LinkedTables:
         schema = question_schema(QUESTIONS if alone else QUERIES, self._options)
         table = open_table(alone or self._require("queries"), schema, self._options)
         self._marks = table.metadata
-        self._draft.model_labelled = self._marks.get(MODEL_LABELLED) == b"true"
+        self._draft.model_labelled = MODEL_LABELLED in self._marks.get(ORIGIN, b"")
         self._queries = Records(table, schema, self._problems)
 
     def _read_corpus(self, required: bool) -> None:

@@ -1,6 +1,5 @@
 """One table with a question and a system's output in each row."""
 
-import math
 import re
 from collections.abc import Sequence
 from itertools import chain
@@ -8,7 +7,6 @@ from typing import Any, TypeVar
 
 from evaluation_server.datasets import cells, overlap
 from evaluation_server.datasets.columns import fold
-from evaluation_server.datasets.problems import refuse
 from evaluation_server.datasets.records import Records
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.pair import Context, Output
@@ -26,8 +24,7 @@ _FRACTION = re.compile(r"-?\d*[.,]\d+(e-?\d+)?")
 
 class OutputTable:
     def __init__(self, records: Records, judged_ids: set[str]) -> None:
-        if not len(records):
-            raise refuse(records.table.path, "the table has no rows", "Add a row for each question")
+        records.require_rows()
         self._records = records
         self._known = judged_ids | records.known_ids("retrieved", "search", "relevant")
         # In our own export a missing value is exact: the pair failed, or had no such stage.
@@ -142,4 +139,4 @@ def _milliseconds(cell: Any) -> float | None:
         value = float(cell)
     except (TypeError, ValueError, OverflowError):
         return None
-    return value if 0 <= value < math.inf else None
+    return value if 0 <= value < 1e12 else None

@@ -54,7 +54,7 @@ def _read_qrels(path: Path, options: ReadOptions, problems: Problems) -> Qrels:
     for place, question_id, name, grade in trec.read_judgments(path, options, problems):
         judge(judged.setdefault(question_id, {}), name, grade, problems, path, place)
     if not judged:
-        raise refuse(path, "the file has no judgments", "Add a line for each relevant passage")
+        raise problems.emptiness(path, "the file has no judgments", "Add a line for each relevant passage")
     return judged
 
 

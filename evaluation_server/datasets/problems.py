@@ -49,6 +49,11 @@ class Problems:
         if self._kinds[kind] <= MOST_OF_A_KIND:
             self._listed.append(Problem(str(file), place, cause, remedy))
 
+    def emptiness(self, file: Path, cause: str, remedy: str) -> InvalidDataset:
+        """The error for a file that gave nothing. It adds no problem where bad rows are the reason."""
+        explained = any(name == str(file) for name, _ in self._kinds)
+        return InvalidDataset([]) if explained else refuse(file, cause, remedy)
+
     @contextmanager
     def carry_on(self) -> Iterator[None]:
         """Records a file that cannot be read, so that the other files are still checked."""

@@ -8,7 +8,7 @@ from evaluation_server.datasets.corpus import Corpus, Source
 from evaluation_server.datasets.draft import Draft
 from evaluation_server.datasets.options import ReadOptions
 from evaluation_server.datasets.overlap import comparable, holds
-from evaluation_server.datasets.problems import quote, refuse
+from evaluation_server.datasets.problems import quote
 from evaluation_server.datasets.records import Records
 from evaluation_server.domain.dataset import Passage, Question
 
@@ -22,8 +22,7 @@ def question_schema(schema: Schema, options: ReadOptions) -> Schema:
 
 def read_questions(records: Records, draft: Draft, *, inline: bool, tagged: bool = True) -> None:
     """`inline` lets the passage texts in the table be the corpus."""
-    if not len(records):
-        raise refuse(records.table.path, "the table has no questions", "Add a row for each below the header")
+    records.require_rows()
     known = draft.passage_ids or records.known_ids("relevant")
     relevant = [
         dict(pairs) for pairs in records.lists("relevant", lambda cell: cells.grades(cell, known).items())

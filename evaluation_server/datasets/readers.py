@@ -42,7 +42,7 @@ def read_sample() -> Dataset:
     package = Path(__file__).parent
     installed = package / "samples"
     sample = read_dataset(installed if installed.is_dir() else package.parents[1] / "dataset" / "samples")
-    sample.info = replace(sample.info, name="sample", model_labelled=True)
+    sample.info = replace(sample.info, name="sample")
     return sample
 
 

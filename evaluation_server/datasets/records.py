@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from evaluation_server.datasets import cells
@@ -15,6 +15,13 @@ T = TypeVar("T")
 _ID_FIELDS = ("id", "qid", "pid", "aid", "relevant", "retrieved")
 _WHOLE_FLOAT = re.compile(r"\s*\d+\.0\s*")
 _INDEX_COLUMN = re.compile(r"(unnamed\d+|indexlevel\d+)?")
+_PROSE = re.compile(r"(?:\b[^\W\d_]+ ){8}|[\u4e00-\u9fff]{20}|。|\S \S+ \S+[.!?]$")
+
+
+def _is_prose(cell: object) -> bool:
+    value = cells.unpacked(cell)
+    first = value[0] if isinstance(value, list) and value else value
+    return isinstance(first, str) and bool(_PROSE.search(first.strip()[-500:]))
 
 
 def holds_whole_floats(rows: Iterable[Row], column: str) -> bool:
@@ -30,11 +37,27 @@ class Records:
         self.fields = schema.resolve(table.path, table.columns)
         self._rows = list(table.rows(problems))
         self._faulty: set[int] = set()
+        self._tell_texts_from_ids()
         if not table.typed:
             self._restore_integers()
 
     def __len__(self) -> int:
         return len(self._rows)
+
+    def require_rows(self) -> None:
+        if not self._rows:
+            raise self._problems.emptiness(
+                self.table.path, "the table has no rows", "Add one for each question"
+            )
+
+    def _tell_texts_from_ids(self) -> None:
+        """A column such as relevant_passages holds ids in some files and texts in others."""
+        for ids, texts in (("relevant", "reference_contexts"), ("retrieved", "contexts")):
+            if ids in self.fields and texts not in self.fields and ids not in self._schema.chosen:
+                given = list(islice(filter(None, self.cells(ids)), 50))
+                named_for_ids = "id" in fold(self.fields[ids][0])
+                if not named_for_ids and 2 * sum(map(_is_prose, given)) > len(given):
+                    self.fields[texts] = self.fields.pop(ids)
 
     def _restore_integers(self) -> None:
         for column in chain.from_iterable(self.fields.get(name, ()) for name in _ID_FIELDS):

@@ -9,8 +9,8 @@ from typing import Any
 from evaluation_server.datasets.dataset import Dataset
 from evaluation_server.domain.errors import InvalidInput
 
-# Keys in the files' metadata.
-MODEL_LABELLED = b"ragmeter.model_labelled"
+# In the files' metadata.
+ORIGIN, MODEL_LABELLED = b"origin", b"model-labelled"
 NO_CORPUS = b"ragmeter.no_corpus"
 
 _GROUP_CHARACTERS = 8_000_000
@@ -50,8 +50,9 @@ def _write_tables(dataset: Dataset, folder: Path) -> None:
     import pyarrow
     import pyarrow.parquet
 
-    marks = {MODEL_LABELLED: dataset.info.model_labelled, NO_CORPUS: not dataset.info.passages}
-    metadata = {key: b"true" for key, applies in marks.items() if applies}
+    metadata = {ORIGIN: MODEL_LABELLED} if dataset.info.model_labelled else {}
+    if not dataset.info.passages:
+        metadata[NO_CORPUS] = b"true"
 
     def write(name: str, columns: Mapping[str, Any], rows: Iterable[tuple[Any, ...]]) -> None:
         schema = pyarrow.schema(list(columns.items()), metadata)

@@ -17,6 +17,8 @@ _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"
 # The apostrophe that keeps a spreadsheet from taking text for a formula.
 _GUARDED = re.compile(r"'[=+\-@\t\n]")
+# The last line of a table that was copied from a chat.
+_CODE_FENCE = ["```"]
 
 csv.field_size_limit(2**31 - 1)
 
@@ -47,7 +49,7 @@ class DelimitedTable(Table):
         short = 0
         for number, cells in records:
             short = number if len(cells) < width else 0
-            if cells == heading or not any(map(str.strip, cells)):
+            if cells in (heading, _CODE_FENCE) or not any(map(str.strip, cells)):
                 short = 0
             elif len(cells) > width and any(map(str.strip, cells[width:])):
                 cause = f"the row has {len(cells)} cells, and the header {width}"

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -103,7 +104,11 @@ class TextFile:
     def _evidence(self) -> bytes:
         """The start of the file and its lines beyond ASCII, which may come after millions of others."""
         with self._bytes() as stream:
-            evidence = stream.read(4096) + stream.readline(MIB)
+            # UTF-16 and binary files do not break into lines at single bytes.
+            if b"\0" in (start := stream.read(4096)):
+                return start
+            stream.seek(0)
+            evidence = stream.readline(MIB)
             while len(evidence) < _EVIDENCE_BYTES and (block := stream.read(16384) + stream.readline(MIB)):
                 if not block.isascii():
                     evidence += b"".join(line for line in block.splitlines(True) if not line.isascii())
@@ -113,33 +118,32 @@ class TextFile:
 def _detect(path: Path, evidence: bytes, stated: str | None) -> str:
     import chardet
 
+    # Terminal colour codes would make it look binary.
     guesses = chardet.detect_all(
-        evidence, ignore_threshold=True, max_bytes=4 * MIB, exclude_encodings=["utf-7", "hz", "iso2022_kr"]
+        evidence.replace(b"\x1b", b" "),
+        ignore_threshold=True,
+        max_bytes=4 * MIB,
+        exclude_encodings=["utf-7", "hz"],
     )
-    best = guesses[0]["encoding"]
+    best, confidence = guesses[0]["encoding"], guesses[0]["confidence"]
     if best is None:
-        raise refuse(
-            path,
-            f"it holds {guesses[0]['mime_type']}, not text",
-            "Give it the right extension, or export it again",
-        )
+        cause = f"it holds {guesses[0]['mime_type']}, not text"
+        raise refuse(path, cause, "Give it the right extension, or export it again")
     if best.lower().startswith(("ascii", "utf")):
         return best
-    if stated:
-        return stated
-    likely = [
-        each["encoding"] or best
-        for each in guesses
-        if each["confidence"] * _CLEAR_LEAD >= guesses[0]["confidence"]
-    ]
-    if _is_ambiguous(evidence, likely):
+    likely = [each["encoding"] or best for each in guesses if each["confidence"] * _CLEAR_LEAD >= confidence]
+    if not stated and _is_ambiguous(evidence, likely):
         cause = "the text is not UTF-8, and its encoding cannot be told for certain"
         raise refuse(path, cause, "Save it as UTF-8, or pass --encoding, such as gb18030 or cp1252")
-    return best
+    return stated or best
 
 
 def _is_ambiguous(evidence: bytes, likely: list[str]) -> bool:
+    """A guess from a few characters is often wrong, and a wrong one would pass unseen."""
     readings = [evidence.decode(encoding, "replace") for encoding in likely]
+    two_bytes_each = all(len(run) % 2 == 0 for run in re.findall(rb"[\x80-\xff]+", evidence))
+    if two_bytes_each and likely[0] != "GB18030":
+        return True
     if readings[0] != evidence.decode("cp1252", "replace"):
         return len(set(readings)) > 1
     # Rare code pages always trail Windows-1252 closely. Chinese, and damaged UTF-8, are its real rivals.

@@ -31,7 +31,7 @@ class ParquetTable(Table):
         number = expanded = 0
         with self._open() as file:
             for batch in file.iter_batches(self._batch_rows, use_threads=False):
-                expanded += batch.nbytes
+                expanded += sum(map(_expanded_bytes, batch.columns))
                 require_within(self.path, expanded, self._limit)
                 for row in batch.to_pylist():
                     number += 1
@@ -48,3 +48,7 @@ class ParquetTable(Table):
                 raise refuse(
                     self.path, cause, "Save or download it again, or correct its extension"
                 ) from None
+
+
+def _expanded_bytes(column: pyarrow.Array) -> int:
+    return int((column.dictionary_decode() if pyarrow.types.is_dictionary(column.type) else column).nbytes)

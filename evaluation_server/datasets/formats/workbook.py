@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import openpyxl
+from openpyxl.utils import coordinate_to_tuple
 
 from evaluation_server.datasets import cells
 from evaluation_server.datasets.columns import Schema
@@ -18,6 +19,8 @@ from evaluation_server.datasets.problems import InvalidDataset, quote, quote_all
 # The filled cells of each filled row, by row and column number.
 Grid = dict[int, dict[int, Any]]
 
+_MERGED = re.compile(rb'<mergeCell ref="(\w+):(\w+)"')
+_UNCALCULATED = re.compile(rb'<c r="(\w+)"(?: s="\d+")?><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 _PERCENT = re.compile(r"0(?:\.(0+))?%")
 
 
@@ -63,14 +66,30 @@ def _grid(sheet: Any) -> Grid:
     rows = (
         {cell.column: _shown(cell) for cell in row if not is_blank(cell.value)} for row in sheet.iter_rows()
     )
-    return {number: row for number, row in enumerate(rows, 1) if row}
+    grid = {number: row for number, row in enumerate(rows, 1) if row}
+    # The streaming reader shows merged cells and formulas without a value as empty.
+    with sheet._get_source() as source:
+        markup = source.read()
+    for address in _UNCALCULATED.findall(markup):
+        number, column = coordinate_to_tuple(address.decode())
+        grid.setdefault(number, {})[column] = cells.SpreadsheetError("the formula has no saved value")
+    for first, last in _MERGED.findall(markup):
+        _fill_down(grid, *coordinate_to_tuple(first.decode()), coordinate_to_tuple(last.decode())[0])
+    return dict(sorted(grid.items()))
+
+
+def _fill_down(grid: Grid, top: int, column: int, bottom: int) -> None:
+    if column in grid.get(top, ()):
+        for number in range(top + 1, min(bottom, top + len(grid)) + 1):
+            if number in grid:
+                grid[number][column] = grid[top][column]
 
 
 def _shown(cell: Any) -> Any:
     """The value as it was typed: a spreadsheet keeps 50% as 0.5, and may show 7 as 007."""
     value = cell.value
     if cell.data_type == "e":
-        return cells.SpreadsheetError(value)
+        return cells.SpreadsheetError(f"the cell shows the error {quote(value)}")
     if isinstance(value, str):
         return re.sub("_x([0-9A-F]{4})_", _unescaped, value) if "_x" in value else value
     if cell.data_type != "n":
