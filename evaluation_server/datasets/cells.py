@@ -18,6 +18,7 @@ _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _PRINTED_LIST = re.compile(rf"\[\s*(?:(?:{_STRING})[\s,]*)*\]", re.DOTALL)
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d\d")
 _ID_SEPARATORS = [re.compile(pattern) for pattern in (r"[,;]?\s*\n", "[;；]", r"\|", "[,，、]")]
+_PLAIN_IDS = re.compile("[!-*,-~]*")
 _ID_KEYS = ("id", "passage_id", "doc_id", "_id")
 
 
@@ -99,7 +100,10 @@ def unpacked(cell: object) -> Any:
     if not isinstance(cell, str) or (spelled := cell.strip())[:1] + spelled[-1:] not in ("[]", "{}"):
         return cell
     try:
-        return msgspec.json.decode(spelled)
+        # With no other quote or escape, Python's spelling differs from JSON's in the quotes alone.
+        return msgspec.json.decode(
+            spelled if '"' in spelled or "\\" in spelled else spelled.replace("'", '"')
+        )
     except (msgspec.DecodeError, RecursionError):
         pass
     try:
@@ -114,6 +118,8 @@ def unpacked(cell: object) -> Any:
 def texts(cell: object) -> list[str]:
     """One text, or a list of them. Text that only looks like a list, such as [1, 2], stays whole."""
     value = unpacked(cell)
+    if isinstance(value, str):
+        return [value] if (value := clean(value)) else []
     if isinstance(cell, str) and not (
         isinstance(value, list) and all(isinstance(item, str) for item in value)
     ):
@@ -128,14 +134,23 @@ def texts(cell: object) -> list[str]:
 def ids(cell: object, known: Container[str] = ()) -> list[str]:
     """Ids in order. `known` ids settle whether a comma or a space is part of an id."""
     value = unpacked(cell)
+    if type(value) is list and _are_plain_ids(value):
+        return value
     if isinstance(value, dict):
         raise BadCell(f"{quote(cell)} has no order", "Give a list of ids, best first")
     if isinstance(value, str):
         value = _split_ids(text(value), known)
     elif not isinstance(value, list):
         value = [value]
-    found = [clean(item) if type(item) is str and "E+" not in item else _item_id(item) for item in value]
-    return found if all(found) else [item for item in found if item]
+    return list(filter(None, map(_item_id, value)))
+
+
+def _are_plain_ids(items: list[Any]) -> bool:
+    """Spares the usual ranking a look at each id."""
+    try:
+        return all(items) and bool(_PLAIN_IDS.fullmatch("".join(items)))
+    except TypeError:
+        return False
 
 
 def _item_id(item: object) -> str:
@@ -166,6 +181,7 @@ def _split_words(cell: str, known: Container[str]) -> list[str]:
 
 def grades(cell: object, known: Container[str] = ()) -> dict[str, int]:
     """Ids, each of grade 1, or a mapping of id to grade."""
+    cell = unpacked(cell)
     value = mapping(cell)
     if value is None:
         return dict.fromkeys(map(unreserved, ids(cell, known)), 1)
@@ -175,11 +191,8 @@ def grades(cell: object, known: Container[str] = ()) -> dict[str, int]:
 
 def mapping(cell: object) -> dict[Any, Any] | None:
     value = unpacked(cell)
-    if (
-        isinstance(value, list)
-        and value
-        and all(isinstance(item, tuple) and len(item) == 2 for item in value)
-    ):
+    # A Parquet map comes as a list of pairs.
+    if isinstance(value, list) and value and all(type(item) is tuple and len(item) == 2 for item in value):
         return dict(value)
     return value if isinstance(value, dict) else None
 

@@ -82,7 +82,7 @@ def open_corpus(path: Path, options: ReadOptions) -> Source:
     if path.is_dir():
         return _folder_source(path, options.encoding)
     schema = CORPUS.choosing(options.columns)
-    table = open_table(path, schema, replace(options, sheet=None))
+    table = open_table(path, schema, replace(options, sheet=None), large=True)
     fields = {name: columns[0] for name, columns in schema.resolve(path, table.columns).items()}
     floats = (
         not table.typed

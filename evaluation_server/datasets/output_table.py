@@ -87,7 +87,7 @@ class OutputTable:
             for cell in records.cells("contexts")
         ):
             return records.lists("contexts", _chunks)
-        return [tuple(map(Context, texts)) for texts in records.passage_texts("contexts")]
+        return [tuple(map(Context, texts)) if texts else () for texts in records.passage_texts("contexts")]
 
     def _match_texts(
         self,

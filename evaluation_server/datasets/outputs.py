@@ -1,5 +1,8 @@
 """Reads what a system answered and retrieved, with the ground truth to score it against."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -22,7 +25,7 @@ Qrels = dict[str, dict[str, int]]
 
 def read_outputs(path: Path, options: ReadOptions = DEFAULTS, qrels: Path | None = None) -> list[Pair]:
     """Checks the whole file, and raises one InvalidDataset that lists every problem."""
-    with Problems().all_at_once() as problems:
+    with Problems().all_at_once() as problems, _collector_paused():
         judged: Qrels = {}
         if qrels:
             with problems.carry_on():
@@ -47,6 +50,18 @@ def read_outputs(path: Path, options: ReadOptions = DEFAULTS, qrels: Path | None
             if judged:
                 pairs = _with_qrels(path, pairs, judged)
     return pairs
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rows hold no cycles, and looking for them takes longer than reading the file."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def _read_qrels(path: Path, options: ReadOptions, problems: Problems) -> Qrels:
@@ -81,6 +96,9 @@ def _with_qrels(path: Path, pairs: list[Pair], judged: Qrels) -> list[Pair]:
 
 def _distinct(records: Records, pairs: list[Pair]) -> list[Pair]:
     """Drops exact repeats. With neither id nor question, equal rows may well be different questions."""
+    ids = {question.id for question, _ in pairs}
+    if len(ids) == len(pairs) and "" not in ids:
+        return pairs
     seen: dict[tuple[str, str], list[Pair]] = {}
     kept = []
     for index, pair in enumerate(pairs):

@@ -49,10 +49,12 @@ class Problems:
         if self._kinds[kind] <= MOST_OF_A_KIND:
             self._listed.append(Problem(str(file), place, cause, remedy))
 
+    def concern(self, file: Path) -> bool:
+        return any(name == str(file) for name, _ in self._kinds)
+
     def emptiness(self, file: Path, cause: str, remedy: str) -> InvalidDataset:
         """The error for a file that gave nothing. It adds no problem where bad rows are the reason."""
-        explained = any(name == str(file) for name, _ in self._kinds)
-        return InvalidDataset([]) if explained else refuse(file, cause, remedy)
+        return InvalidDataset([]) if self.concern(file) else refuse(file, cause, remedy)
 
     @contextmanager
     def carry_on(self) -> Iterator[None]:

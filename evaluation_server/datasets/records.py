@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ T = TypeVar("T")
 _ID_FIELDS = ("id", "qid", "pid", "aid", "relevant", "retrieved")
 _WHOLE_FLOAT = re.compile(r"\s*\d+\.0\s*")
 _INDEX_COLUMN = re.compile(r"(unnamed\d+|indexlevel\d+)?")
+_NEEDS_SPLITTING = re.compile(r"""(?!\s*[\[{]["']).*[\s,;|，；、]""")
 _PROSE = re.compile(r"(?:\b[^\W\d_]+ ){8}|[\u4e00-\u9fff]{20}|。|\S \S+ \S+[.!?]$")
 
 
@@ -110,9 +112,10 @@ class Records:
         """Each row's tags, from these columns and the one that is named for tags."""
         tags: list[dict[str, str]] = [{} for _ in self._rows]
         for column in [*columns, *self.fields.get("tags", ())]:
+            parse = cache(partial(cells.tags, column))
             for labels, cell in zip(tags, self.column(column), strict=True):
                 if cell:
-                    labels.update(cells.tags(column, cell))
+                    labels.update(parse(cell) if isinstance(cell, str) else cells.tags(column, cell))
                 elif cell == 0:
                     labels[column.strip()] = cells.text(cell)
         return tags
@@ -151,7 +154,7 @@ class Records:
     def known_ids(self, *fields: str) -> set[str]:
         """The ids that these fields spell beyond doubt. They show how to split the other cells."""
         given = [cell for field in fields for cell in self.cells(field)]
-        if not any(isinstance(cell, str) for cell in given):
+        if not any(isinstance(cell, str) and _NEEDS_SPLITTING.match(cell) for cell in given):
             return set()
         known: set[str] = set()
         for cell in given:

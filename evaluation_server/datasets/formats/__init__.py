@@ -14,13 +14,14 @@ JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".parquet", ".csv", ".tsv", ".xlsx", *JSON_SUFFIXES)
 
 
-def open_table(path: Path, schema: Schema, options: ReadOptions) -> Table:
+def open_table(path: Path, schema: Schema, options: ReadOptions, *, large: bool = False) -> Table:
+    """A `large` table is not kept in memory, where its format allows that."""
     require_file(path)
     kind = suffix(path)
     if kind in (".csv", ".tsv", ".txt"):
         return DelimitedTable(path, schema, options.encoding)
     if kind in JSON_SUFFIXES:
-        return open_json(path, options.encoding)
+        return open_json(path, options.encoding, large)
     if kind == ".parquet":
         from evaluation_server.datasets.formats.parquet import ParquetTable
 

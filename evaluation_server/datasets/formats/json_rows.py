@@ -19,7 +19,7 @@ _REPAIR = "Repair it; if the file is cut short, save it again"
 _decode = msgspec.json.Decoder().decode
 
 
-def open_json(path: Path, encoding: str | None) -> Table:
+def open_json(path: Path, encoding: str | None, large: bool) -> Table:
     file = TextFile(path, encoding)
     with file.open() as text:
         lines = iter(lambda: text.readline(DOCUMENT_LIMIT), "")
@@ -30,23 +30,29 @@ def open_json(path: Path, encoding: str | None) -> Table:
         and (head[0].endswith("}") or head[1].startswith("{"))
         and not head[0].endswith(("[", ","))
     ):
-        return JsonLinesTable(file)
+        return JsonLinesTable(file, large)
     return _document_table(path, _load(file))
 
 
 class JsonLinesTable(Table):
     unit = "line"
 
-    def __init__(self, file: TextFile) -> None:
+    def __init__(self, file: TextFile, large: bool) -> None:
         self.path, self._file = file.path, file
+        problems = Problems()
+        rows = self._read(problems) if large else list(self._read(problems))
+        self._kept = None if large or problems.concern(self.path) else rows
         names: dict[str, Any] = {}
-        for _, row in self.rows(Problems()):
+        for _, row in rows:
             names.update(row)
         self.columns = list(names)
         if not names:
             raise refuse(self.path, "no line is a valid JSON object", _REPAIR, "line 1")
 
     def rows(self, problems: Problems) -> Iterator[Row]:
+        return self._read(problems) if self._kept is None else iter(self._kept)
+
+    def _read(self, problems: Problems) -> Iterator[Row]:
         with self._file.open() as text:
             for number, line in enumerate(text, 1):
                 if line.isspace():
