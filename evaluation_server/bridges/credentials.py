@@ -1,6 +1,7 @@
 """Resolves the settings that mix secrets with plain text."""
 
 import base64
+import logging
 import re
 from urllib.parse import quote
 
@@ -9,6 +10,9 @@ from pydantic import SecretStr
 
 from evaluation_server.config.base import Secrets
 from evaluation_server.domain.errors import InvalidInput
+
+# At INFO it logs each URL whole, with its password and query.
+logging.getLogger("httpx").setLevel(logging.WARNING)
 
 
 def expand(text: str, secrets: Secrets) -> str:

@@ -18,12 +18,12 @@ class HttpBackend(BackendSection):
     kind: Literal["http"] = "http"
     url: SecretStr
     method: Literal["POST", "GET"] = "POST"
-    headers: dict[str, SecretStr] = {}
+    headers: dict[str, SecretStr] = Field(default={})
     body: dict[str, JsonValue] = Field(default={"question": "{{question}}"}, repr=False)
-    # JMESPath expressions; "" turns one off. A stage that is named here exists even when a reply omits it.
-    answer: str | None = None
-    retrieved: str | None = None
-    search: str | None = None
+    # JMESPath expressions; "" turns one off.
+    answer: str = "answer"
+    retrieved: str = "retrieved"
+    search: str = "search"
     error: str = "error || errors"
     # These two are relative to one item of a list.
     chunk_id: str = "id"

@@ -27,17 +27,11 @@ class _Expression:
         except (JMESPathError, TypeError, ValueError) as error:
             raise BadReply(f"`{self._setting}` cannot be evaluated: {error}") from None
 
-    def reaches_null(self, document: Any) -> bool:
-        """JMESPath gives null both for a null and for a missing key; this tells the two apart."""
-        return self.find(_nulls_as_lists(document)) is not None
-
 
 class ReplyReader:
     def __init__(self, config: HttpBackend) -> None:
-        settings: dict[str, str | None] = {stage: getattr(config, stage) for stage in STAGES}
-        self._declared = {stage for stage, source in settings.items() if source}
         self._stages = {
-            stage: _Expression(stage, source or stage) for stage, source in settings.items() if source != ""
+            stage: _Expression(stage, source) for stage in STAGES if (source := getattr(config, stage))
         }
         if not self._stages:
             raise InvalidInput("`answer`, `retrieved` and `search` are all turned off; keep at least one.")
@@ -48,25 +42,22 @@ class ReplyReader:
     def read(self, document: Any) -> session_pb2.KnowledgeQAResponse:
         if error := self._error.find(document):
             raise BadReply(f"there is an error: {json.dumps(error, ensure_ascii=False)}")
-        found = {stage: expression.find(document) for stage, expression in self._stages.items()}
-        present = {
-            stage
-            for stage, value in found.items()
-            if value is not None or self._stages[stage].reaches_null(document)
-        }
-        if not present:
+        fields = {stage: expression.find(document) for stage, expression in self._stages.items()}
+        if all(value is None for value in fields.values()) and not self._reaches_a_null(document):
             wanted = ", ".join(expression.source for expression in self._stages.values())
             raise BadReply(
                 f"none of {wanted} was found: it is {describe(document)}. "
                 "Set `answer` and `retrieved` for this backend in ragmeter.toml"
             )
-        fields = {stage: found[stage] for stage in present | self._declared}
-        if "search" in self._declared and fields["search"] is None:
-            fields["search"] = []
         for stage in ("retrieved", "search"):
             if isinstance(fields.get(stage), list):
                 fields[stage] = [self._chunk(item, stage) for item in fields[stage]]
         return to_response(fields)
+
+    def _reaches_a_null(self, document: Any) -> bool:
+        """JMESPath gives null both for a null and for a missing key; this tells the two apart."""
+        marked = _nulls_as_lists(document)
+        return any(expression.find(marked) is not None for expression in self._stages.values())
 
     def _chunk(self, item: Any, stage: str) -> Any:
         chunk = {"id": self._id.find(item), "text": self._text.find(item)}

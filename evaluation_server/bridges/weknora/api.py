@@ -1,5 +1,6 @@
 """WeKnora's REST conventions: the key, the envelope and paging."""
 
+import re
 from contextlib import suppress
 from itertools import count
 from typing import Any, TypeVar
@@ -10,12 +11,18 @@ import msgspec
 from evaluation_server.bridges.credentials import reveal_url
 from evaluation_server.config.base import Secrets
 from evaluation_server.config.bridges import WeKnoraBackend
-from evaluation_server.domain.errors import BackendError
+from evaluation_server.domain.errors import BackendError, RagmeterError, Unavailable
 from evaluation_server.models.http import HttpClient, Refused
 
 T = TypeVar("T")
 
 _PAGE_SIZE = 1000
+# The last two come from SQLite, when documents are indexed at the same moment.
+_MAY_PASS = re.compile(
+    r"(status|code|error)\W{0,3}(408|429|5\d\d)\b|timeout|deadline|connection re|\bEOF\b"
+    r"|database is locked|chunks\.seq_id",
+    re.IGNORECASE,
+)
 
 
 class Created(msgspec.Struct):
@@ -76,6 +83,11 @@ class Api:
         if not isinstance(reply, dict) or reply.get("success") is not True:
             raise BackendError(f"This is not a reply of WeKnora's API: {self.http.quote(str(reply))}")
         return reply.get("data")
+
+    def failure(self, action: str, cause: str) -> RagmeterError:
+        """For work that failed in the background, where WeKnora gives a text and no code."""
+        kind = Unavailable if _MAY_PASS.search(cause) else BackendError
+        return kind(f"WeKnora failed to {action}: {self.http.quote(cause)}")
 
     def parse(self, data: Any, shape: type[T]) -> T:
         try:

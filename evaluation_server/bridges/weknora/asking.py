@@ -1,4 +1,4 @@
-"""Asks one question: a search for the list before reranking, then a chat for the final list and the answer."""
+"""One question: a search for the list before reranking, then a chat for the final list and the answer."""
 
 import time
 from functools import partial

@@ -1,6 +1,5 @@
 """Reads the event stream of one chat."""
 
-import re
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass, field
@@ -12,13 +11,8 @@ import msgspec
 from evaluation_server.bridges.weknora.api import Api
 from evaluation_server.bridges.weknora.hits import Hit
 from evaluation_server.bridges.weknora.scratch import Conversation
-from evaluation_server.domain.errors import BackendError, RagmeterError, Unavailable
+from evaluation_server.domain.errors import BackendError, Unavailable
 from evaluation_server.models.http import MAX_REPLY_BYTES
-
-# A model's failure reaches the stream as Go's error text, with no code beside it.
-_MAY_PASS = re.compile(
-    r"(status|code|error)\W{0,3}(408|429|5\d\d)\b|timeout|deadline|connection re|EOF|database is locked", re.I
-)
 
 
 class _Event(msgspec.Struct):
@@ -62,19 +56,13 @@ async def chat(
                     transcript.answer.append(event.content)
                 case "error" if event.done:
                     # The server leaves the stream open after this.
-                    raise _failure(api, event)
+                    raise api.failure("answer", str((event.data or {}).get("error") or event.content))
                 case "stop":
                     break
                 case "complete":
                     talk.running_message_id = ""
                     return transcript
     raise Unavailable("WeKnora's answer broke off before its end.")
-
-
-def _failure(api: Api, event: _Event) -> RagmeterError:
-    cause = str((event.data or {}).get("error") or event.content)
-    kind = Unavailable if _MAY_PASS.search(cause) else BackendError
-    return kind(f"WeKnora failed to answer: {api.http.quote(cause)}")
 
 
 async def _events(api: Api, response: httpx.Response) -> AsyncGenerator[_Event, None]:

@@ -18,6 +18,10 @@ class Hit(Struct):
     match_type: int = _VECTOR
     metadata: dict[str, Any] | None = None
 
+    @property
+    def search_score(self) -> float:
+        return float((self.metadata or {}).get("base_score", self.score))
+
 
 def to_chunks(hits: list[Hit]) -> session_pb2.ChunkList:
     return session_pb2.ChunkList(
@@ -35,8 +39,11 @@ def check_references(references: list[Hit], searched: list[Hit], reranked: bool)
     if reranked and any("model_score" not in (hit.metadata or {}) for hit in references):
         raise Unavailable("WeKnora's call to the rerank model failed, and it kept the search order.")
     by_vector = {hit.id for hit in searched if hit.match_type == _VECTOR}
-    if all(hit.match_type == _KEYWORD for hit in references) and by_vector & {hit.id for hit in references}:
-        raise embedding_failed()
+    if by_vector and all(hit.match_type == _KEYWORD for hit in references):
+        # A raw keyword score is far above any score that rank fusion gives.
+        ceiling = 2 * max(hit.score for hit in searched)
+        if any(hit.id in by_vector or hit.search_score > ceiling for hit in references):
+            raise embedding_failed()
 
 
 def embedding_failed() -> Unavailable:

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from evaluation_server.bridges.weknora.api import Api, Created, base_path
 from evaluation_server.config.bridges import WeKnoraBackend
+from evaluation_server.domain.concurrency import for_each
 from evaluation_server.domain.errors import BackendError, Unavailable
 from evaluation_server.models.http import Refused
 from ragmeter.v1.dataset_pb2 import Passage
@@ -45,24 +46,12 @@ class Knowledge:
         self._base_id = knowledge_base_id
         self._id = knowledge_id
         self._copies: Counter[bytes] = Counter()
+        self._indexed = 0
 
     async def replace(self, passages: AsyncIterator[Passage]) -> int:
         await self.delete()
-        count = 0
-        running: set[asyncio.Task[None]] = set()
-        try:
-            async for passage in passages:
-                count += 1
-                # WeKnora refuses a blank file, and no search could find it.
-                if passage.text.strip():
-                    running.add(asyncio.create_task(self._index(passage, self._distinct(passage.text))))
-                await _until_fewer(running, self._config.ingest_concurrency)
-            await _until_fewer(running, 1)
-        finally:
-            for task in running:
-                task.cancel()
-            await asyncio.gather(*running, return_exceptions=True)
-        return count
+        await for_each(passages, self._index, self._config.ingest_concurrency)
+        return self._indexed
 
     async def delete(self) -> None:
         ids = [document.id for document in await self._documents()]
@@ -87,16 +76,24 @@ class Knowledge:
         self._copies[key] += 1
         return content + b"\n" * (self._copies[key] - 1)
 
-    async def _index(self, passage: Passage, content: bytes) -> None:
-        retry = self._config.retry
-        path = "knowledge/" + await retry.call(partial(self._upload, passage.id, content))
+    async def _index(self, passage: Passage) -> None:
+        # WeKnora refuses a blank file, and no search could find it.
+        if passage.text.strip():
+            # A failed document is not searchable and does not count as a duplicate, so it can be sent again.
+            await self._config.retry.call(
+                partial(self._make_searchable, passage, self._distinct(passage.text))
+            )
+        self._indexed += 1
+
+    async def _make_searchable(self, passage: Passage, content: bytes) -> None:
+        path = "knowledge/" + await self._upload(passage.id, content)
         async for _ in self._polls():
-            document = await retry.call(partial(self._api.one, _Document, "GET", path))
+            document = await self._config.retry.call(partial(self._api.one, _Document, "GET", path))
             if document.parse_status == "completed" and document.enable_status == "enabled":
                 return
             if document.parse_status not in _UNFINISHED:
-                cause = self._api.http.quote(document.error_message or document.parse_status)
-                raise BackendError(f"WeKnora could not index passage {passage.id!r}: {cause}")
+                cause = document.error_message or document.parse_status
+                raise self._api.failure(f"index passage {passage.id!r}", cause)
         raise BackendError(
             f"WeKnora did not index passage {passage.id!r} within {self._config.timeout:g} s. Check that it "
             "can load the embedding model; if it is only busy, raise the backend's `timeout`."
@@ -114,7 +111,7 @@ class Knowledge:
         except Refused as error:
             # An attempt whose reply was lost may have arrived.
             for document in await self._documents() if error.status == 409 else ():
-                if document.label(PASSAGE_KEY) == passage_id:
+                if document.label(PASSAGE_KEY) == passage_id and document.parse_status != "failed":
                     return document.id
             raise BackendError(f"Passage {passage_id!r}: {error}") from None
         return created.id
@@ -128,11 +125,3 @@ class Knowledge:
         while (waited := time.monotonic() - start) < self._config.timeout:
             await asyncio.sleep(min(0.02 + waited / 4, 2.0))
             yield
-
-
-async def _until_fewer(running: set[asyncio.Task[None]], limit: int) -> None:
-    while len(running) >= limit:
-        done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
-        for task in done:
-            running.remove(task)
-            task.result()

@@ -76,9 +76,9 @@ async def create(api: Api, wanted: knowledge_base_pb2.KnowledgeBase) -> None:
         "chunking_config": _chunking(wanted),
         "indexing_strategy": _indexes(wanted),
     }
-    # WeKnora accepts any model id here, and then never finishes indexing.
+    # WeKnora accepts any model id here, or none, and then never finishes indexing, even by keyword.
     known = [model.id for model in await list_models(api) if model.type == model_pb2.MODEL_TYPE_EMBEDDING]
-    if wanted.embedding_model_id and wanted.embedding_model_id not in known:
+    if wanted.embedding_model_id not in known:
         message = f"WeKnora has no active embedding model {wanted.embedding_model_id!r}."
         raise InvalidInput(f"{message} It has: {', '.join(known) or 'none'}.", Reason.MODEL_NOT_FOUND)
     try:
@@ -103,7 +103,7 @@ def _chunking(wanted: knowledge_base_pb2.KnowledgeBase) -> dict[str, Any]:
 
 
 def _indexes(wanted: knowledge_base_pb2.KnowledgeBase) -> dict[str, bool]:
-    mode = wanted.settings.get("search_mode", "hybrid" if wanted.embedding_model_id else "keyword")
+    mode = wanted.settings.get("search_mode", "hybrid")
     if mode not in _MODES.values():
         raise InvalidInput("The template knowledge base has neither a vector nor a keyword index.")
     return {"vector_enabled": mode != "keyword", "keyword_enabled": mode != "dense"}

@@ -84,18 +84,12 @@ class Settings:
                 return f"it would replace a {name} of {given[name]!r} with its own default"
         if "rerank_threshold" in given and not self._request.rerank_model_id:
             return "rerank_threshold needs a rerank model"
-        return self._prompt_problem() if self._request.chat_model_id else self._chatless_problem()
-
-    def _prompt_problem(self) -> str | None:
-        prompt, template = self.given.get("prompt"), self.given.get("context_template")
-        if template is not None and "{{query}}" not in template:
+        if "{{query}}" not in given.get("context_template", "{{query}}"):
             return "context_template must hold {{query}}, where the question goes"
-        if prompt is not None and "{{contexts}}" not in prompt + (template or ""):
-            return "prompt or context_template must hold {{contexts}}, where the retrieved text goes"
-        return None
+        return None if self._request.chat_model_id else self._chatless_problem()
 
     def _chatless_problem(self) -> str | None:
         if self._request.rerank_model_id:
-            return "it reranks only as part of a chat, so it needs a chat model"
+            return "it reranks only in a chat, so choose a chat model, or the rerank model none"
         unused = [name for name in ("temperature", *_CHAT_ONLY) if name in self.given]
         return f"{unused[0]} needs a chat model" if unused else None

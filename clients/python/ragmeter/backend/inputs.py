@@ -1,14 +1,12 @@
 """The values of a question that a body template or a function can ask for by name."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from ragmeter.backend.v1 import session_pb2
 from ragmeter.v1 import params_pb2
 
 NAMES = ("knowledge_base_id", *params_pb2.Params.DESCRIPTOR.fields_by_name)
-# Ragmeter sends these unasked, and cuts a list that is too long itself.
-_LENGTHS = ("top_k", "search_top_k", "rerank_top_k")
 
 
 def inputs_of(request: session_pb2.KnowledgeQARequest) -> dict[str, Any]:
@@ -21,6 +19,10 @@ def inputs_of(request: session_pb2.KnowledgeQARequest) -> dict[str, Any]:
     return values
 
 
-def ignored(values: Collection[str], taken: Collection[str]) -> list[str]:
+def ignored(values: Mapping[str, Any], taken: Collection[str]) -> list[str]:
     """Settings that the result would record although the system never saw them."""
-    return [name for name in values if name not in taken and name not in _LENGTHS]
+    # Ragmeter cuts the list to top_k itself, and sends that length as search_top_k unasked.
+    honoured = {*taken, "top_k"}
+    if values.get("search_top_k") == values.get("top_k"):
+        honoured.add("search_top_k")
+    return [name for name in values if name not in honoured]

@@ -18,7 +18,7 @@ class Chunk(TypedDict, total=False):
 
 
 class Reply(TypedDict, total=False):
-    """Leave out a stage that the system lacks. An empty or None `answer` or `retrieved` scores 0."""
+    """An empty stage scores 0. So does a missing or None one, unless no reply of the evaluation has it."""
 
     answer: str | None
     retrieved: Sequence[Chunk | str | int] | None
@@ -32,13 +32,13 @@ class BadReply(ValueError):
 def to_response(reply: object) -> session_pb2.KnowledgeQAResponse:
     fields = _fields(reply)
     response = session_pb2.KnowledgeQAResponse()
-    if "answer" in fields:
+    if fields.get("answer") is not None:
         response.answer = _text(fields["answer"], "answer")
     final = _chunk_list(fields.get("retrieved"), "retrieved")
     if fields.get("search") is not None:
         response.search.CopyFrom(_chunk_list(fields["search"], "search"))
         response.rerank.CopyFrom(final)
-    elif "retrieved" in fields:
+    elif fields.get("retrieved") is not None:
         response.search.CopyFrom(final)
     return response
 
