@@ -48,7 +48,9 @@ def _read(path: Path) -> str:
             f"Cannot read the user dictionary {path}: {error.strerror}. Correct the user_dictionary setting."
         ) from error
     # A list of rare names looks like noise to the default threshold.
-    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "utf_32", "gb18030"], threshold=100).best()
+    readings = from_bytes(content, cp_isolation=["utf_8", "utf_16", "utf_32", "gb18030"], threshold=100)
+    # Most UTF-8 Chinese is also valid GB18030, but not the other way round.
+    text = max(readings, key=lambda reading: "utf_8" in reading.could_be_from_charset, default=None)
     if text is None or "\0" in str(text):
         raise InvalidInput(f"The user dictionary {path} is not plain text. Save it as UTF-8.")
     return str(text)

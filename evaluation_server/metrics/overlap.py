@@ -10,30 +10,49 @@ from evaluation_server.metrics.tokens import Text
 Ngram = tuple[str, ...]
 
 
-class Overlap:
-    """An answer beside one reference."""
+# By bit length: the highest bit of a number, and none for 0.
+_HIGHEST = [0, *BITS]
 
-    __slots__ = ("_masks", "_matches", "answer", "reference")
+
+class Overlap:
+    """An answer beside one reference. Each thing is counted when a metric first asks for it."""
+
+    __slots__ = ("_ends", "_masks", "_matches", "_short", "answer", "reference")
 
     def __init__(self, answer: Text, reference: Text) -> None:
         self.answer = answer
         self.reference = reference
-        self._masks: list[int | None] | None = None
+        self._short = len(reference.tokens) <= len(BITS)
+        self._masks: list[int | None] = []
+        self._ends: Sequence[list[int]] = ()
         self._matches: dict[int, int] = {}
-        if len(reference.tokens) <= len(BITS):
-            self._masks = list(map(position_masks(reference.tokens).get, answer.tokens))
-            self._matches = _clipped_matches(self._masks)
 
     def matches(self, order: int) -> int:
         """The answer's n-grams that the reference has, each counted at most as often as it has them."""
         if order not in self._matches:
-            self._matches[order] = _count_matches(self.answer.tokens, [self.reference.tokens], order)
+            self._matches[order] = self._count(order)
         return self._matches[order]
 
     def lcs(self) -> int:
-        if self._masks is None:
-            return long_lcs_length(self.answer.tokens, self.reference.tokens)
-        return lcs_length(self._masks, len(self.reference.tokens))
+        if self._short:
+            return lcs_length(self._answer_masks(), len(self.reference.tokens))
+        return long_lcs_length(self.answer.tokens, self.reference.tokens)
+
+    def _count(self, order: int) -> int:
+        if not self._short or order > 4:
+            return _count_matches(self.answer.tokens, [self.reference.tokens], order)
+        if order == 1:
+            return _clip(filter(None, self._answer_masks()), len(self.reference.tokens))
+        self._ends = self._ends or _ngram_ends(self._answer_masks())
+        ends = self._ends[order - 2]
+        if len(set(map(int.bit_length, ends))) == len(ends):
+            return len(ends)  # No n-gram is repeated, which is the usual case.
+        return _clip(ends, len(self.reference.tokens))
+
+    def _answer_masks(self) -> list[int | None]:
+        if not self._masks:
+            self._masks = list(map(position_masks(self.reference.tokens).get, self.answer.tokens))
+        return self._masks
 
 
 class Comparison:
@@ -69,39 +88,34 @@ def _count_matches(answer: Sequence[str], references: Iterable[Sequence[str]], o
     return (highest & wanted).total()
 
 
-def _clipped_matches(masks: Iterable[int | None]) -> dict[int, int]:
-    """Matches of orders 1 to 4, from each answer token's positions in the reference.
+def _ngram_ends(masks: Iterable[int | None]) -> tuple[list[int], list[int], list[int]]:
+    """Where each shared bigram, trigram and four-gram of the answer ends in the reference.
 
-    An n-gram ends where its last token stands one place after an end of the (n-1)-gram before it. A match
-    uses up the lowest such place that is still free, which is what clips the count. This loop is the
-    hottest in scoring, so the four orders are written out.
+    An n-gram ends where its last token stands one place after an end of the (n-1)-gram before it. This
+    loop is the hottest in scoring, so the orders are written out.
     """
-    free1 = free2 = free3 = free4 = -1
-    ends1 = ends2 = ends3 = 0
+    bigrams: list[int] = []
+    trigrams: list[int] = []
+    fourgrams: list[int] = []
+    last1: int | None = 0
+    last2 = last3 = 0
     for mask in masks:
-        if not mask:
-            ends1 = 0
-            continue
-        places = mask & free1
-        free1 ^= places & -places
-        if ends1 and (bigram := ends1 << 1 & mask):
-            places = bigram & free2
-            free2 ^= places & -places
-            if ends2 and (trigram := ends2 << 1 & mask):
-                places = trigram & free3
-                free3 ^= places & -places
-                places = ends3 << 1 & mask & free4
-                free4 ^= places & -places
-                ends3 = trigram
-            else:
-                ends3 = 0
-            ends2 = bigram
+        if mask and last1 and (bigram := last1 + last1 & mask):
+            bigrams.append(bigram)
+            if trigram := last2 and last2 + last2 & mask:
+                trigrams.append(trigram)
+                if fourgram := last3 and last3 + last3 & mask:
+                    fourgrams.append(fourgram)
+            last2, last3 = bigram, trigram
         else:
-            ends2 = 0
-        ends1 = mask
-    return {
-        1: (~free1).bit_count(),
-        2: (~free2).bit_count(),
-        3: (~free3).bit_count(),
-        4: (~free4).bit_count(),
-    }
+            last2 = 0
+        last1 = mask
+    return bigrams, trigrams, fourgrams
+
+
+def _clip(ends: Iterable[int], length: int) -> int:
+    """Counts matches, each of which uses up one of its places in the reference."""
+    free = (1 << length) - 1
+    for places in ends:
+        free ^= _HIGHEST[(places & free).bit_length()]
+    return length - free.bit_count()

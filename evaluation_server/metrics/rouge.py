@@ -37,7 +37,8 @@ def rouge_lsum(comparison: Comparison, stat: str, exclusive: bool) -> float:
         hits = _summary_hits(overlap)
         if exclusive:
             return len(hits), len(set(answer)), len(set(reference))
-        return (hits & Counter(answer)).total(), len(answer), len(reference)
+        available = map(Counter(answer).__getitem__, hits)
+        return sum(map(min, hits.values(), available)), len(answer), len(reference)
 
     return _best(comparison, counts, stat)
 

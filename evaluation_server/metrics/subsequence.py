@@ -4,6 +4,7 @@ One integer holds a whole column of the usual table: bit i is 0 where the length
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import compress, count
 
 # Masks take memory quadratic in the length of a text, so a longer one is taken in blocks of this size.
 BITS = [1 << position for position in range(2048)]
@@ -53,39 +54,38 @@ def long_lcs_length(first: Sequence[str], second: Sequence[str]) -> int:
 def union_lcs(reference: Sequence[str], sentences: Iterable[Sequence[str]], wanted: set[str]) -> list[str]:
     """The reference's tokens that lie on its LCS with any of the sentences, whose tokens are `wanted`."""
     masks: dict[str, int] = {}
-    for position, token in enumerate(reference):
-        if token in wanted:
-            masks[token] = masks.get(token, 0) | 1 << position
-    union = 0
+    for position in compress(count(), map(wanted.__contains__, reference)):
+        token = reference[position]
+        masks[token] = masks.get(token, 0) | 1 << position
+    if not masks:
+        return []
+    rows: list[int] = []
     for sentence in sentences:
-        if not masks.keys().isdisjoint(sentence):
-            union |= _lcs_positions(map(masks.get, sentence), len(reference))
-    return [token for token, bit in zip(reference, f"{union:b}"[::-1], strict=False) if bit == "1"]
+        rows += _lcs_rows(map(masks.get, sentence), (1 << len(reference)) - 1)
+    return [reference[row] for row in set(rows)]
 
 
-def _lcs_positions(masks: Iterable[int | None], length: int) -> int:
+def _lcs_rows(masks: Iterable[int | None], full: int) -> list[int]:
     """Walks back as rouge-score does: take a match, else go up while that loses nothing, else go left."""
-    column = rows = (1 << length) - 1
+    column = remaining = full
     steps: list[tuple[int, int]] = []
-    matching = False
+    last: int | None = None
     for mask in masks:
         if mask:
             matched = column & mask
             column = (column + matched) | (column - matched)
-            steps.append((mask, mask | ~column))
-            matching = True
-        elif matching:  # Further tokens without a match would repeat this step to no effect.
-            steps.append((0, ~column))
-            matching = False
-    positions = 0
+            steps.append((mask, column ^ full | mask))
+        elif last:  # Further tokens without a match would repeat this step to no effect.
+            steps.append((0, column ^ full))
+        last = mask
+    rows = []
     for mask, stops in reversed(steps):
-        row = (stops & rows).bit_length()
-        if not row:
+        row = (stops & remaining).bit_length() - 1
+        if row < 0:
             break
-        bit = 1 << row - 1
-        if mask & bit:
-            positions |= bit
-            rows = bit - 1
+        if mask and mask >> row & 1:
+            rows.append(row)
+            remaining = (1 << row) - 1
         else:
-            rows = bit + bit - 1
-    return positions
+            remaining = (2 << row) - 1
+    return rows

@@ -18,7 +18,7 @@ _LETTER = rf"[[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]\p{{Nd}}]"
 _PUNCTUATION = r"[\p{P}`]"
 _TOKEN = regex.compile(
     rf"""
-    (?: (?<![[\p{{L}}\p{{M}}\p{{N}}%°)\]\-]--[{_UNSPACED}]]) - (?=\.?\d) )?   # a sign, not a hyphen or a range
+    (?: (?<![[\p{{L}}\p{{M}}\p{{N}}%°)\]\-]--[{_UNSPACED}]]) - (?=\.?\d) )?  # a sign, not a hyphen
     (?: (?<![^(<>=$\-]) \. (?=\d) )?                                      # .05
     {_LETTER} (?: [{_LETTER}\p{{M}}]++ | (?<=\d) (?: \.(?=\d) | ,(?=\d{{3}}(?!\d)) ) )*+
     | {_PUNCTUATION}
@@ -26,6 +26,9 @@ _TOKEN = regex.compile(
     """,
     regex.VERBOSE | regex.VERSION1,
 )
+# What _TOKEN comes to in ASCII without signs or separators beside digits, at a third of the cost.
+_PLAIN = re.compile(r"(?:[ -+/-~]++|[,.](?!\d)|-(?![\d.]))*+")
+_PLAIN_TOKEN = re.compile(r"[a-z0-9]+|\S")
 _SENTENCE_ENDS = dict.fromkeys(".!?。", "\n")
 _LOOK_ALIKES = str.maketrans("−‐‘’“”", "--''\"\"")
 # After Han text a hyphen starts a negative number, except in a range such as 1990年-1995年.
@@ -90,7 +93,7 @@ class _SpacedPieces(dict[str, str]):
     """Most pieces of a text have been seen before, and a look-up is far cheaper than the pattern."""
 
     def __missing__(self, piece: str) -> str:
-        spaced = piece if piece.isascii() and piece.isalnum() else _space_tokens(piece)
+        spaced = _space_tokens(piece)
         if len(piece) <= _LONGEST_REMEMBERED:
             if len(self) >= _REMEMBERED_PIECES:
                 self.clear()
@@ -104,7 +107,14 @@ _space_piece = _SpacedPieces().__getitem__
 def _space_tokens(piece: str) -> str:
     if not piece.isascii():
         piece = piece.translate(_LOOK_ALIKES)
-    tokens = [token for part in piece.split() for token in _TOKEN.findall(part)]
+    elif piece.isalnum():
+        return piece
+    elif piece[:-1].isalnum() and piece[-1] in ",.":
+        return piece[:-1] + (" ," if piece[-1] == "," else "\n")
+    if _PLAIN.fullmatch(piece):
+        tokens = _PLAIN_TOKEN.findall(piece)
+    else:
+        tokens = [token for part in piece.split() for token in _TOKEN.findall(part)]
     return " ".join(map(_SENTENCE_ENDS.get, tokens, tokens))
 
 

@@ -9,11 +9,14 @@ from evaluation_server.metrics.normalize import normalize
 # A shorter run of text, about five English words or eight Han characters, is often shared by chance.
 TELLING = 24
 
+# The most that is taken for a title: within a line, and on lines of its own.
+LONGEST_TITLE = 120
 _LONGEST_HEADING = 400
+
 _IGNORED = b" \t\n\r\v\f*_`\"'"
 _CURLY_QUOTE = re.compile("[‘’“”]")
 _LINE_BREAK = re.compile("[\x85\u2028\u2029]")
-_HEADING_END = re.compile(r"\n|[|\]]|:(?!\d)|[.!?>:]\s|\s(?:-|–|—)\s|。|】|》".encode())
+_HEADING_END = re.compile(r"[|\]]|:(?!\d)|[.!?>:]\s|\s(?:-|–|—)\s|。|】|》".encode())
 _GLUED = re.compile(rb"(?<=[a-z0-9])[a-z0-9]|(?<=\d)[.,]\d|(?<=\d[.,])\d")
 _NOT_WORD = re.compile(r"\W+")
 
@@ -48,8 +51,9 @@ class Folded:
     @cached_property
     def heading_ends(self) -> list[int]:
         """The places near the start where a title could end."""
-        marks = _HEADING_END.finditer(self._plain, 0, _LONGEST_HEADING)
+        marks = _HEADING_END.finditer(self._plain, 0, LONGEST_TITLE)
         ends = {len(self._plain[: mark.end()].translate(None, _IGNORED)) for mark in marks}
+        ends.update(end for end in self.line_ends if end <= _LONGEST_HEADING)
         return sorted(end for end in ends if 0 < end < len(self.text))
 
     @cached_property

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from evaluation_server.engine.matching.folding import TELLING, Folded
+from evaluation_server.engine.matching.folding import LONGEST_TITLE, TELLING, Folded
 from evaluation_server.engine.matching.match import Match
 from evaluation_server.engine.matching.passages import PassageCache
 from evaluation_server.engine.matching.segments import Segment, segments
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
 # A whole passage this long counts whatever surrounds it.
 _CONVINCING = 48
-# The most that is taken for a title without a line of its own.
-_TITLE = 120
 _OUTER_ELLIPSIS = re.compile(r"\A\s*(?:\.\.\.|…)|(?:\.\.\.|…)\s*\Z")
 
 # Excerpts of different passages that account equally well for one stretch of the chunk.
@@ -108,8 +106,8 @@ def _is_convincing(chunk: Folded, segment: Segment, gaps: list[tuple[int, int]])
         return True
     for start, end in gaps:
         if end == segment.start:
-            apart = end in chunk.line_ends or (end - start <= _TITLE and end in chunk.heading_ends)
-            if not apart and end - start > min(_TITLE, segment.size):
+            apart = end in chunk.line_ends or end in chunk.heading_ends
+            if not apart and end - start > min(LONGEST_TITLE, segment.size):
                 return False
         elif start == segment.end and end - start >= min(TELLING, segment.size):
             return start in chunk.line_ends and segment.size >= TELLING

@@ -9,11 +9,10 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from evaluation_server.engine.matching.folding import TELLING, Folded, fold, letters
+from evaluation_server.engine.matching.folding import LONGEST_TITLE, TELLING, Folded, fold, letters
 
 _MOST_REPEATS = 16
 _SIMILAR = 0.6
-_LONGEST_TITLE = 200
 _SHARED_BY_CHANCE = 8
 _LONGEST_NAME = 40
 _TAG = re.compile(r"</?[a-zA-Z][^<>]{0,80}>")
@@ -100,7 +99,7 @@ def _title_end(chunk: Folded, start: int, end: int, passage: Folded, shift: int)
 def _is_variant(title: bytes, own_line: bool, passage: Folded, place: int, shared: int) -> bool:
     """Whether a supposed title is really the passage's own text with a name or a number changed."""
     words, first_line = letters(title), passage.line_ends[0]
-    if first_line <= _LONGEST_TITLE and first_line < len(passage.text):
+    if first_line <= LONGEST_TITLE and first_line < len(passage.text):
         own = letters(passage.text[:first_line])
         if own == words:
             return False
@@ -111,9 +110,13 @@ def _is_variant(title: bytes, own_line: bool, passage: Folded, place: int, share
         return not passage.text.startswith(title)
     if words in letters(passage.text):
         return False
-    return shared >= _SHARED_BY_CHANCE or _similar(words, letters(passage.text[:place])[-len(words) :])
+    before = letters(passage.text[:place])
+    if place in passage.line_ends:
+        before = before[-len(words) :]
+    return shared >= _SHARED_BY_CHANCE or _similar(words, before)
 
 
 def _similar(first: str, second: str) -> bool:
-    matcher = SequenceMatcher(None, first, second, autojunk=False)
-    return matcher.quick_ratio() >= _SIMILAR and matcher.ratio() >= _SIMILAR
+    if len(second) > 3 * len(first):
+        return False
+    return SequenceMatcher(None, first, second, autojunk=False).ratio() >= _SIMILAR
