@@ -7,18 +7,21 @@ from typing import Any, TypeVar
 
 from evaluation_server.datasets import cells, overlap
 from evaluation_server.datasets.columns import fold
+from evaluation_server.datasets.formats.table import is_blank
 from evaluation_server.datasets.records import Records
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.pair import Context, Output
 
 T = TypeVar("T")
 
-# Columns that describe a run. As tags, they would make two runs of one dataset look like two datasets.
+# Columns that describe a run, and so are no tags of its questions.
 _ABOUT_THE_RUN = re.compile(
     r"score|metric|latency|duration|elapsed|timestamp|tokens|cost|usage|error|signature|verdict|precision|recall"
     r"|faithful|relevan|correct|similarity|bleu|rouge|ndcg|exactmatch|^(mrr|map|hit)\d*$"
     r"|^(contains|position|chunks|time|seconds|status|success|pass|passed|reason|rating|model|run|runid)$"
 )
+_EXPORT_COLUMNS = ({"metric", "signature", "task"}, {"search", "relevant", "tags", "latency_ms", "error"})
+_MANY_LABELS = 20
 _FRACTION = re.compile(r"-?\d*[.,]\d+(e-?\d+)?")
 
 
@@ -27,8 +30,7 @@ class OutputTable:
         records.require_rows()
         self._records = records
         self._known = judged_ids | records.known_ids("retrieved", "search", "relevant")
-        # In our own export a missing value is exact: the pair failed, or had no such stage.
-        self._exported = {"metric", "signature"} <= set(records.table.columns)
+        self._exported = any(marks <= set(records.table.columns) for marks in _EXPORT_COLUMNS)
         if context := records.fields.pop("context", None):
             is_truth = records.is_deepeval() or "contexts" in records.fields
             records.fields.setdefault("reference_contexts" if is_truth else "contexts", context)
@@ -75,9 +77,20 @@ class OutputTable:
             return [None] * len(values)
         if not self._exported:
             return list(values)
+        absent = self._absent(field)
+        return [None if missing else value for missing, value in zip(absent, values, strict=False)]
+
+    def _absent(self, field: str) -> list[bool]:
+        """Our own export says exactly which pairs failed or had no such stage."""
+        records, given = self._records, list(self._records.cells(field))
+        if records.table.typed:
+            return [cell is None for cell in given]
+        if field != "answer" or not any(given):
+            return list(map(is_blank, given))
+        # In CSV an empty answer is blank too, but its pair has no error.
         return [
-            None if cell is None else value
-            for cell, value in zip(self._records.cells(field), values, strict=False)
+            is_blank(cell) and bool(error)
+            for cell, error in zip(given, records.column("error"), strict=False)
         ]
 
     def _contexts(self) -> list[tuple[Context, ...]]:
@@ -110,16 +123,16 @@ class OutputTable:
             ]
 
     def _is_category(self, column: str) -> bool:
-        """A tag sorts questions into groups: its values are labels, neither all alike nor all different."""
+        """A tag sorts questions into groups: its values are short labels that repeat."""
         if self._exported or _ABOUT_THE_RUN.search(fold(column)):
             return False
         given = self._records.column(column)
         if any(isinstance(cell, dict | list) for cell in given):
             return False
         labels = {str(cell or "").strip() for cell in given}
-        return 1 < len(labels) < len(given) and not any(
-            len(each) > 100 or _FRACTION.fullmatch(each) for each in labels
-        )
+        if len(labels) == len(given) > _MANY_LABELS:
+            return False
+        return not any(len(label) > 100 or _FRACTION.fullmatch(label) for label in labels)
 
 
 def _chunks(cell: Any) -> list[Context]:

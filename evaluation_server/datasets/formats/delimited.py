@@ -16,7 +16,7 @@ _DELIMITERS = ",;\t|"
 # With one column, a comma is part of the text.
 _NO_DELIMITER = "\x1f"
 # The apostrophe that keeps a spreadsheet from taking text for a formula.
-_GUARDED = re.compile(r"'[=+\-@\t\n]")
+_GUARDED = re.compile(r"'(\s*[=+\-@＝＋－＠]|[\t\n])")
 # The last line of a table that was copied from a chat.
 _CODE_FENCE = ["```"]
 

@@ -1,0 +1,213 @@
+"""ragmeter dataset"""
+
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import typer
+
+import ragmeter
+from evaluation_server.cli import options
+from evaluation_server.cli.connection import connect
+from evaluation_server.cli.output import excerpt, note, print_json, results, say, table
+from evaluation_server.cli.sources import read_options, store_dataset
+from evaluation_server.datasets import (
+    Dataset,
+    InvalidDataset,
+    ReadOptions,
+    draw_subset,
+    read_dataset,
+    read_sample,
+    write_dataset,
+)
+from evaluation_server.datasets.writer import require_free
+from evaluation_server.domain.dataset import SAMPLE_DATASET_ID, DatasetInfo
+
+app = typer.Typer(no_args_is_help=True)
+
+Source = Annotated[Path, typer.Argument(help='A file or folder, or "default" for the bundled sample.')]
+DatasetId = Annotated[str, typer.Argument(metavar="ID", help="An id that `ragmeter dataset list` shows.")]
+Folder = Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="A new or empty folder.")]
+
+_PASSAGES_FOR_LANGUAGES = 10_000
+
+
+@app.command(help="Count a dataset's contents, or list every problem in it.")
+def check(
+    path: Source,
+    *,
+    corpus: options.Corpus = None,
+    columns: options.Columns = None,
+    split: options.Split = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    from evaluation_server.datasets.languages import count_languages
+
+    try:
+        dataset = _read(path, read_options(columns, sheet, encoding, corpus, split))
+    except InvalidDataset as error:
+        if as_json:
+            print_json({"problems": msgspec.to_builtins(error.problems)})
+        raise
+    passages = islice(dataset.passages(), _PASSAGES_FOR_LANGUAGES)
+    languages = {
+        "questions": count_languages(question.text for question in dataset.questions()),
+        "passages": count_languages(passage.text for passage in passages),
+    }
+    tags = sorted({name for question in dataset.questions() for name in question.tags})
+    if as_json:
+        print_json({**_fields(dataset.info), "languages": languages, "tags": tags, "problems": []})
+        return
+    spoken = {f"Language of {kind}": _shares(counts) for kind, counts in languages.items()}
+    _describe(dataset.info, {**spoken, "Tags": ", ".join(tags)})
+    say("No problems found.", "green")
+    if not dataset.info.passages:
+        note("There is no corpus, so this serves to evaluate a system in place. --corpus adds one.")
+
+
+@app.command(help="Check a dataset and store it.")
+def add(
+    path: Source,
+    *,
+    name: Annotated[str, typer.Option(help="A label. Default: the file's name.", show_default=False)] = "",
+    corpus: options.Corpus = None,
+    columns: options.Columns = None,
+    split: options.Split = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    server: options.Server = None,
+    as_json: options.Json = False,
+) -> None:
+    dataset = _read(path, read_options(columns, sheet, encoding, corpus, split))
+    with connect(server) as client:
+        stored = store_dataset(client, dataset, name)
+    if name and stored.name != name:
+        note(f"This content was already stored as {stored.name!r}, and keeps that name.")
+    _show(stored, as_json)
+
+
+@app.command("list", help="List stored datasets, newest first.")
+def list_datasets(*, server: options.Server = None, as_json: options.Json = False) -> None:
+    with connect(server) as client:
+        datasets = list(client.datasets())
+    if as_json:
+        print_json({"datasets": datasets})
+    elif datasets:
+        counts = ("Questions", "Passages", "Answered", "Judged")
+        listing = table(("ID", "Stored", *counts, "Name"), map(_row, datasets), right=counts)
+        listing.columns[0].no_wrap = True
+        results.print(listing)
+    else:
+        note("No datasets yet. `ragmeter dataset add PATH` stores one.")
+
+
+@app.command(help="Describe a stored dataset.")
+def show(dataset_id: DatasetId, *, server: options.Server = None, as_json: options.Json = False) -> None:
+    with connect(server) as client:
+        _show(client.dataset(dataset_id), as_json)
+
+
+@app.command(help="Delete a stored dataset, unless an unfinished task needs it.")
+def remove(dataset_id: DatasetId, *, server: options.Server = None, as_json: options.Json = False) -> None:
+    with connect(server) as client:
+        client.delete_dataset(dataset_id)
+    if as_json:
+        print_json({"removed": dataset_id})
+    else:
+        say(f"Removed {dataset_id}")
+
+
+@app.command(help="Write a dataset as the five Parquet files.")
+def convert(
+    path: Source,
+    *,
+    folder: Folder,
+    corpus: options.Corpus = None,
+    columns: options.Columns = None,
+    split: options.Split = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    require_free(folder)
+    _write(_read(path, read_options(columns, sheet, encoding, corpus, split)), folder, as_json)
+
+
+@app.command(help="Write some of the questions, with their passages and some distractors.")
+def sample(
+    path: Source,
+    *,
+    folder: Folder,
+    questions: Annotated[int, typer.Option("--questions", "-n", min=1, help="Questions to keep.")] = 100,
+    distractors: Annotated[int, typer.Option(min=0, help="Passages to keep beyond the judged ones.")] = 1000,
+    seed: Annotated[int, typer.Option(help="The same seed draws the same sample.")] = 0,
+    corpus: options.Corpus = None,
+    columns: options.Columns = None,
+    split: options.Split = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    require_free(folder)
+    dataset = _read(path, read_options(columns, sheet, encoding, corpus, split))
+    if questions > dataset.info.questions:
+        note(f"There are only {dataset.info.questions:,} questions, so all are kept.")
+    _write(draw_subset(dataset, questions, distractors, seed), folder, as_json)
+
+
+def _read(path: Path, reading: ReadOptions) -> Dataset:
+    if str(path) == SAMPLE_DATASET_ID and reading == ReadOptions():
+        return read_sample()
+    return read_dataset(path, reading)
+
+
+def _write(dataset: Dataset, folder: Path, as_json: bool) -> None:
+    write_dataset(dataset, folder)
+    if as_json:
+        print_json({**_fields(dataset.info), "folder": str(folder)})
+    else:
+        _describe(dataset.info, {"Written to": str(folder)})
+
+
+def _show(dataset: ragmeter.Dataset, as_json: bool) -> None:
+    if as_json:
+        print_json(dataset)
+    else:
+        _describe(dataset, {"Stored": _stored_at(dataset)})
+
+
+def _fields(info: DatasetInfo) -> dict[str, Any]:
+    return {name: value for name, value in msgspec.structs.asdict(info).items() if value is not None}
+
+
+def _describe(info: DatasetInfo | ragmeter.Dataset, more: dict[str, str]) -> None:
+    lines = {
+        "ID": info.id,
+        "Name": info.name,
+        "Questions": f"{info.questions:,}",
+        "  with a reference answer": f"{info.answered:,}",
+        "  with a relevant passage": f"{info.judged:,}",
+        "Passages": f"{info.passages:,}",
+        "Labels": "model-labelled" if info.model_labelled else "",
+        **more,
+    }
+    for label, value in lines.items():
+        if value:
+            say(f"{label:27}{value}")
+
+
+def _shares(counts: dict[str, int]) -> str:
+    total = sum(counts.values())
+    return ", ".join(f"{name} {max(count / total, 0.01):.0%}" for name, count in counts.items())
+
+
+def _stored_at(dataset: ragmeter.Dataset) -> str:
+    return f"{dataset.created_at.astimezone():%Y-%m-%d %H:%M}" if dataset.created_at else ""
+
+
+def _row(dataset: ragmeter.Dataset) -> tuple[str, ...]:
+    counts = (dataset.questions, dataset.passages, dataset.answered, dataset.judged)
+    return dataset.id, _stored_at(dataset), *(f"{count:,}" for count in counts), excerpt(dataset.name, 40)
