@@ -1,6 +1,5 @@
 """A tenant's embeddings from one model, batched and cached on disk."""
 
-import asyncio
 import hashlib
 import sqlite3
 import threading
