@@ -1,1 +1,57 @@
-"""Client for Ragmeter."""
+"""The client for Ragmeter. All that it returns is in ragmeter.values."""
+
+from ragmeter.blocking import Client, Handle
+from ragmeter.client import AsyncClient
+from ragmeter.connection import Tls
+from ragmeter.errors import (
+    DeadlineExceededError,
+    FailedPreconditionError,
+    InvalidArgumentError,
+    LimitExceededError,
+    NotFoundError,
+    RagmeterError,
+    UnauthenticatedError,
+    UnavailableError,
+)
+from ragmeter.handle import AsyncHandle, Event
+from ragmeter.messages import to_dict
+from ragmeter.values import (
+    Dataset,
+    Evaluation,
+    EventKind,
+    Output,
+    PairResult,
+    Params,
+    Passage,
+    Question,
+    RecordedOutput,
+    Status,
+)
+
+__all__ = [
+    "AsyncClient",
+    "AsyncHandle",
+    "Client",
+    "Dataset",
+    "DeadlineExceededError",
+    "Evaluation",
+    "Event",
+    "EventKind",
+    "FailedPreconditionError",
+    "Handle",
+    "InvalidArgumentError",
+    "LimitExceededError",
+    "NotFoundError",
+    "Output",
+    "PairResult",
+    "Params",
+    "Passage",
+    "Question",
+    "RagmeterError",
+    "RecordedOutput",
+    "Status",
+    "Tls",
+    "UnauthenticatedError",
+    "UnavailableError",
+    "to_dict",
+]

@@ -1,0 +1,111 @@
+"""The blocking client: the asyncio client's code, on a transport that never suspends."""
+
+import functools
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
+
+from ragmeter.client import AsyncClient
+from ragmeter.handle import AsyncHandle
+from ragmeter.transport import BlockingTransport
+
+T = TypeVar("T")
+P = ParamSpec("P")
+
+
+def _finish(awaitable: Awaitable[T]) -> T:
+    try:
+        next(awaitable.__await__())
+    except StopIteration as done:
+        return cast(T, done.value)
+    raise RuntimeError("a blocking call suspended")
+
+
+def _blocking(method: Callable[Concatenate[Any, P], Awaitable[T]]) -> Callable[Concatenate[Any, P], T]:
+    @functools.wraps(method)
+    def call(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return _finish(method(self._core, *args, **kwargs))
+
+    return call
+
+
+def _starting(
+    method: Callable[Concatenate[Any, P], Awaitable[AsyncHandle]],
+) -> Callable[Concatenate[Any, P], "Handle"]:
+    @functools.wraps(method)
+    def call(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> "Handle":
+        return Handle(_finish(method(self._core, *args, **kwargs)))
+
+    return call
+
+
+def _iterating(
+    method: Callable[Concatenate[Any, P], AsyncIterator[T]],
+) -> Callable[Concatenate[Any, P], Iterator[T]]:
+    @functools.wraps(method)
+    def call(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> Iterator[T]:
+        items: Any = method(self._core, *args, **kwargs)
+        try:
+            while True:
+                yield _finish(anext(items))
+        except StopAsyncIteration:
+            return
+        finally:
+            _finish(items.aclose())
+
+    return call
+
+
+def _constructing(init: Callable[Concatenate[Any, P], None]) -> Callable[Concatenate[Any, P], None]:
+    @functools.wraps(init)
+    def construct(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> None:
+        self._core = _Core.__new__(_Core)
+        init(self._core, *args, **kwargs)
+
+    return construct
+
+
+class _Core(AsyncClient):
+    _transport = BlockingTransport
+
+
+class Handle:
+    """A task on the server. It holds nothing but the id: `client.handle(id)` rebuilds it anywhere."""
+
+    def __init__(self, core: AsyncHandle) -> None:
+        self._core = core
+        self.id = core.id
+
+    result = _blocking(AsyncHandle.result)
+    wait = _blocking(AsyncHandle.wait)
+    watch = _iterating(AsyncHandle.watch)
+    pairs = _iterating(AsyncHandle.pairs)
+    to_arrow = _blocking(AsyncHandle.to_arrow)
+    cancel = _blocking(AsyncHandle.cancel)
+    resume = _blocking(AsyncHandle.resume)
+    delete = _blocking(AsyncHandle.delete)
+    rescore = _starting(AsyncHandle.rescore)
+
+
+class Client:
+    """AsyncClient without `await`. Threads may share one."""
+
+    _core: AsyncClient
+
+    __init__ = _constructing(AsyncClient.__init__)
+    start = _starting(AsyncClient.start)
+    score = _starting(AsyncClient.score)
+    evaluations = _iterating(AsyncClient.evaluations)
+    upload = _blocking(AsyncClient.upload)
+    dataset = _blocking(AsyncClient.dataset)
+    datasets = _iterating(AsyncClient.datasets)
+    delete_dataset = _blocking(AsyncClient.delete_dataset)
+    close = _blocking(AsyncClient.close)
+
+    def handle(self, task_id: str) -> Handle:
+        return Handle(self._core.handle(task_id))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,100 @@
+"""A task on the server."""
+
+import time
+import uuid
+from collections.abc import AsyncIterator, Callable, Sequence
+from typing import Any
+
+import grpc
+
+from ragmeter.calls import Calls
+from ragmeter.errors import DeadlineExceededError
+from ragmeter.messages import to_message, to_value
+from ragmeter.table import table_of
+from ragmeter.v1 import evaluation_pb2 as rpc
+from ragmeter.values import Evaluation, PairResult, Status, Task, WatchEvaluationResponse
+
+Event = WatchEvaluationResponse
+
+
+def new_request_id(given: str = "") -> str:
+    return given or str(uuid.uuid4())
+
+
+class AsyncHandle:
+    """Holds nothing but the task's id: `client.handle(id)` rebuilds it anywhere."""
+
+    def __init__(self, calls: Calls, task_id: str) -> None:
+        self._calls = calls
+        self.id = task_id
+
+    async def result(self) -> Evaluation:
+        """The state and the means so far."""
+        return await self._result(self._calls.retry_for)
+
+    async def wait(
+        self, timeout: float | None = None, on_progress: Callable[[Evaluation], object] | None = None
+    ) -> Evaluation:
+        """Returns once the task has ended, however it did, or nobody runs it (`task.interrupted`)."""
+        started = time.monotonic()
+        retry_for = self._calls.retry_for
+        while True:
+            left = float("inf") if timeout is None else started + timeout - time.monotonic()
+            evaluation = await self._result(min(retry_for, left))
+            if on_progress:
+                on_progress(evaluation)
+            if evaluation.task.status not in (Status.PENDING, Status.RUNNING) or evaluation.task.interrupted:
+                return evaluation
+            if left <= 0:
+                raise DeadlineExceededError(
+                    f"Task {self.id} has not ended yet.", grpc.StatusCode.DEADLINE_EXCEEDED
+                )
+            retry_for = self._calls.reconnect_for
+            await self._calls.transport.sleep(min(0.03 + (time.monotonic() - started) / 30, 0.5, left))
+
+    def watch(self, after_sequence: int = 0) -> AsyncIterator[Event]:
+        """Each event once, across broken connections and restarts of the server, until the task ends."""
+        return self._calls.follow(
+            "WatchEvaluation", rpc.WatchEvaluationRequest(task_id=self.id, after_sequence=after_sequence)
+        )
+
+    def pairs(self, include_contexts: bool = False) -> AsyncIterator[PairResult]:
+        """The stored results, in dataset order."""
+        request = rpc.ListPairResultsRequest(task_id=self.id, include_contexts=include_contexts)
+        return self._calls.pages("ListPairResults", request, "pairs")
+
+    async def to_arrow(self, include_contexts: bool = False) -> Any:
+        """A pyarrow.Table with a row for each pair and a column for each metric. Needs pyarrow."""
+        metrics = list((await self.result()).scored)
+        return table_of([pair async for pair in self.pairs(include_contexts)], metrics)
+
+    async def cancel(self) -> Task:
+        return await self._task("CancelEvaluation", rpc.CancelEvaluationRequest(task_id=self.id))
+
+    async def resume(self) -> Task:
+        """Continues with the pairs that have no good result."""
+        return await self._task("ResumeEvaluation", rpc.ResumeEvaluationRequest(task_id=self.id), retry_for=0)
+
+    async def delete(self) -> None:
+        await self._calls.call("DeleteEvaluation", rpc.DeleteEvaluationRequest(task_id=self.id), retry_for=0)
+
+    async def rescore(
+        self, metrics: Sequence[str] = (), *, name: str = "", request_id: str = ""
+    ) -> "AsyncHandle":
+        """Starts a new task that scores this one's outputs with other metrics."""
+        fields = {
+            "task_id": self.id,
+            "metrics": metrics,
+            "name": name,
+            "request_id": new_request_id(request_id),
+        }
+        task = await self._task("RescoreEvaluation", to_message(rpc.RescoreEvaluationRequest, fields))
+        return AsyncHandle(self._calls, task.id)
+
+    async def _result(self, retry_for: float) -> Evaluation:
+        request = rpc.EvaluationResultRequest(task_id=self.id)
+        return Evaluation(**to_value(await self._calls.call("EvaluationResult", request, retry_for)))
+
+    async def _task(self, method: str, request: Any, retry_for: float | None = None) -> Task:
+        task: Task = to_value((await self._calls.call(method, request, retry_for)).task)
+        return task

@@ -1,0 +1,143 @@
+"""Conversion between protobuf messages and plain values, driven by the descriptors."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
+
+from ragmeter import values
+
+M = TypeVar("M", bound=Message)
+Converter = Callable[[Any], Any]
+
+_BATCH_BYTES = 2**20
+
+
+def to_message(kind: type[M], value: Any) -> M:
+    """From a dataclass of ragmeter.values, or a mapping with the same names."""
+    message: M = _writer(kind.DESCRIPTOR)(value)
+    return message
+
+
+def to_value(message: Message) -> Any:
+    """As the dataclass of ragmeter.values with the same name."""
+    return _reader(message.DESCRIPTOR, True)(message)
+
+
+def to_fields(message: Message) -> dict[str, Any]:
+    """As nested dicts, without the fields that are not set."""
+    fields: dict[str, Any] = _reader(message.DESCRIPTOR, False)(message)
+    return fields
+
+
+def to_dict(value: Any) -> Any:
+    """A value as the JSON that the command line prints. What is unset is left out."""
+    if dataclasses.is_dataclass(value):
+        items = ((field.name, getattr(value, field.name)) for field in dataclasses.fields(value))
+        absent = (None, {}) if isinstance(value, values.Scores) else (None,)
+        return {name: to_dict(item) for name, item in items if item not in absent}
+    if isinstance(value, Mapping):
+        return {name: to_dict(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [to_dict(item) for item in value]
+    return value.isoformat().replace("+00:00", "Z") if isinstance(value, datetime) else value
+
+
+def batches(kind: type[M], items: Iterable[Any]) -> Iterator[list[M]]:
+    """Messages, grouped to stay well under gRPC's usual size limit."""
+    write = _writer(kind.DESCRIPTOR)
+    batch: list[M] = []
+    size = 0
+    for item in items:
+        message = write(item)
+        length = message.ByteSize()
+        if batch and size + length > _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+        batch.append(message)
+        size += length
+    if batch:
+        yield batch
+
+
+def _is_repeated(field: Any) -> bool:
+    # Newer protobuf releases drop `label`, and older ones lack `is_repeated`.
+    return bool(field.is_repeated if hasattr(field, "is_repeated") else field.label == field.LABEL_REPEATED)
+
+
+def _for_field(field: Any, for_element: Callable[[Any], Converter | None]) -> Converter | None:
+    """Extends the conversion of one element to a whole field. None converts nothing."""
+    if field.message_type and field.message_type.GetOptions().map_entry:
+        each_value = for_element(field.message_type.fields_by_name["value"])
+        if each_value is None:
+            return lambda entries: dict(sorted(entries.items()))
+        return lambda entries: {key: each_value(entries[key]) for key in sorted(entries)}
+    each = for_element(field)
+    if not _is_repeated(field):
+        return each
+    return _listed if each is None else lambda items: tuple(map(each, items))
+
+
+def _listed(items: Iterable[Any]) -> tuple[Any, ...]:
+    return (items,) if isinstance(items, str) else tuple(items)
+
+
+def _converters(descriptor: Any, for_element: Callable[[Any], Converter | None]) -> dict[str, Converter]:
+    return {field.name: convert for field in descriptor.fields if (convert := _for_field(field, for_element))}
+
+
+@functools.cache
+def _writer(descriptor: Any) -> Converter:
+    kind: Any = GetMessageClass(descriptor)
+    if descriptor.name == "Ranking":
+        return lambda ids: kind(ids=_listed(ids))
+    if descriptor.name == "Timestamp":
+        return lambda moment: kind(seconds=int(moment.timestamp()), nanos=moment.microsecond * 1000)
+    converters = _converters(descriptor, _element_writer)
+
+    def write(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            fields = dict(value)
+        else:
+            fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        for name, convert in converters.items():
+            if (item := fields.get(name)) is not None:
+                fields[name] = convert(item)
+        return kind(**fields)
+
+    return write
+
+
+def _element_writer(field: Any) -> Converter | None:
+    return _writer(field.message_type) if field.message_type else None
+
+
+@functools.cache
+def _reader(descriptor: Any, as_value: bool) -> Converter:
+    if descriptor.name == "Ranking":
+        return lambda ranking: tuple(ranking.ids)
+    if descriptor.name == "Timestamp":
+        return lambda stamp: stamp.ToDatetime(UTC)
+    build = getattr(values, descriptor.name, dict) if as_value else dict
+    converters = _converters(descriptor, lambda field: _element_reader(field, as_value))
+
+    def read(message: Message) -> Any:
+        fields = {}
+        for field, item in message.ListFields():
+            convert = converters.get(field.name)
+            fields[field.name] = convert(item) if convert else item
+        return build(**fields)
+
+    return read
+
+
+def _element_reader(field: Any, as_value: bool) -> Converter | None:
+    if field.enum_type:
+        members = getattr(values, field.enum_type.name) if as_value else str
+        known = {value.number: members(value.name) for value in field.enum_type.values}
+        return lambda number: known.get(number, known[0])
+    return _reader(field.message_type, as_value) if field.message_type else None

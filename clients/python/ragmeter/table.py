@@ -1,0 +1,62 @@
+"""Results as a flat table."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ragmeter.values import Output, PairResult, Scores
+
+
+def flat_scores(scores: Scores) -> dict[str, float]:
+    """Under the names of Evaluation.scored."""
+    search = {f"search.{name}": value for name, value in scores.search_metrics.items()}
+    return {**scores.retrieval_metrics, **scores.generation_metrics, **search}
+
+
+def schema_of(metrics: Sequence[str]) -> Any:
+    import pyarrow as pa
+
+    text, texts = pa.string(), pa.list_(pa.string())
+    return pa.schema(
+        [
+            ("id", text),
+            ("question", text),
+            ("answer", text),
+            ("references", texts),
+            ("retrieved", texts),
+            ("search", texts),
+            ("relevant", pa.map_(text, pa.int32())),
+            ("contexts", texts),
+            ("tags", pa.map_(text, text)),
+            ("latency_ms", pa.float64()),
+            ("error", text),
+            *((name, pa.float64()) for name in metrics),
+        ]
+    )
+
+
+def row_of(pair: PairResult) -> dict[str, Any]:
+    question, output = pair.question, pair.output or Output()
+    return {
+        "id": question.id,
+        "question": question.text,
+        "answer": output.answer,
+        "references": question.references,
+        "retrieved": output.retrieved,
+        "search": output.search,
+        "relevant": question.relevant,
+        "contexts": [context.text for context in output.contexts],
+        "tags": question.tags,
+        "latency_ms": output.latency_ms,
+        "error": pair.error
+        or "; ".join(f"{name}: {why}" for name, why in pair.metric_errors.items())
+        or None,
+    }
+
+
+def table_of(pairs: Sequence[PairResult], metrics: Sequence[str]) -> Any:
+    """A score that is absent is null."""
+    import pyarrow as pa
+
+    return pa.Table.from_pylist(
+        [row_of(pair) | flat_scores(pair.metric) for pair in pairs], schema_of(metrics)
+    )

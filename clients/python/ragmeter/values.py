@@ -1,0 +1,423 @@
+"""Plain values of the API. Generated from the protos by `make generate`: do not edit."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+
+class Status(StrEnum):
+    """Where a task stands."""
+
+    UNSPECIFIED = "STATUS_UNSPECIFIED"
+    """Never sent."""
+    PENDING = "STATUS_PENDING"
+    """Waiting for its turn."""
+    RUNNING = "STATUS_RUNNING"
+    """Under way, or interrupted."""
+    SUCCEEDED = "STATUS_SUCCEEDED"
+    """Every pair has every score that applies to it."""
+    PARTIAL = "STATUS_PARTIAL"
+    """It ran to the end, but some pairs or metrics failed."""
+    FAILED = "STATUS_FAILED"
+    """It could not go on; error says why."""
+    CANCELLED = "STATUS_CANCELLED"
+    """It was stopped on request."""
+
+
+class EventKind(StrEnum):
+    """What an event tells."""
+
+    UNSPECIFIED = "EVENT_KIND_UNSPECIFIED"
+    """Never sent."""
+    PAIR = "EVENT_KIND_PAIR"
+    """A pair was stored. Each comes once, except that a failed one comes again when a resume retries
+    it."""
+    STATE = "EVENT_KIND_STATE"
+    """The status, phase or ingestion progress changed."""
+    HEARTBEAT = "EVENT_KIND_HEARTBEAT"
+    """Nothing happened for a while. It repeats the latest sequence."""
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """One unit of the corpus."""
+
+    id: str = ""
+    """Unique in the dataset."""
+    text: str = ""
+    """The whole text, with its title if it has one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """A question with its ground truth."""
+
+    id: str = ""
+    """Unique in the dataset."""
+    text: str = ""
+    """What is asked."""
+    references: Sequence[str] = ()
+    """Correct answers. Without one, metrics that need a reference do not apply."""
+    relevant: Mapping[str, int] = field(default_factory=dict)
+    """Passage id to grade. Grade 0 or below is judged not relevant."""
+    tags: Mapping[str, str] = field(default_factory=dict)
+    """Labels to slice results by."""
+
+
+@dataclass(frozen=True, slots=True)
+class Dataset:
+    """A stored dataset."""
+
+    id: str = ""
+    """What EvaluationRequest.dataset_id takes."""
+    name: str = ""
+    """A label for people."""
+    hash: str = ""
+    """SHA-256 of the content, whatever file format it came in."""
+    questions: int = 0
+    """Number of questions."""
+    passages: int = 0
+    """Number of passages."""
+    answered: int = 0
+    """Questions with a reference answer."""
+    judged: int = 0
+    """Questions with a relevant passage."""
+    model_labelled: bool = False
+    """A model wrote the labels."""
+    created_at: datetime | None = None
+    """When it was stored."""
+
+
+@dataclass(frozen=True, slots=True)
+class Params:
+    """Settings for the system under test. The backend chooses whatever is left unset."""
+
+    top_k: int | None = None
+    """Length of the final list, whichever stage makes it. When set, a longer list is cut to it."""
+    search_top_k: int | None = None
+    """Chunks that search returns. Default: top_k or 10, and at least 30 when a reranker follows."""
+    vector_threshold: float | None = None
+    """Lowest similarity that vector search keeps."""
+    keyword_threshold: float | None = None
+    """Lowest score that keyword search keeps."""
+    rerank_top_k: int | None = None
+    """Chunks that the reranker keeps. Default: top_k or 10."""
+    rerank_threshold: float | None = None
+    """Lowest score that the reranker keeps."""
+    prompt: str | None = None
+    """System prompt of the chat model."""
+    context_template: str | None = None
+    """Template that presents the question and the retrieved text to the chat model."""
+    temperature: float | None = None
+    """Sampling temperature of the chat model."""
+    seed: int | None = None
+    """Sampling seed of the chat model."""
+    max_tokens: int | None = None
+    """Most tokens in an answer."""
+    fallback_answer: str | None = None
+    """The answer to give when nothing is retrieved."""
+    search_mode: str | None = None
+    """"keyword", "dense" or "hybrid"."""
+    chunk_size: int | None = None
+    """Characters in a chunk of the temporary knowledge base."""
+    chunk_overlap: int | None = None
+    """Characters that neighbouring chunks share."""
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """What model calls consumed."""
+
+    prompt_tokens: int = 0
+    """Tokens sent to models."""
+    completion_tokens: int = 0
+    """Tokens that models wrote."""
+    cost: float | None = None
+    """Cost in the currency of the configured prices. Unset when no price is known."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scores:
+    """Values by metric name. A metric that does not apply or that failed is absent, never 0."""
+
+    retrieval_metrics: Mapping[str, float] = field(default_factory=dict)
+    """Scores of the final list."""
+    generation_metrics: Mapping[str, float] = field(default_factory=dict)
+    """Scores of the answer."""
+    search_metrics: Mapping[str, float] = field(default_factory=dict)
+    """Scores of the list before reranking, when a rerank stage ran."""
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """A retrieved chunk of the final list."""
+
+    text: str = ""
+    """The text as the system returned it."""
+    passage_ids: Sequence[str] = ()
+    """The passages it was credited to."""
+
+
+@dataclass(frozen=True, slots=True)
+class ChunkCounts:
+    """How the chunks of final lists were matched to passages."""
+
+    total: int = 0
+    """Chunks returned."""
+    unmatched: int = 0
+    """Chunks that belong to no known passage."""
+    ambiguous: int = 0
+    """Chunks whose text fits several passages equally well."""
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    """What the system under test gave for one question."""
+
+    answer: str | None = None
+    """The raw answer. An empty one scores 0; an unset one means that the system gives no answers."""
+    retrieved: Sequence[str] | None = None
+    """The final list. Unset when the system shows none."""
+    search: Sequence[str] | None = None
+    """The list before reranking. Unset unless a rerank stage ran."""
+    contexts: Sequence[Context] = ()
+    """Texts of the final list. Results carry them only when asked for with include_contexts."""
+    chunks: ChunkCounts | None = None
+    """How the chunks were matched. Unset for recorded outputs."""
+    latency_ms: float | None = None
+    """Duration of the successful call to the system. Unset when unknown."""
+    stage_latency_ms: Mapping[str, float] = field(default_factory=dict)
+    """Duration of each stage, as the system reported it."""
+    usage: Usage | None = None
+    """What the system's models consumed. Unset when unknown."""
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """One finding behind a model-based score."""
+
+    metric: str = ""
+    """The metric it belongs to."""
+    claim: str = ""
+    """The claim or passage that was judged. Empty when it was the whole answer."""
+    value: float = 0.0
+    """From 0 (rejected) to 1 (accepted)."""
+    reason: str = ""
+    """The judge's explanation."""
+
+
+@dataclass(frozen=True, slots=True)
+class PairResult:
+    """The outcome of one question."""
+
+    position: int = 0
+    """Place in the dataset, from 0."""
+    question: Question = field(default_factory=lambda: Question())
+    """The question and its ground truth."""
+    output: Output | None = None
+    """Unset when the system failed to reply."""
+    metric: Scores = field(default_factory=lambda: Scores())
+    """This pair's scores."""
+    error: str = ""
+    """Why there is no output."""
+    metric_errors: Mapping[str, str] = field(default_factory=dict)
+    """Metric name to the reason it failed on this pair."""
+    verdicts: Sequence[Verdict] = ()
+    """Findings of model-based metrics."""
+    judge_usage: Usage | None = None
+    """What model-based metrics consumed. Unset when none ran."""
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """One evaluation and how far it has come."""
+
+    id: str = ""
+    """What the other RPCs take as task_id."""
+    dataset_id: str = ""
+    """The dataset as the request named it. Empty for recorded outputs."""
+    status: Status = Status.UNSPECIFIED
+    """Where it stands."""
+    total: int = 0
+    """Pairs to evaluate."""
+    finished: int = 0
+    """Pairs with a stored result, failed ones included."""
+    failed: int = 0
+    """Pairs on which the system or a metric failed."""
+    phase: str = ""
+    """What a running task is doing: "ingesting", "evaluating" or "cleaning". Otherwise empty."""
+    passages: int = 0
+    """Passages to ingest."""
+    ingested: int = 0
+    """Passages sent to the backend."""
+    error: str = ""
+    """Why the task failed or is partial."""
+    cleanup_error: str = ""
+    """Why its temporary knowledge base still exists. The delete is retried until it works."""
+    interrupted: bool = False
+    """The process that ran it is gone. ResumeEvaluation or a restarted server continues it."""
+    name: str = ""
+    """A label for people."""
+    tenant: str = ""
+    """Whose task it is."""
+    kind: str = ""
+    """"run" asks a system, "score" scores recorded outputs, "rescore" those of another task."""
+    backend: str = ""
+    """The backend that is asked."""
+    knowledge_base_id: str = ""
+    """The template, or the knowledge base that is evaluated in place."""
+    in_place: bool = False
+    """Nothing is ingested or deleted."""
+    chat_model_id: str = ""
+    """The chat model in use, if any."""
+    rerank_model_id: str = ""
+    """The reranker in use, if any."""
+    embedding_model_id: str = ""
+    """The embedding model in use, if any."""
+    concurrency: int = 0
+    """Most pairs in flight."""
+    source_task_id: str = ""
+    """The task whose outputs were rescored."""
+    sequence: int = 0
+    """The number of its latest event."""
+    created_at: datetime | None = None
+    """When it was accepted."""
+    started_at: datetime | None = None
+    """When it first ran."""
+    finished_at: datetime | None = None
+    """When it ended."""
+    dataset_name: str = ""
+    """The dataset's label for people."""
+
+
+@dataclass(frozen=True, slots=True)
+class Interval:
+    """A 95% confidence interval."""
+
+    low: float = 0.0
+    """Lower end."""
+    high: float = 0.0
+    """Upper end."""
+
+
+@dataclass(frozen=True, slots=True)
+class Latency:
+    """Percentiles, by nearest rank, of the successful calls to the system."""
+
+    p50_ms: float = 0.0
+    """Median, in milliseconds."""
+    p95_ms: float = 0.0
+    """95th percentile, in milliseconds."""
+    p99_ms: float = 0.0
+    """99th percentile, in milliseconds."""
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """What stands behind a task's means."""
+
+    intervals: Mapping[str, Interval] = field(default_factory=dict)
+    """The interval of each mean, under the names of scored."""
+    metric_failures: Mapping[str, int] = field(default_factory=dict)
+    """Metric name to the number of pairs on which it failed."""
+    latency: Latency | None = None
+    """Unset until the task ends, and when no latency is known."""
+    stage_latency_ms: Mapping[str, float] = field(default_factory=dict)
+    """Mean duration of each stage that the system reported."""
+    usage: Usage | None = None
+    """What the system's models consumed. Unset when unknown."""
+    judge_usage: Usage | None = None
+    """What model-based metrics consumed. Unset when none ran."""
+    chunks: ChunkCounts = field(default_factory=lambda: ChunkCounts())
+    """How chunks were matched to passages."""
+    warnings: Sequence[str] = ()
+    """Reasons to doubt the figures, for people to read."""
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    """All that the scores depend on, besides the system. Scores compare only under equal signatures."""
+
+    metrics: Sequence[str] = ()
+    """Canonical metric names."""
+    tokenizer: str = ""
+    """Version of the tokenizer."""
+    dictionary: str = ""
+    """Hash of the user dictionary. Empty for none."""
+    dataset: str = ""
+    """Hash of the dataset. For recorded outputs, of their questions and ground truth."""
+    judges: Mapping[str, str] = field(default_factory=dict)
+    """Model-based metric to its model and prompt hash."""
+
+
+@dataclass(frozen=True, slots=True)
+class Evaluation:
+    """A task with its results so far."""
+
+    task: Task = field(default_factory=lambda: Task())
+    """State and progress."""
+    params: Params = field(default_factory=lambda: Params())
+    """The parameters in use, defaults filled in."""
+    metric: Scores = field(default_factory=lambda: Scores())
+    """Means over the pairs that have each score."""
+    scored: Mapping[str, int] = field(default_factory=dict)
+    """The number of pairs behind each mean. Names of search_metrics start with "search."."""
+    summary: Summary = field(default_factory=lambda: Summary())
+    """Intervals, latency and cost."""
+    signature: Signature = field(default_factory=lambda: Signature())
+    """What the scores depend on."""
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """A task as it stood at one event."""
+
+    status: Status = Status.UNSPECIFIED
+    """Where it stood."""
+    phase: str = ""
+    """What it was doing, as in Task."""
+    total: int = 0
+    """Pairs to evaluate."""
+    finished: int = 0
+    """Pairs with a stored result, failed ones included."""
+    failed: int = 0
+    """Pairs on which the system or a metric failed."""
+    passages: int = 0
+    """Passages to ingest."""
+    ingested: int = 0
+    """Passages sent to the backend."""
+    error: str = ""
+    """Why the task failed or is partial."""
+    interrupted: bool = False
+    """On a heartbeat: the process that ran the task is gone."""
+
+
+@dataclass(frozen=True, slots=True)
+class WatchEvaluationResponse:
+    """One event of a task."""
+
+    sequence: int = 0
+    """Rises with each stored event, possibly with gaps."""
+    kind: EventKind = EventKind.UNSPECIFIED
+    """What the event tells."""
+    progress: Progress = field(default_factory=lambda: Progress())
+    """The task at this event."""
+    pair: PairResult | None = None
+    """The pair that was stored, without its contexts. Unset on other kinds of event."""
+    metric: Scores = field(default_factory=lambda: Scores())
+    """Running means at this event."""
+    scored: Mapping[str, int] = field(default_factory=dict)
+    """The number of pairs behind each running mean."""
+
+
+@dataclass(frozen=True, slots=True)
+class RecordedOutput:
+    """A question with what a system gave for it."""
+
+    question: Question = field(default_factory=lambda: Question())
+    """The question and its ground truth. Only its id is required."""
+    output: Output = field(default_factory=lambda: Output())
+    """What the system gave."""
