@@ -95,10 +95,20 @@ class Backend(Protocol):
     async def ingest(self, tenant: str, knowledge_base_id: str, passages: PassageBatches) -> int:
         """Returns how many passages are searchable."""
 
+    async def delete_knowledge(self, tenant: str, knowledge_base_id: str) -> None: ...
+
     async def delete_knowledge_base(self, tenant: str, knowledge_base_id: str) -> bool:
-        """Deletes the knowledge, then the knowledge base. False when it was not there."""
+        """False when it was not there."""
 
     async def ask(self, tenant: str, query: Query) -> Reply: ...
+
+
+class Backends(Protocol):
+    async def get(self, tenant: str, name: str) -> Backend:
+        """Raises NotFound for a name that is not configured for this tenant."""
+
+    @property
+    def default(self) -> str: ...
 
 
 class Corpus(Protocol):

@@ -8,6 +8,8 @@ from msgspec import Struct
 
 SAMPLE_DATASET_ID = "default"
 
+_canonical = msgspec.json.Encoder(order="deterministic").encode
+
 
 class Passage(Struct, frozen=True, gc=False):
     id: str
@@ -21,6 +23,11 @@ class Question(Struct, frozen=True, omit_defaults=True):
     relevant: dict[str, int] = {}
     tags: dict[str, str] = {}
 
+    def fingerprint(self) -> int:
+        """Of all that its scores depend on."""
+        truth = _canonical((self.id, self.text, sorted(set(self.references)), self.relevant))
+        return int.from_bytes(hashlib.sha256(truth).digest())
+
 
 class DatasetInfo(Struct, frozen=True):
     id: str
@@ -32,9 +39,6 @@ class DatasetInfo(Struct, frozen=True):
     judged: int
     model_labelled: bool = False
     created_at: datetime | None = None
-
-
-_canonical = msgspec.json.Encoder(order="deterministic").encode
 
 
 class DatasetDigest:

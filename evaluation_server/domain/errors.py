@@ -82,3 +82,15 @@ class Unavailable(RagmeterError):
 
 class StoreError(RagmeterError):
     reason = Reason.STORE_FAILED
+
+
+def task_not_found(task_id: str) -> NotFound:
+    return NotFound(f"There is no task {task_id!r}. `ragmeter list` shows the tasks.", Reason.TASK_NOT_FOUND)
+
+
+def dataset_not_found(dataset_id: str) -> NotFound:
+    return NotFound(
+        f"There is no dataset {dataset_id!r}. `ragmeter dataset list` shows the stored ones, "
+        "and `ragmeter dataset add PATH` stores one.",
+        Reason.DATASET_NOT_FOUND,
+    )

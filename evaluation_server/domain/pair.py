@@ -7,6 +7,7 @@ from msgspec import Struct, field
 from evaluation_server.domain.dataset import Question
 
 SEARCH_PREFIX = "search."
+UNMATCHED_PREFIX = "?unmatched-"
 
 
 class Usage(Struct, frozen=True, omit_defaults=True):
@@ -28,7 +29,7 @@ class Context(Struct, frozen=True, omit_defaults=True):
     passage_ids: tuple[str, ...] = ()
 
 
-class ChunkCounts(Struct, frozen=True, omit_defaults=True):
+class ChunkCounts(Struct, frozen=True):
     total: int = 0
     unmatched: int = 0
     ambiguous: int = 0
@@ -45,6 +46,13 @@ class Output(Struct, frozen=True, omit_defaults=True):
     latency_ms: float | None = None
     stage_latency_ms: dict[str, float] = {}
     usage: Usage | None = None
+
+    @property
+    def has_sound_figures(self) -> bool:
+        figures = [self.latency_ms or 0.0, *self.stage_latency_ms.values()]
+        if usage := self.usage:
+            figures += [usage.prompt_tokens, usage.completion_tokens, usage.cost or 0.0]
+        return all(0 <= figure < 1e12 for figure in figures)
 
 
 class Scores(Struct, omit_defaults=True):

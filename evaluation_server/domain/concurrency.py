@@ -1,0 +1,40 @@
+"""The two asyncio patterns that the engine and the store rely on."""
+
+import asyncio
+from collections.abc import AsyncIterable, Awaitable, Callable
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+async def uninterrupted(work: Awaitable[T]) -> T:
+    """Holds a cancellation back until `work` is done, so that nothing that follows can overtake it."""
+    future = asyncio.ensure_future(work)
+    cancellation = None
+    while not future.done():
+        try:
+            await asyncio.wait([future])
+        except asyncio.CancelledError as error:
+            cancellation = error
+    if cancellation:
+        future.exception()
+        raise cancellation
+    return future.result()
+
+
+async def for_each(items: AsyncIterable[T], handle: Callable[[T], Awaitable[None]], bound: int) -> None:
+    """Takes items lazily, with at most `bound` in flight. The first error stops the rest and is raised."""
+    slots = asyncio.Semaphore(bound)
+
+    async def occupy_slot(item: T) -> None:
+        await handle(item)
+        slots.release()
+
+    try:
+        async with asyncio.TaskGroup() as group:
+            await slots.acquire()
+            async for item in items:
+                group.create_task(occupy_slot(item))
+                await slots.acquire()
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None

@@ -1,0 +1,56 @@
+"""A task as callers see it. Field names match the API's."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from evaluation_server.domain.backend import Params
+from evaluation_server.domain.pair import ChunkCounts, Scores, Usage
+from evaluation_server.domain.task import Kind, Latency, Progress, Signature
+
+
+class TaskView(Progress, frozen=True, kw_only=True):
+    id: str
+    dataset_id: str
+    dataset_name: str
+    cleanup_error: str
+    name: str
+    tenant: str
+    kind: Kind
+    backend: str
+    knowledge_base_id: str
+    in_place: bool
+    chat_model_id: str
+    rerank_model_id: str
+    embedding_model_id: str
+    concurrency: int
+    source_task_id: str
+    sequence: int
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+class Interval(Struct, frozen=True):
+    low: float
+    high: float
+
+
+class Summary(Struct, frozen=True):
+    intervals: dict[str, Interval]
+    metric_failures: dict[str, int]
+    latency: Latency | None
+    stage_latency_ms: dict[str, float]
+    usage: Usage | None
+    judge_usage: Usage | None
+    chunks: ChunkCounts
+    warnings: tuple[str, ...]
+
+
+class Evaluation(Struct, frozen=True):
+    task: TaskView
+    params: Params
+    metric: Scores
+    scored: dict[str, int]
+    summary: Summary
+    signature: Signature

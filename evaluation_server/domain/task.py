@@ -1,0 +1,170 @@
+"""A task, its frozen spec and its events. Field names are the stored format."""
+
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Literal
+
+from msgspec import Struct, field
+
+from evaluation_server.domain.backend import IndexSettings, Params
+from evaluation_server.domain.errors import Conflict
+from evaluation_server.domain.pair import PairResult, Scores
+from evaluation_server.domain.totals import Totals
+
+DEFAULT_TENANT = "default"
+
+Kind = Literal["run", "score", "rescore"]
+Phase = Literal["", "ingesting", "evaluating", "cleaning"]
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Status(StrEnum):
+    PENDING = "STATUS_PENDING"
+    RUNNING = "STATUS_RUNNING"
+    SUCCEEDED = "STATUS_SUCCEEDED"
+    PARTIAL = "STATUS_PARTIAL"
+    FAILED = "STATUS_FAILED"
+    CANCELLED = "STATUS_CANCELLED"
+
+    @property
+    def word(self) -> str:
+        return self.name.lower()
+
+
+UNFINISHED = (Status.PENDING, Status.RUNNING)
+
+
+class EventKind(StrEnum):
+    PAIR = "EVENT_KIND_PAIR"
+    STATE = "EVENT_KIND_STATE"
+    HEARTBEAT = "EVENT_KIND_HEARTBEAT"
+
+
+class Signature(Struct, frozen=True):
+    metrics: tuple[str, ...] = ()
+    tokenizer: str = ""
+    dictionary: str = ""
+    dataset: str = ""
+    judges: dict[str, str] = {}
+
+
+class Request(Struct, frozen=True):
+    """What a caller asked to have evaluated."""
+
+    dataset_id: str = ""
+    knowledge_base_id: str = ""
+    chat_model_id: str = ""
+    rerank_model_id: str = ""
+    embedding_model_id: str = ""
+    backend: str = ""
+    params: Params = field(default_factory=Params)
+    metrics: tuple[str, ...] = ()
+    concurrency: int = 0
+    limit: int = 0
+    name: str = ""
+    request_id: str = ""
+    in_place: bool = False
+    ingestion_group: str = ""
+
+
+class Spec(Struct, frozen=True, omit_defaults=True):
+    """A request with every default filled in."""
+
+    kind: Kind
+    signature: Signature
+    concurrency: int
+    name: str = ""
+    dataset_id: str = ""
+    dataset_name: str = ""
+    stored_dataset_id: str = ""
+    source_task_id: str = ""
+    backend: str = ""
+    backend_location: str = ""
+    knowledge_base_id: str = ""
+    in_place: bool = False
+    chat_model_id: str = ""
+    rerank_model_id: str = ""
+    index: IndexSettings = field(default_factory=IndexSettings)
+    params: Params = field(default_factory=Params)
+
+
+class Latency(Struct, frozen=True):
+    p50_ms: float
+    p95_ms: float
+    p99_ms: float
+
+
+class Progress(Struct, frozen=True):
+    status: Status
+    phase: Phase
+    total: int
+    finished: int
+    failed: int
+    passages: int
+    ingested: int
+    error: str
+    interrupted: bool = False
+
+
+class Event(Struct, frozen=True, omit_defaults=True):
+    sequence: int
+    kind: EventKind
+    progress: Progress
+    metric: Scores
+    scored: dict[str, int]
+    pair: PairResult | None = None
+
+
+class Task(Struct, omit_defaults=True):
+    id: str
+    tenant: str
+    spec: Spec
+    created_at: datetime
+    # Tasks with the same key share a temporary knowledge base.
+    ingestion_key: str
+    owner: str
+    total: int = 0
+    request_id: str = ""
+    request_digest: str = ""
+    status: Status = Status.PENDING
+    phase: Phase = ""
+    passages: int = 0
+    ingested: int = 0
+    error: str = ""
+    cancel_requested: bool = False
+    # Failed pairs stored up to this sequence are asked again; later ones have had their turn.
+    retry_through: int = 0
+    sequence: int = 0
+    started_at: datetime | None = None
+    finished_at: datetime | None = None
+    latency: Latency | None = None
+    totals: Totals = field(default_factory=Totals)
+
+    @property
+    def ended(self) -> bool:
+        return self.status not in UNFINISHED
+
+    def check_held_by(self, owner: str) -> None:
+        if self.ended or self.owner != owner:
+            raise Conflict(f"Task {self.id} has ended or passed to another process.")
+
+    def progress(self, interrupted: bool = False) -> Progress:
+        return Progress(
+            self.status,
+            self.phase,
+            self.total,
+            self.totals.finished,
+            self.totals.failed,
+            self.passages,
+            self.ingested,
+            self.error,
+            interrupted,
+        )
+
+    def event(self, kind: EventKind, interrupted: bool = False) -> Event:
+        return Event(
+            self.sequence, kind, self.progress(interrupted), self.totals.means(), self.totals.scored()
+        )

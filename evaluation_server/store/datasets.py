@@ -1,0 +1,144 @@
+"""Stored datasets. They live in the database, so whoever shares it can read them."""
+
+from collections.abc import AsyncIterator, Sequence
+
+from msgspec import json
+from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy.exc import IntegrityError
+
+from evaluation_server.domain.dataset import DatasetInfo, Passage, Question
+from evaluation_server.domain.errors import Conflict, Reason, dataset_not_found
+from evaluation_server.domain.store import Cursor
+from evaluation_server.store.database import (
+    Database,
+    Repository,
+    last_within_page,
+    newest_first,
+    reads,
+    writes,
+)
+from evaluation_server.store.schema import datasets, passages, questions, tasks
+from evaluation_server.store.tasks import IS_UNFINISHED
+
+_PASSAGES_PER_BATCH = 2000
+
+_decode = json.Decoder(DatasetInfo).decode
+
+
+def dataset_key(db: Connection, tenant: str, dataset_id: str) -> int:
+    key: int | None = db.scalar(
+        select(datasets.c.key).where(datasets.c.tenant == tenant, datasets.c.id == dataset_id)
+    )
+    if key is None:
+        raise dataset_not_found(dataset_id)
+    return key
+
+
+class DatasetTable(Repository):
+    @writes
+    def begin(self, db: Connection, tenant: str) -> int:
+        opening = insert(datasets).values(tenant=tenant, owner=self.database.process)
+        return int(db.execute(opening.returning(datasets.c.key)).scalar_one())
+
+    @writes
+    def add_passages(self, db: Connection, upload: int, start: int, batch: Sequence[Passage]) -> None:
+        rows = [
+            {"dataset": upload, "position": position, "id": passage.id, "text": passage.text.encode()}
+            for position, passage in enumerate(batch, start)
+        ]
+        db.execute(insert(passages), rows)
+
+    @writes
+    def add_questions(self, db: Connection, upload: int, start: int, batch: Sequence[Question]) -> None:
+        rows = [
+            {"dataset": upload, "position": position, "body": json.encode(question)}
+            for position, question in enumerate(batch, start)
+        ]
+        db.execute(insert(questions), rows)
+
+    @writes
+    def seal(self, db: Connection, upload: int, info: DatasetInfo) -> bool:
+        row = {"id": info.id, "created_at": info.created_at, "body": json.encode(info)}
+        # The owner changes when another process takes the upload for abandoned and starts to discard it.
+        mine = (datasets.c.key == upload) & (datasets.c.owner == self.database.process)
+        try:
+            return bool(db.execute(update(datasets).where(mine).values(row)).rowcount)
+        except IntegrityError:
+            db.rollback()
+            return False
+
+    async def discard(self, upload: int) -> None:
+        unsealed = (datasets.c.key == upload) & datasets.c.id.is_(None)
+        claim = update(datasets).where(unsealed).values(owner=self.database.process)
+        if await self.database.write(lambda db: db.execute(claim).rowcount):
+            for table in (passages, questions):
+                await self.database.delete_gradually(table, table.c.dataset == upload)
+            await self.database.delete_gradually(datasets, unsealed)
+
+    @reads
+    def abandoned(self, db: Connection) -> dict[int, str]:
+        unsealed = select(datasets.c.key, datasets.c.owner).where(datasets.c.id.is_(None))
+        return {row.key: row.owner for row in db.execute(unsealed)}
+
+    @reads
+    def get(self, db: Connection, tenant: str, dataset_id: str) -> DatasetInfo | None:
+        body = db.scalar(
+            select(datasets.c.body).where(datasets.c.tenant == tenant, datasets.c.id == dataset_id)
+        )
+        return _decode(body) if body else None
+
+    @reads
+    def page(self, db: Connection, tenant: str, after: Cursor | None, size: int) -> list[DatasetInfo]:
+        query = newest_first(datasets, tenant, after, size).where(datasets.c.id.is_not(None))
+        return [_decode(body) for body in db.scalars(query)]
+
+    async def delete(self, tenant: str, dataset_id: str) -> None:
+        await self.discard(await self._unseal(tenant, dataset_id))
+
+    @writes
+    def _unseal(self, db: Connection, tenant: str, dataset_id: str) -> int:
+        key = dataset_key(db, tenant, dataset_id)
+        users = select(tasks.c.id).where(
+            tasks.c.tenant == tenant, tasks.c.dataset_id == dataset_id, IS_UNFINISHED
+        )
+        if task_id := db.scalar(users.limit(1)):
+            raise Conflict(
+                f"Dataset {dataset_id} is needed by the unfinished task {task_id}. Wait for it or cancel it.",
+                Reason.DATASET_IN_USE,
+            )
+        db.execute(update(datasets).where(datasets.c.key == key).values(id=None, owner=self.database.process))
+        return key
+
+    def corpus(self, tenant: str, dataset_id: str) -> "StoredCorpus":
+        return StoredCorpus(self.database, tenant, dataset_id)
+
+
+class StoredCorpus(Repository):
+    def __init__(self, database: Database, tenant: str, dataset_id: str) -> None:
+        super().__init__(database)
+        self._name = (tenant, dataset_id)
+
+    async def batches(self) -> AsyncIterator[Sequence[Passage]]:
+        start = 0
+        while batch := await self._batch(start):
+            start += len(batch)
+            yield batch
+
+    @reads
+    def _batch(self, db: Connection, start: int) -> list[Passage]:
+        rest = (passages.c.dataset == dataset_key(db, *self._name)) & (passages.c.position >= start)
+        sizes = select(passages.c.position, func.length(passages.c.text)).where(rest)
+        last = last_within_page(db.execute(sizes.order_by(passages.c.position).limit(_PASSAGES_PER_BATCH)))
+        if last is None:
+            return []
+        query = select(passages.c.id, passages.c.text).where(rest, passages.c.position <= last)
+        return [
+            Passage(passage_id, text.decode())
+            for passage_id, text in db.execute(query.order_by(passages.c.position))
+        ]
+
+    @reads
+    def texts(self, db: Connection, passage_ids: Sequence[str]) -> dict[str, str]:
+        chosen = (passages.c.dataset == dataset_key(db, *self._name)) & passages.c.id.in_(passage_ids)
+        rows = db.execute(select(passages.c.id, passages.c.text).where(chosen))
+        return {passage_id: text.decode() for passage_id, text in rows}

@@ -1,0 +1,103 @@
+"""A pair as a row. Retrieved texts recur from pair to pair, so a task stores each once."""
+
+import hashlib
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+from msgspec import json
+from msgspec.structs import replace
+from sqlalchemy import Connection, bindparam, select
+
+from evaluation_server.domain.pair import Context, PairResult
+from evaluation_server.store.database import upsert
+from evaluation_server.store.schema import context_texts, pairs
+
+decode_pair = json.Decoder(PairResult).decode
+
+_decode_contexts = json.Decoder(list[tuple[str, tuple[str, ...]]]).decode
+_DIGESTS_PER_QUERY = 5000
+_CHOSEN_TEXTS = (context_texts.c.task_id == bindparam("task_id")) & context_texts.c.digest.in_(
+    bindparam("digests", expanding=True)
+)
+
+
+class PairRows:
+    """Collects pairs, and writes them with their texts."""
+
+    def __init__(self, task_id: str) -> None:
+        self._task_id = task_id
+        self._rows: list[dict[str, Any]] = []
+        self._digests: dict[str, str] = {}
+
+    def add(self, pair: PairResult, sequence: int | None = None, event: bytes | None = None) -> None:
+        output = pair.output
+        contexts = output.contexts if output else ()
+        body = json.encode(
+            replace(pair, output=replace(output, contexts=())) if output and contexts else pair
+        )
+        self._rows.append(
+            {
+                "task_id": self._task_id,
+                "position": pair.position,
+                "sequence": sequence,
+                "failed": pair.failed,
+                "latency_ms": output.latency_ms if output else None,
+                "body_bytes": len(body),
+                # A Chinese character takes three bytes.
+                "context_bytes": 3 * sum(len(context.text) for context in contexts),
+                "body": body,
+                "event": event,
+                "contexts": json.encode([(self._digest(one.text), one.passage_ids) for one in contexts]),
+            }
+        )
+
+    def write(self, db: Connection) -> None:
+        if not self._rows:
+            return
+        statement = upsert(db, pairs)
+        changes = {
+            column.name: statement.excluded[column.name] for column in pairs.c if not column.primary_key
+        }
+        db.execute(
+            statement.on_conflict_do_update(index_elements=pairs.primary_key, set_=changes), self._rows
+        )
+        stored = {
+            row.digest for row in _select_texts(db, self._task_id, set(self._digests.values()), "digest")
+        }
+        new = [
+            {"task_id": self._task_id, "digest": digest, "text": text.encode()}
+            for text, digest in self._digests.items()
+            if digest not in stored
+        ]
+        if new:
+            db.execute(context_texts.insert(), new)
+
+    def _digest(self, text: str) -> str:
+        if text not in self._digests:
+            self._digests[text] = hashlib.sha256(text.encode()).hexdigest()[:24]
+        return self._digests[text]
+
+
+def with_contexts(db: Connection, task_id: str, rows: Sequence[Any]) -> list[PairResult]:
+    """Decodes rows of (body, contexts)."""
+    references = [_decode_contexts(row.contexts) for row in rows]
+    digests = {digest for contexts in references for digest, _ in contexts}
+    texts = {row.digest: row.text.decode() for row in _select_texts(db, task_id, digests, "digest", "text")}
+    results = []
+    for row, contexts in zip(rows, references, strict=True):
+        pair = decode_pair(row.body)
+        if pair.output and contexts:
+            whole = tuple(Context(texts[digest], passage_ids) for digest, passage_ids in contexts)
+            pair = replace(pair, output=replace(pair.output, contexts=whole))
+        results.append(pair)
+    return results
+
+
+def _select_texts(db: Connection, task_id: str, digests: set[str], *columns: str) -> list[Any]:
+    query = select(*context_texts.c[columns]).where(_CHOSEN_TEXTS)
+    remaining = iter(digests)
+    rows: list[Any] = []
+    while some := list(islice(remaining, _DIGESTS_PER_QUERY)):
+        rows += db.execute(query, {"task_id": task_id, "digests": some}).all()
+    return rows

@@ -1,0 +1,151 @@
+"""Per-pair results, which are also the events that watchers read."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import json
+from msgspec.structs import replace
+from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, select
+
+from evaluation_server.domain.dataset import Question
+from evaluation_server.domain.pair import PairResult
+from evaluation_server.domain.task import Event, EventKind, Latency, Task
+from evaluation_server.store.database import Repository, last_within_page, reads, writes
+from evaluation_server.store.datasets import dataset_key
+from evaluation_server.store.pair_rows import PairRows, decode_pair, with_contexts
+from evaluation_server.store.schema import pairs, questions, state_events
+from evaluation_server.store.tasks import lock_task, save_task
+
+_ROWS = 500
+
+_decode_event = json.Decoder(Event).decode
+_decode_question = json.Decoder(Question).decode
+# An expression, so that a query by position is never planned on the index of sequences.
+_SEQUENCE = func.coalesce(pairs.c.sequence, 0)
+_SCORED = _SEQUENCE > 0
+_STORED = select(pairs.c.position, pairs.c.sequence, pairs.c.failed, pairs.c.body, pairs.c.event).where(
+    pairs.c.task_id == bindparam("task_id"),
+    pairs.c.position.in_(bindparam("positions", expanding=True)),
+    _SCORED,
+)
+
+
+class PairTable(Repository):
+    @writes
+    def stage(self, db: Connection, task_id: str, staged: Sequence[PairResult]) -> None:
+        rows = PairRows(task_id)
+        for pair in staged:
+            rows.add(pair)
+        rows.write(db)
+
+    @writes
+    def commit(self, db: Connection, task_id: str, owner: str, results: Sequence[PairResult]) -> None:
+        task, stored, rows = _open_for_results(db, task_id, owner, results)
+        for pair in results:
+            if earlier := stored.get(pair.position):
+                if not earlier.failed or earlier.sequence > task.retry_through:
+                    continue
+                task.totals.remove(decode_pair(earlier.body))
+            task.totals.add(pair)
+            task.sequence += 1
+            rows.add(pair, task.sequence, json.encode(task.event(EventKind.PAIR)))
+        rows.write(db)
+        save_task(db, task)
+
+    @writes
+    def amend(self, db: Connection, task_id: str, owner: str, results: Sequence[PairResult]) -> None:
+        task, stored, rows = _open_for_results(db, task_id, owner, results)
+        for pair in results:
+            earlier = stored[pair.position]
+            task.totals.remove(decode_pair(earlier.body))
+            task.totals.add(pair)
+            rows.add(pair, earlier.sequence, earlier.event)
+        rows.write(db)
+        save_task(db, task)
+
+    @reads
+    def page(self, db: Connection, task_id: str, start: int, size: int, contexts: bool) -> list[PairResult]:
+        return _first(db, task_id, (pairs.c.position >= start) & _SCORED, size, contexts)
+
+    @reads
+    def unscored(self, db: Connection, task: Task, positions: range) -> list[PairResult]:
+        if task.spec.kind != "run":
+            return _first(db, task.id, _among(pairs.c.position, positions) & ~_SCORED)
+        query = (
+            select(questions.c.position, questions.c.body)
+            .where(
+                questions.c.dataset == dataset_key(db, task.tenant, task.spec.stored_dataset_id),
+                _among(questions.c.position, positions),
+                ~exists().where(pairs.c.task_id == task.id, pairs.c.position == questions.c.position),
+            )
+            .order_by(questions.c.position)
+            .limit(_ROWS)
+        )
+        return [PairResult(position, _decode_question(body)) for position, body in db.execute(query)]
+
+    @reads
+    def to_retry(self, db: Connection, task: Task, positions: range) -> list[PairResult]:
+        due = pairs.c.failed & _SEQUENCE.between(1, task.retry_through)
+        return _first(db, task.id, _among(pairs.c.position, positions) & due)
+
+    @reads
+    def events(self, db: Connection, task_id: str, after: int, through: int) -> list[Event]:
+        span = (pairs.c.task_id == task_id) & pairs.c.sequence.between(after + 1, through)
+        sizes = db.execute(
+            select(pairs.c.sequence, pairs.c.body_bytes).where(span).order_by(pairs.c.sequence).limit(_ROWS)
+        )
+        through = last_within_page(sizes) or through
+        rows = db.execute(select(pairs.c.event, pairs.c.body).where(span, pairs.c.sequence <= through))
+        events = [replace(_decode_event(event), pair=decode_pair(body)) for event, body in rows]
+        states = select(state_events.c.body).where(
+            state_events.c.task_id == task_id, state_events.c.sequence.between(after + 1, through)
+        )
+        events += map(_decode_event, db.scalars(states))
+        return sorted(events, key=lambda event: event.sequence)
+
+    @reads
+    def latency(self, db: Connection, task_id: str) -> Latency | None:
+        timed = (pairs.c.task_id == task_id) & pairs.c.latency_ms.is_not(None)
+        count = db.execute(select(func.count()).where(timed)).scalar_one()
+        if not count:
+            return None
+        ranks = [math.ceil(count * percent / 100) for percent in (50, 95, 99)]
+        rank = func.row_number().over(order_by=pairs.c.latency_ms).label("rank")
+        ranked = select(rank, pairs.c.latency_ms).where(timed).subquery()
+        found = {
+            row.rank: row.latency_ms for row in db.execute(select(ranked).where(ranked.c.rank.in_(ranks)))
+        }
+        return Latency(*(found[rank] for rank in ranks))
+
+    @reads
+    def first_failure(self, db: Connection, task_id: str) -> PairResult | None:
+        return next(iter(_first(db, task_id, pairs.c.failed & _SCORED, size=1, contexts=False)), None)
+
+
+def _open_for_results(
+    db: Connection, task_id: str, owner: str, results: Sequence[PairResult]
+) -> tuple[Task, dict[int, Any], PairRows]:
+    task = lock_task(db, task_id)
+    task.check_held_by(owner)
+    stored = db.execute(_STORED, {"task_id": task_id, "positions": [pair.position for pair in results]})
+    return task, {row.position: row for row in stored}, PairRows(task_id)
+
+
+def _among(position: ColumnElement[int], positions: range) -> ColumnElement[bool]:
+    return (position >= positions.start) & (position < positions.stop)
+
+
+def _first(
+    db: Connection, task_id: str, condition: ColumnElement[bool], size: int = _ROWS, contexts: bool = True
+) -> list[PairResult]:
+    chosen = (pairs.c.task_id == task_id) & condition
+    weight = pairs.c.body_bytes + pairs.c.context_bytes if contexts else pairs.c.body_bytes
+    sizes = select(pairs.c.position, weight).where(chosen).order_by(pairs.c.position).limit(size)
+    last = last_within_page(db.execute(sizes))
+    if last is None:
+        return []
+    page = select(pairs.c.body).where(chosen, pairs.c.position <= last).order_by(pairs.c.position).limit(size)
+    if contexts:
+        return with_contexts(db, task_id, db.execute(page.add_columns(pairs.c.contexts)).all())
+    return [decode_pair(body) for body in db.scalars(page)]

@@ -1,0 +1,49 @@
+"""Connections to SQLite."""
+
+import fcntl
+import sqlite3
+from pathlib import Path
+
+from sqlalchemy import QueuePool, StaticPool, create_engine
+
+from evaluation_server.store.database import Connections
+
+_READERS = 4
+_BUSY_SECONDS = 60
+
+
+def open_sqlite(path: Path | None) -> Connections:
+    """None is a database in memory."""
+    engine = create_engine(
+        "sqlite://",
+        creator=lambda: _connect_file(path) if path else _connect(":memory:"),
+        poolclass=QueuePool if path else StaticPool,
+        hide_parameters=True,
+    )
+    return Connections(
+        engine,
+        place=str(path or "memory"),
+        remedy="Check that the disk has room and that the data folder is writable.",
+        writers=1,
+        readers=_READERS if path else 0,
+        # Taking the lock up front makes a writer wait its turn, where an upgrade would fail at once.
+        begin_write="BEGIN IMMEDIATE",
+        begin_read="BEGIN",
+    )
+
+
+def _connect(name: str) -> sqlite3.Connection:
+    return sqlite3.connect(name, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+
+
+def _connect_file(path: Path) -> sqlite3.Connection:
+    # The switch to WAL does not wait for other processes, so they take turns here.
+    with path.with_suffix(".lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not path.exists():
+            path.touch(mode=0o600)
+        connection = _connect(str(path))
+        if connection.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
+            connection.executescript("PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL")
+    connection.executescript("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216")
+    return connection
