@@ -25,6 +25,8 @@ class BackendSection(Section):
     ingest_timeout: Seconds = 6 * 3600.0
     attempts: int = Field(default=8, ge=1)
     retry_delay: Seconds = 0.1
+    # The tenants that may use it. Unset, all may.
+    tenants: tuple[str, ...] | None = None
 
     @property
     def retry(self) -> Retry:

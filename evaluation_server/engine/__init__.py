@@ -1,0 +1,1 @@
+"""Plans, runs and reports evaluations, through the protocols of the domain."""

@@ -1,0 +1,133 @@
+"""Reads, cancels, resumes and deletes tasks. A task has one live owner, and only it does the work."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+
+from evaluation_server.domain.concurrency import uninterrupted
+from evaluation_server.domain.errors import Conflict, RagmeterError, task_not_found
+from evaluation_server.domain.evaluation import Evaluation
+from evaluation_server.domain.task import Status, Task
+from evaluation_server.engine.admission import Admission
+from evaluation_server.engine.intake import check_label
+from evaluation_server.engine.planning import Planner
+from evaluation_server.engine.scheduler import Scheduler
+from evaluation_server.engine.steps import Steps
+from evaluation_server.engine.view import describe
+
+log = logging.getLogger(__name__)
+
+_CANCEL_WAIT_SECONDS = 5.0
+
+
+class Control:
+    def __init__(self, steps: Steps, planner: Planner, scheduler: Scheduler, admission: Admission) -> None:
+        self._steps = steps
+        self._store = steps.store
+        self._planner = planner
+        self._scheduler = scheduler
+        self._admission = admission
+
+    async def get(self, tenant: str, task_id: str) -> Task:
+        """The one way in to a task by its id: another tenant's is as good as absent."""
+        check_label("task_id", task_id)
+        task = await self._store.tasks.get(task_id)
+        if task is None or task.tenant != tenant:
+            raise task_not_found(task_id)
+        if failure := self._scheduler.unrecorded.get(task_id):
+            raise type(failure)(str(failure))
+        return task
+
+    async def is_interrupted(self, task: Task) -> bool:
+        if task.ended or await self._scheduler.is_live(task):
+            return False
+        # Its owner may have ended it and left since it was read.
+        latest = await self._store.tasks.get(task.id)
+        return latest is not None and not latest.ended and latest.owner == task.owner
+
+    async def describe(self, tasks: Sequence[Task]) -> list[Evaluation]:
+        errors: dict[str, list[str]] = {}
+        for record in await self._store.knowledge_bases.find([task.ingestion_key for task in tasks]):
+            if record.error:
+                errors.setdefault(record.ingestion_key, []).append(record.error)
+        return [
+            describe(task, await self.is_interrupted(task), " ".join(errors.get(task.ingestion_key, ())))
+            for task in tasks
+        ]
+
+    async def cancel(self, task: Task) -> Task:
+        if task.ended:
+            return task
+        live = await self._scheduler.is_live(task)
+
+        def request_cancel(stored: Task) -> None:
+            if not stored.ended:
+                stored.cancel_requested = True
+                if not live and stored.owner == task.owner:
+                    stored.owner = self._scheduler.owner
+
+        task = await self._store.tasks.update(task.id, request_cancel)
+        self._scheduler.wake()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_CANCEL_WAIT_SECONDS):
+                while not task.ended:
+                    await asyncio.sleep(0.02)
+                    task = await self.get(task.tenant, task.id)
+        return task
+
+    async def resume(self, task: Task) -> Task:
+        if task.status is Status.SUCCEEDED:
+            raise Conflict(f"Task {task.id} succeeded, so there is nothing to resume.")
+        await self._check_idle(task, f"`ragmeter watch {task.id}` follows it.")
+        await self._admission.check_room(task.tenant)
+        await self._planner.check_can_continue(task)
+
+        def take_over(stored: Task) -> None:
+            self._take_over(stored, task)
+            stored.cancel_requested, stored.error = False, ""
+            stored.latency = stored.finished_at = None
+            stored.retry_through = stored.sequence
+
+        resumed = await self._store.tasks.update(task.id, take_over)
+        self._scheduler.wake()
+        return resumed
+
+    async def delete(self, task: Task) -> None:
+        await self._check_idle(task, f"Stop it first with `ragmeter cancel {task.id}`.")
+        await uninterrupted(self._store.tasks.delete(task.id, lambda stored: _check_untouched(stored, task)))
+        await self._steps.knowledge.release(task)
+
+    async def adopt_interrupted(self) -> None:
+        """Continues the unfinished tasks of dead processes, as far as this one is configured alike."""
+        for ticket in await self._store.tasks.unfinished():
+            try:
+                if not await self._scheduler.is_live(ticket):
+                    await self._adopt(await self.get(ticket.tenant, ticket.id), ticket.owner)
+            except RagmeterError as error:
+                log.warning("task not continued", extra={"task_id": ticket.id, "error": str(error)})
+
+    async def _adopt(self, task: Task, dead_owner: str) -> None:
+        if task.ended or task.owner != dead_owner:
+            return
+        await self._planner.check_can_continue(task)
+        if task.spec.kind == "run":
+            backend = await self._steps.backends.get(task.tenant, task.spec.backend)
+            if backend.location != task.spec.backend_location:
+                raise Conflict(
+                    f"Backend {task.spec.backend!r} has moved. If it is the same system, resume the task."
+                )
+        await self._store.tasks.update(task.id, lambda stored: self._take_over(stored, task))
+
+    def _take_over(self, stored: Task, seen: Task) -> None:
+        _check_untouched(stored, seen)
+        stored.owner, stored.status, stored.phase = self._scheduler.owner, Status.PENDING, ""
+
+    async def _check_idle(self, task: Task, remedy: str) -> None:
+        if not task.ended and await self._scheduler.is_live(task):
+            raise Conflict(f"Task {task.id} is {task.status.word}. {remedy}")
+
+
+def _check_untouched(stored: Task, seen: Task) -> None:
+    if (stored.owner, stored.status) != (seen.owner, seen.status):
+        raise Conflict(f"Task {seen.id} has just changed, and is now {stored.status.word}.")

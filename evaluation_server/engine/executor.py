@@ -1,0 +1,117 @@
+"""Evaluates the pairs of one task that have no good result yet."""
+
+import functools
+from collections.abc import AsyncIterator, Callable
+
+from msgspec.structs import replace
+
+from evaluation_server.config.limits import Limits
+from evaluation_server.domain.backend import Backends, Query
+from evaluation_server.domain.concurrency import for_each
+from evaluation_server.domain.errors import BackendError, LimitExceeded, Unavailable
+from evaluation_server.domain.pair import PairResult
+from evaluation_server.domain.store import Store
+from evaluation_server.domain.task import Task
+from evaluation_server.engine.outage import OutageDetector
+from evaluation_server.engine.recorder import Recorder
+from evaluation_server.engine.scoring import CORES, Scoring
+from evaluation_server.engine.stats import Stats
+from evaluation_server.engine.writer import ResultWriter, result_writer
+
+# Below this, starting processes takes longer than they save.
+_PARALLEL_FROM_PAIRS = 5000
+
+
+class Executor:
+    def __init__(
+        self,
+        task: Task,
+        knowledge_base_id: str,
+        store: Store,
+        backends: Backends,
+        scoring: Scoring,
+        limits: Limits,
+        stats: Stats,
+    ) -> None:
+        self._task = task
+        self._metrics = task.spec.signature.metrics
+        self._knowledge_base_id = knowledge_base_id
+        self._pairs = store.pairs
+        self._backends = backends
+        self._scoring = scoring
+        self._stats = stats
+        self._recorder = Recorder(
+            task.spec, store.datasets.corpus(task.tenant, task.spec.stored_dataset_id), limits
+        )
+        self._outage = OutageDetector(has_worked=task.totals.with_output > 0)
+
+    async def run(self, positions: range, concurrency: int, stopping: Callable[[], bool]) -> None:
+        """Once `stopping` says so, no pair is started and those in flight are stored."""
+        pages = self._open_pages(positions, stopping)
+        async with result_writer(
+            functools.partial(self._pairs.commit, self._task.id, self._task.owner)
+        ) as writer:
+            if self._task.spec.kind == "run":
+                await for_each(
+                    self._to_ask(pages, stopping), functools.partial(self._ask, writer), concurrency
+                )
+            else:
+                await for_each(pages, functools.partial(self._score_page, writer), CORES + 1)
+
+    async def _open_pages(
+        self, positions: range, stopping: Callable[[], bool]
+    ) -> AsyncIterator[list[PairResult]]:
+        # New pairs go first, so that a block of questions that always fail cannot hold up a resume.
+        sources = [self._pairs.unscored, *([self._pairs.to_retry] if self._task.retry_through else [])]
+        for source in sources:
+            rest = positions
+            while not stopping() and (page := await source(self._task, rest)):
+                rest = range(page[-1].position + 1, positions.stop)
+                yield page
+
+    async def _to_ask(
+        self, pages: AsyncIterator[list[PairResult]], stopping: Callable[[], bool]
+    ) -> AsyncIterator[PairResult]:
+        async for page in pages:
+            if not self._outage.successes:
+                await self._scoring.warm_up(self._metrics, [pair.question for pair in page])
+            for pair in page:
+                if stopping():
+                    return
+                self._outage.check()
+                yield pair
+
+    async def _ask(self, writer: ResultWriter, pair: PairResult) -> None:
+        if pair.output is None:
+            pair = await self._observe(pair)
+        if pair.output is not None:
+            pair = replace(pair, metric=await self._scoring.one(self._metrics, (pair.question, pair.output)))
+        await self._store(writer, pair)
+
+    async def _observe(self, pair: PairResult) -> PairResult:
+        spec, tenant = self._task.spec, self._task.tenant
+        backend = await self._backends.get(tenant, spec.backend)
+        query = Query(
+            self._knowledge_base_id, pair.question.text, spec.chat_model_id, spec.rerank_model_id, spec.params
+        )
+        successes = self._outage.successes
+        try:
+            reply = await backend.ask(tenant, query)
+            output = await self._recorder.record(reply)
+        except (BackendError, Unavailable, LimitExceeded) as error:
+            self._outage.failed(error, successes)
+            return PairResult(pair.position, pair.question, error=str(error))
+        self._outage.succeeded()
+        self._stats.backend_seconds += reply.latency_ms / 1000
+        return PairResult(pair.position, pair.question, output)
+
+    async def _score_page(self, writer: ResultWriter, page: list[PairResult]) -> None:
+        cases = [(pair.question, pair.output) for pair in page if pair.output is not None]
+        parallel = CORES > 1 and self._task.total >= _PARALLEL_FROM_PAIRS
+        scores = iter(await self._scoring.many(self._metrics, cases, parallel))
+        for pair in page:
+            await self._store(writer, pair if pair.output is None else replace(pair, metric=next(scores)))
+
+    async def _store(self, writer: ResultWriter, pair: PairResult) -> None:
+        self._stats.pairs["failed" if pair.failed else "scored"] += 1
+        await writer.put(pair)

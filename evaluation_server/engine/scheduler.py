@@ -1,0 +1,128 @@
+"""Hands the tasks that this process holds to its runner, fairly between tenants."""
+
+import asyncio
+import logging
+import time
+from collections import Counter
+from contextlib import suppress
+
+from evaluation_server.domain.errors import Conflict, NotFound, RagmeterError, StoreError
+from evaluation_server.domain.runner import Runner
+from evaluation_server.domain.store import Ticket
+from evaluation_server.domain.task import Status, Task, now
+from evaluation_server.engine.steps import Steps, explain
+
+log = logging.getLogger(__name__)
+
+# Other processes announce a cancel or a new task only through the store.
+_POLL_SECONDS = 0.2
+_RETRY_SECONDS = 2.0
+
+
+class Scheduler:
+    def __init__(self, steps: Steps, runner: Runner) -> None:
+        self.owner = runner.owner
+        self.has_run_a_task = asyncio.Event()
+        self.draining = False
+        # Failures that the store could not take, for those who ask this process about the task.
+        self.unrecorded: dict[str, StoreError] = {}
+        self._steps = steps
+        self._store = steps.store
+        self._runner = runner
+        self._running: dict[str, asyncio.Task[None]] = {}
+        self._last_turn: dict[str, float] = {}
+        self._woken = asyncio.Event()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    async def is_live(self, task: Task | Ticket) -> bool:
+        return task.owner == self.owner or await self._store.presence.alive(task.owner)
+
+    async def run(self) -> None:
+        while not self.draining:
+            self._woken.clear()
+            try:
+                await self._look()
+            except RagmeterError as error:
+                log.warning("scheduling failed", extra={"error": str(error)})
+                await asyncio.sleep(_RETRY_SECONDS)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._woken.wait(), _POLL_SECONDS)
+
+    async def drain(self) -> None:
+        self.draining = True
+        self.wake()
+        await self._runner.drain()
+        await asyncio.gather(*self._running.values())
+
+    async def _look(self) -> None:
+        # Noted before the read, which may still show as running a task that ends meanwhile.
+        launched = set(self._running)
+        tickets = await self._store.tasks.unfinished()
+        mine = [ticket for ticket in tickets if ticket.owner == self.owner]
+        for ticket in mine:
+            if ticket.id in launched:
+                if ticket.cancel_requested:
+                    await self._runner.cancel(ticket.id)
+            elif ticket.status is Status.RUNNING or ticket.cancel_requested:
+                await self._launch(ticket)
+        running = [one for one in tickets if one.status is Status.RUNNING and await self.is_live(one)]
+        waiting = [one for one in mine if one.status is Status.PENDING and one.id not in self._running]
+        while ticket_in_turn := self._next(running, waiting):
+            waiting.remove(ticket_in_turn)
+            running.append(ticket_in_turn)
+            await self._launch(ticket_in_turn)
+        self._steps.stats.running_tasks, self._steps.stats.queued_tasks = len(self._running), len(waiting)
+
+    def _next(self, running: list[Ticket], waiting: list[Ticket]) -> Ticket | None:
+        """The oldest task of the tenant with the fewest running, and then the longest wait for a turn."""
+        load = Counter(ticket.tenant for ticket in running if ticket.owner == self.owner)
+        if load.total() >= self._steps.limits.running_tasks:
+            return None
+        in_use = {ticket.ingestion_key for ticket in running}
+        free = (ticket for ticket in waiting if ticket.ingestion_key not in in_use)
+        return min(
+            free, key=lambda one: (load[one.tenant], self._last_turn.get(one.tenant, 0.0)), default=None
+        )
+
+    async def _launch(self, ticket: Ticket) -> None:
+        def begin(task: Task) -> None:
+            task.check_held_by(self.owner)
+            task.status, task.started_at = Status.RUNNING, task.started_at or now()
+
+        try:
+            task = await self._store.tasks.update(ticket.id, begin)
+        except (Conflict, NotFound):
+            return
+        except StoreError as error:
+            self.unrecorded[ticket.id] = error
+            raise
+        self.unrecorded.pop(task.id, None)
+        if not self.draining:
+            log.info("task started", extra={"task_id": task.id, "tenant": task.tenant})
+            self._last_turn[task.tenant] = time.monotonic()
+            self._running[task.id] = asyncio.create_task(self._see_through(task))
+            self.has_run_a_task.set()
+
+    async def _see_through(self, task: Task) -> None:
+        try:
+            await self._runner.run(task)
+        except Exception as error:
+            await self._fail(task, error)
+        finally:
+            del self._running[task.id]
+            self.wake()
+
+    async def _fail(self, task: Task, error: Exception) -> None:
+        """Ends a task that its runner could not, as soon as the store takes writes again."""
+        message = explain(error, task.id)
+        while not self.draining:
+            try:
+                with suppress(Conflict, NotFound):
+                    await self._steps.finish(task, message)
+                self.unrecorded.pop(task.id, None)
+                return
+            except StoreError as failure:
+                self.unrecorded[task.id] = failure
+                await asyncio.sleep(_RETRY_SECONDS)

@@ -1,0 +1,126 @@
+"""The steps of a task. Every runner goes through these, and each is safe to repeat."""
+
+import logging
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from evaluation_server.config.limits import Limits
+from evaluation_server.domain.backend import Backends
+from evaluation_server.domain.errors import RagmeterError, StoreError
+from evaluation_server.domain.pair import Output, PairResult
+from evaluation_server.domain.store import Store
+from evaluation_server.domain.task import Phase, Status, Task, now
+from evaluation_server.domain.totals import Totals
+from evaluation_server.engine.executor import Executor
+from evaluation_server.engine.knowledge import TemporaryKnowledge
+from evaluation_server.engine.pages import pair_pages
+from evaluation_server.engine.scoring import Scoring
+from evaluation_server.engine.stats import Stats
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Steps:
+    store: Store
+    backends: Backends
+    knowledge: TemporaryKnowledge
+    scoring: Scoring
+    limits: Limits
+    stats: Stats
+
+    async def prepare(self, task: Task) -> str:
+        """Returns the id of the knowledge base to ask."""
+        knowledge_base_id = task.spec.knowledge_base_id
+        if task.spec.kind == "run" and not task.spec.in_place and _has_questions_to_ask(task):
+            knowledge_base_id = await self.knowledge.provide(task)
+        await self._enter(task, "evaluating")
+        return knowledge_base_id
+
+    def executor(self, task: Task, knowledge_base_id: str) -> Executor:
+        return Executor(
+            task, knowledge_base_id, self.store, self.backends, self.scoring, self.limits, self.stats
+        )
+
+    async def finish(self, task: Task, error: str = "") -> None:
+        """Cleans up, and only then ends the task, so that whoever waits for it finds nothing left."""
+        try:
+            task = await self._enter(task, "cleaning")
+            await self.knowledge.release(task)
+        except StoreError:
+            await self.knowledge.release_without_store(task)
+            raise
+        await self._score_omitted_stages(task)
+        latency = await self.store.pairs.latency(task.id)
+        failure = await self.store.pairs.first_failure(task.id) if task.totals.failed else None
+
+        def end(stored: Task) -> None:
+            stored.check_held_by(task.owner)
+            stored.status, stored.error = _outcome(stored, error, failure)
+            stored.phase, stored.latency, stored.finished_at = "", latency, now()
+
+        ended = await self.store.tasks.update(task.id, end)
+        self.stats.tasks_ended[ended.status.word] += 1
+        log.info("task ended", extra={"task_id": task.id, "status": ended.status.word, "error": ended.error})
+
+    async def _enter(self, task: Task, phase: Phase) -> Task:
+        def change(stored: Task) -> None:
+            stored.check_held_by(task.owner)
+            stored.phase = phase
+
+        return await self.store.tasks.update(task.id, change)
+
+    async def _score_omitted_stages(self, task: Task) -> None:
+        """A system that leaves out its list or answer when it has none must not raise its mean by that.
+
+        Whether it has such a stage at all shows only across its replies, so this waits for the end.
+        """
+        totals, metrics = task.totals, task.spec.signature.metrics
+        mixed = any(0 < count < totals.with_output for count in (totals.with_ranking, totals.with_answer))
+        if task.spec.kind != "run" or not mixed:
+            return
+        async for page in pair_pages(self.store.pairs, task.id, contexts=True):
+            amended = []
+            for pair in page:
+                if pair.output and (output := _with_empty_stages(pair.output, totals)) != pair.output:
+                    scores = await self.scoring.one(metrics, (pair.question, output))
+                    amended.append(replace(pair, output=output, metric=scores))
+            await self.store.pairs.amend(task.id, task.owner, amended)
+
+
+def explain(error: BaseException, task_id: str) -> str:
+    if isinstance(error, RagmeterError):
+        return str(error)
+    log.error("unexpected error in a task", exc_info=error, extra={"task_id": task_id})
+    return f"Unexpected {type(error).__name__}; the server's log has the details."
+
+
+def _has_questions_to_ask(task: Task) -> bool:
+    asked = task.totals.with_output if task.retry_through else task.totals.finished
+    return asked < task.total
+
+
+def _with_empty_stages(output: Output, totals: Totals) -> Output:
+    if totals.with_ranking and output.retrieved is None:
+        output = replace(output, retrieved=())
+    if totals.with_answer and output.answer is None:
+        output = replace(output, answer="")
+    return output
+
+
+def _outcome(task: Task, error: str, failure: PairResult | None) -> tuple[Status, str]:
+    totals = task.totals
+    if totals.finished == task.total and not totals.failed:
+        return Status.SUCCEEDED, ""
+    if task.cancel_requested:
+        return Status.CANCELLED, ""
+    if error:
+        return Status.FAILED, error
+    message = (
+        f"{task.total - totals.finished + totals.failed:,} of {task.total:,} pairs have no complete result."
+    )
+    if failure:
+        cause = failure.error or "; ".join(f"{name}: {why}" for name, why in failure.metric_errors.items())
+        message += f" The first, {failure.question.id!r}: {cause}"
+    return (Status.PARTIAL if totals.with_output else Status.FAILED), message

@@ -1,0 +1,69 @@
+"""A stored task as callers see it."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import asdict
+
+from evaluation_server.domain.evaluation import Evaluation, Summary, TaskView
+from evaluation_server.domain.task import Task
+from evaluation_server.domain.totals import means, spent
+from evaluation_server.engine.interval import interval_of
+
+_DEEP_CUTOFF = re.compile(r"[a-z]+(\d{2,})")
+
+
+def describe(task: Task, interrupted: bool, cleanup_error: str) -> Evaluation:
+    spec, totals = task.spec, task.totals
+    view = TaskView(
+        **asdict(task.progress(interrupted)),
+        id=task.id,
+        dataset_id=spec.dataset_id,
+        dataset_name=spec.dataset_name,
+        cleanup_error=cleanup_error,
+        name=spec.name,
+        tenant=task.tenant,
+        kind=spec.kind,
+        backend=spec.backend,
+        knowledge_base_id=spec.knowledge_base_id,
+        in_place=spec.in_place,
+        chat_model_id=spec.chat_model_id,
+        rerank_model_id=spec.rerank_model_id,
+        embedding_model_id=spec.index.embedding_model_id,
+        concurrency=spec.concurrency,
+        source_task_id=spec.source_task_id,
+        sequence=task.sequence,
+        created_at=task.created_at,
+        started_at=task.started_at,
+        finished_at=task.finished_at,
+    )
+    summary = Summary(
+        intervals={name: interval_of(tally) for name, tally in totals.by_name().items()},
+        metric_failures={name: tally.count for name, tally in totals.metric_failures.items()},
+        latency=task.latency,
+        stage_latency_ms=means(totals.stage_latency),
+        usage=spent(totals.usage),
+        judge_usage=spent(totals.judge_usage),
+        chunks=totals.chunks,
+        warnings=tuple(_warnings(task)),
+    )
+    return Evaluation(view, spec.params, totals.means(), totals.scored(), summary, spec.signature)
+
+
+def _warnings(task: Task) -> Iterator[str]:
+    totals, params = task.totals, task.spec.params
+    if totals.chunks.total and totals.chunks.unmatched == totals.chunks.total:
+        yield (
+            f"None of the {totals.chunks.total:,} retrieved chunks matched a passage of the dataset, "
+            "so the retrieval scores say nothing about the system. Check that it holds this corpus, and "
+            "returns its ids or its text."
+        )
+    if totals.with_output and not totals.by_name() and not totals.metric_failures:
+        yield (
+            "No metric applied to any pair. Retrieval metrics need relevant passages and a retrieved list; "
+            "answer metrics need references and an answer."
+        )
+    length = params.top_k or (None if task.spec.in_place else params.rerank_top_k or params.search_top_k)
+    for name in totals.retrieval:
+        if length and (cutoff := _DEEP_CUTOFF.match(name)) and int(cutoff[1]) > max(length, 10):
+            yield f"{name} looks deeper than the {length} results asked for. Raise top_k to {cutoff[1]}."

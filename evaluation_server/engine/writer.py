@@ -1,0 +1,53 @@
+"""Groups results into commits, so that a pair does not wait for the disk."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+
+from evaluation_server.domain.concurrency import uninterrupted
+from evaluation_server.domain.pair import PairResult
+
+Commit = Callable[[Sequence[PairResult]], Awaitable[None]]
+
+_MOST_WAITING = 1000
+_GATHER_SECONDS = 0.02
+
+
+class ResultWriter:
+    def __init__(self, commit: Commit) -> None:
+        self._commit = commit
+        self._waiting: list[PairResult] = []
+        self._flushing: asyncio.Task[None] | None = None
+        self._closing = asyncio.Event()
+
+    async def put(self, pair: PairResult) -> None:
+        """Raises the error of an earlier commit, and waits when the store has fallen behind."""
+        self._waiting.append(pair)
+        if self._flushing and (self._flushing.done() or len(self._waiting) >= _MOST_WAITING):
+            await asyncio.shield(self._flushing)
+        if self._waiting and (self._flushing is None or self._flushing.done()):
+            self._flushing = asyncio.create_task(self._flush())
+
+    async def close(self) -> None:
+        self._closing.set()
+        if self._flushing:
+            await self._flushing
+        await self._flush()
+
+    async def _flush(self) -> None:
+        while self._waiting:
+            if len(self._waiting) < _MOST_WAITING:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._closing.wait(), _GATHER_SECONDS)
+            batch, self._waiting = self._waiting, []
+            await self._commit(batch)
+
+
+@asynccontextmanager
+async def result_writer(commit: Commit) -> AsyncIterator[ResultWriter]:
+    """All that was put is committed on leaving, even after a cancellation: it has been paid for."""
+    writer = ResultWriter(commit)
+    try:
+        yield writer
+    finally:
+        await uninterrupted(writer.close())
