@@ -1,8 +1,10 @@
 """Domain errors as gRPC statuses, for the API and for the backends that this process hosts."""
 
+import asyncio
 import inspect
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import aclosing
 from typing import Any, NoReturn
 
 import grpc
@@ -39,10 +41,20 @@ async def abort(context: RpcContext, error: Exception) -> NoReturn:
     await context.abort(code, message, tuple(trailers))
 
 
-def _reporting(behaviour: Callable[..., Any]) -> Callable[..., Any]:
+async def _whole(requests: AsyncIterator[Any], context: RpcContext) -> AsyncIterator[Any]:
+    """A stream that broke off ends just like a complete one. Only trying to reply tells them apart."""
+    async for request in requests:
+        yield request
+    try:
+        await context.send_initial_metadata(())
+    except grpc.aio.BaseError as error:
+        raise asyncio.CancelledError from error
+
+
+def _reporting(behaviour: Callable[..., Any], request_streaming: bool) -> Callable[..., Any]:
     async def reply(request: Any, context: RpcContext) -> Any:
         try:
-            return await behaviour(request, context)
+            return await behaviour(_whole(request, context) if request_streaming else request, context)
         except grpc.aio.AbortError:
             raise
         except Exception as error:
@@ -50,8 +62,9 @@ def _reporting(behaviour: Callable[..., Any]) -> Callable[..., Any]:
 
     async def stream(request: Any, context: RpcContext) -> AsyncIterator[Any]:
         try:
-            async for response in behaviour(request, context):
-                yield response
+            async with aclosing(behaviour(request, context)) as responses:
+                async for response in responses:
+                    yield response
         except grpc.aio.AbortError:
             raise
         except Exception as error:
@@ -74,4 +87,4 @@ class ErrorInterceptor(grpc.aio.ServerInterceptor):
         kind = "_".join(
             "stream" if on else "unary" for on in (handler.request_streaming, handler.response_streaming)
         )
-        return handler._replace(**{kind: _reporting(getattr(handler, kind))})
+        return handler._replace(**{kind: _reporting(getattr(handler, kind), handler.request_streaming)})

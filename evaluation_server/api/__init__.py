@@ -1,0 +1,1 @@
+"""The gRPC API: servicers over the engine, and who may call them."""

@@ -1,0 +1,83 @@
+"""The processes that run until they are told to stop."""
+
+import asyncio
+import logging
+import signal
+from contextlib import ExitStack
+
+from evaluation_server.api.auth import SharedKeyInterceptor
+from evaluation_server.api.discovery import add_discovery
+from evaluation_server.app.backends import builtin_backend
+from evaluation_server.app.listening import listen, new_server
+from evaluation_server.app.service import SERVICES, open_service, user_dictionary
+from evaluation_server.app.storage import data_folder
+from evaluation_server.config.settings import Settings
+from evaluation_server.domain.errors import InvalidInput
+from evaluation_server.engine.stats import Stats
+from ragmeter.connection import is_local
+
+log = logging.getLogger(__name__)
+
+_BACKEND_SERVICES = [
+    f"ragmeter.backend.v1.{name}Service" for name in ("KnowledgeBase", "Knowledge", "Session", "Model")
+]
+
+
+def stop_signal() -> asyncio.Event:
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    return stop
+
+
+def expose_metrics(settings: Settings, stats: Stats, stack: ExitStack) -> None:
+    if settings.metrics_listen:
+        from evaluation_server.app.monitoring import metrics_endpoint
+
+        log.info(
+            "serving metrics",
+            extra={"address": stack.enter_context(metrics_endpoint(settings.metrics_listen, stats))},
+        )
+
+
+async def serve(settings: Settings) -> None:
+    stop = stop_signal()
+    async with open_service(settings, private=False) as service:
+        if not is_local(settings.listen) and not await service.steps.store.keys.ever_created():
+            raise InvalidInput(
+                f"Without keys the server listens on loopback only, not on {settings.listen}. "
+                "Make one first with `ragmeter keys create TENANT`."
+            )
+        health = await add_discovery(service.server, SERVICES)
+        address = listen(service.server, settings.listen, settings.tls)
+        for name in settings.backends:
+            await service.backends.open(name)
+        with ExitStack() as stack:
+            expose_metrics(settings, service.steps.stats, stack)
+            await service.control.adopt_interrupted()
+            async with service.running():
+                log.info("listening", extra={"address": address})
+                await stop.wait()
+                log.info("draining")
+                await health.enter_graceful_shutdown()
+
+
+async def serve_backend(settings: Settings, address: str) -> None:
+    """The built-in backend on its own. Whoever reaches it can spend on its models, hence the key."""
+    stop = stop_signal()
+    key = settings.backend_key.get_secret_value() if settings.backend_key else ""
+    if not (is_local(address) or key or settings.tls.client_ca):
+        raise InvalidInput(
+            f"To listen on {address}, set RAGMETER_BACKEND_KEY or tls.client_ca, so that callers are known."
+        )
+    with data_folder(settings) as folder:
+        servicer = builtin_backend(settings, folder, user_dictionary(settings))
+        server = new_server(settings.limits.message_bytes, [SharedKeyInterceptor(key)] if key else [])
+        servicer.add_to(server)
+        await add_discovery(server, _BACKEND_SERVICES)
+        address = listen(server, address, settings.tls)
+        await server.start()
+        log.info("listening", extra={"address": address})
+        await stop.wait()
+        await server.stop(settings.drain_seconds)
+        await servicer.close()

@@ -1,0 +1,65 @@
+"""gRPC servers, and the addresses that they may listen on."""
+
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import grpc
+
+from evaluation_server.config.connections import ServerTls
+from evaluation_server.domain.errors import InvalidInput
+from evaluation_server.wire.errors import ErrorInterceptor
+from ragmeter.connection import is_local
+
+
+def new_server(
+    message_bytes: int, interceptors: Sequence[grpc.aio.ServerInterceptor] = ()
+) -> grpc.aio.Server:
+    options = (
+        # Otherwise a second server binds the same port silently, and gets half of the calls.
+        ("grpc.so_reuseport", 0),
+        ("grpc.max_receive_message_length", message_bytes),
+        ("grpc.keepalive_time_ms", 60_000),
+        ("grpc.http2.min_ping_interval_without_data_ms", 10_000),
+        ("grpc.keepalive_permit_without_calls", 1),
+    )
+    return grpc.aio.server(interceptors=[*interceptors, ErrorInterceptor()], options=options)
+
+
+@contextmanager
+def private_socket(server: grpc.aio.Server) -> Iterator[str]:
+    """Listens in a folder that only this user can enter."""
+    with tempfile.TemporaryDirectory(prefix="ragmeter-") as folder:
+        yield listen(server, f"unix:{folder}/socket", ServerTls())
+
+
+def listen(server: grpc.aio.Server, address: str, tls: ServerTls) -> str:
+    """Returns the address, with the port that was chosen if it was 0."""
+    parts = re.fullmatch(r"(.+):(\d{1,5})", address)
+    if not address.startswith("unix:") and not (parts and int(parts[2]) < 2**16):
+        raise InvalidInput(f"Cannot listen on {address!r}. Give HOST:PORT, such as 127.0.0.1:50051.")
+    if not (is_local(address) or tls.certificate or tls.behind_proxy):
+        raise InvalidInput(
+            f"Listening on {address} would send keys across the network in clear text. Set tls.certificate and "
+            "tls.private_key, or tls.behind_proxy = true if a proxy in front of this server ends TLS."
+        )
+    try:
+        credentials = _credentials(tls)
+        port = (
+            server.add_secure_port(address, credentials) if credentials else server.add_insecure_port(address)
+        )
+    except RuntimeError:
+        raise InvalidInput(
+            f"Cannot listen on {address}. Check that it is free, that it is an address of this machine, "
+            "and that any TLS files are PEM and belong together."
+        ) from None
+    return f"{parts[1]}:{port}" if parts and not address.startswith("unix:") else address
+
+
+def _credentials(tls: ServerTls) -> grpc.ServerCredentials | None:
+    if not (tls.certificate and tls.private_key):
+        return None
+    pair = (tls.private_key.read_bytes(), tls.certificate.read_bytes())
+    client_ca = tls.client_ca.read_bytes() if tls.client_ca else None
+    return grpc.ssl_server_credentials([pair], client_ca, require_client_auth=client_ca is not None)

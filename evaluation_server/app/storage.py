@@ -1,0 +1,62 @@
+"""The data folder, and the store in it."""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from evaluation_server.config.settings import Settings
+from evaluation_server.domain.errors import InvalidInput, StoreError
+from evaluation_server.domain.store import Keys, Store
+from evaluation_server.store import open_store
+
+T = TypeVar("T")
+
+
+@contextmanager
+def data_folder(settings: Settings) -> Iterator[Path]:
+    if settings.in_memory:
+        with tempfile.TemporaryDirectory(prefix="ragmeter-") as folder:
+            yield Path(folder)
+        return
+    with _explained(settings.data_dir):
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # A folder that already holds other things keeps its mode; all that Ragmeter puts in it is private.
+        if not any(settings.data_dir.iterdir()):
+            settings.data_dir.chmod(0o700)
+    yield settings.data_dir.absolute()
+
+
+@asynccontextmanager
+async def configured_store(settings: Settings, folder: Path) -> AsyncIterator[Store]:
+    if settings.database and not settings.in_memory:
+        raise InvalidInput('database must be ":memory:", or left out for SQLite in the data folder.')
+    async with AsyncExitStack() as stack:
+        with _explained(folder):
+            store = await stack.enter_async_context(open_store(folder, settings.in_memory))
+        yield store
+
+
+def with_keys(settings: Settings, work: Callable[[Keys], Awaitable[T]]) -> T:
+    if settings.in_memory:
+        raise InvalidInput("A store in memory cannot keep keys. Use a data folder.")
+
+    async def run() -> T:
+        with data_folder(settings) as folder:
+            async with configured_store(settings, folder) as store:
+                return await work(store.keys)
+
+    return asyncio.run(run())
+
+
+@contextmanager
+def _explained(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StoreError(
+            f"Cannot write to the data folder {folder}: {error.strerror}. "
+            "Make it writable, or name another in RAGMETER_DATA_DIR."
+        ) from error

@@ -1,0 +1,1 @@
+"""Reaches a system under test through the stubs of the four backend services."""
