@@ -4,6 +4,10 @@ from pathlib import Path
 
 import pytest
 
+# Tests start processes while gRPC threads run, and its fork handlers would stall on that.
+os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+pytest.register_assert_rewrite("tests.support")
+
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
@@ -20,6 +24,24 @@ def program():
         return shutil.which(name) or pytest.skip(f"{name} is not on PATH")
 
     return find
+
+
+@pytest.fixture
+def cli(tmp_path_factory):
+    from tests.support.processes import Ragmeter
+
+    ragmeter = Ragmeter(tmp_path_factory.mktemp("ragmeter"))
+    yield ragmeter
+    ragmeter.close()
+
+
+@pytest.fixture
+def backend():
+    from tests.support.backend import ScriptedBackend
+
+    scripted = ScriptedBackend().start()
+    yield scripted
+    scripted.stop()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,0 +1,86 @@
+"""Gives a command its client: of a server, or of the service started inside this process."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, redirect_stdout
+
+from pydantic import SecretStr
+
+from evaluation_server.config.bridges import HttpBackend, PythonBackend
+from evaluation_server.config.connections import GrpcBackend
+from evaluation_server.config.settings import BUILTIN, BackendConfig, Settings, load_settings
+from evaluation_server.domain.errors import InvalidInput
+from ragmeter import Client, Handle
+
+_HAD_SECRETS = " (with credentials)"
+
+
+def with_backend(settings: Settings, backend: str | None, url: str | None = None) -> tuple[Settings, str]:
+    """Adds a system named on the command line to the settings. Returns its name, "" for the default."""
+    if url and backend:
+        raise InvalidInput("Give --url or --backend, not both.")
+    if not url and (not backend or backend in (BUILTIN, *settings.backends) or ":" not in backend):
+        return settings, backend or ""
+    if settings.server:
+        raise InvalidInput(
+            "A server takes backends by name only. Add this one to the server's ragmeter.toml and give "
+            "its name to --backend, or run without a server."
+        )
+    given = url or backend or ""
+    config: BackendConfig
+    if url or re.match(r"https?://", given):
+        config = HttpBackend(url=SecretStr(given))
+    elif re.fullmatch(r"unix:.+|.+:\d+", given):
+        config = GrpcBackend(address=given)
+    else:
+        config = PythonBackend(target=given)
+    # The name is stored with the task, so it must hold no secret.
+    name = given if given == config.location else config.location + _HAD_SECRETS
+    return settings.model_copy(update={"backends": {**settings.backends, name: config}}), name
+
+
+@contextmanager
+def open_client(settings: Settings) -> Iterator[Client]:
+    with ExitStack() as stack:
+        address, tls = settings.server, settings.client.security
+        if not address:
+            from evaluation_server.app.embedded import embedded_service
+            from evaluation_server.app.logs import configure_logs
+
+            configure_logs("error")
+            if any(isinstance(config, PythonBackend) for config in settings.backends.values()):
+                stack.enter_context(redirect_stdout(sys.stderr))
+            address, tls = stack.enter_context(embedded_service(settings)), False
+        key = settings.api_key.get_secret_value() if settings.api_key else ""
+        try:
+            client = Client(address, api_key=key, tls=tls, retry_for=2.0)
+        except ValueError as error:
+            raise InvalidInput(f"Cannot connect: {error}.") from None
+        yield stack.enter_context(client)
+
+
+def connect(server: str | None) -> AbstractContextManager[Client]:
+    return open_client(load_settings(server=server))
+
+
+@contextmanager
+def connect_to_task(server: str | None, task_id: str, url: str | None = None) -> Iterator[Handle]:
+    """For commands that may need the task's backend, even one that was named on the command line."""
+    settings = load_settings(server=server)
+    if not settings.server:
+        with open_client(settings) as client:
+            task = client.handle(task_id).result().task
+        if url:
+            settings, name = with_backend(settings, None, url)
+            if name != task.backend:
+                raise InvalidInput(f"Task {task_id} evaluates {task.backend}, not {name}.")
+        elif task.kind == "run" and not task.backend.endswith(_HAD_SECRETS):
+            settings, _ = with_backend(settings, task.backend)
+    with open_client(settings) as client:
+        yield client.handle(task_id)
+
+
+def resume_command(task_id: str, backend: str, server: str | None) -> str:
+    url = " --url URL" if backend.endswith(_HAD_SECRETS) else ""
+    return f"ragmeter resume {task_id}{url}" + (f" --server {server}" if server else "")

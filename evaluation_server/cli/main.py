@@ -1,0 +1,86 @@
+"""The `ragmeter` entry point. A command's module is imported only when it is used."""
+
+import importlib
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+# Each module has a Typer named `app`.
+COMMANDS = {
+    "run": ("run", "Evaluate a RAG system on a dataset."),
+    "score": ("score", "Score outputs that were recorded elsewhere."),
+    "list": ("listing", "List tasks, newest first."),
+    "show": ("show", "Show a task's results."),
+    "watch": ("watch", "Follow a task, pair by pair."),
+    "cancel": ("cancel", "Stop a task and clean up."),
+    "resume": ("resume", "Continue a task with the pairs that have no good result."),
+    "rescore": ("rescore", "Score a task's outputs with other metrics."),
+    "export": ("export", "Write a task's per-question results."),
+    "delete": ("delete", "Delete a task and its results."),
+    "dataset": ("dataset", "Check, store, convert and sample datasets."),
+    "backend": ("backend", "Test a backend against the contracts."),
+    "serve": ("serve", "Run the gRPC server."),
+    "serve-backend": ("serve_backend", "Run the built-in backend as its own process."),
+    "keys": ("keys", "Create, list and revoke API keys."),
+}
+
+
+class _LazyGroup(TyperGroup):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.commands = {name: TyperCommand(name, help=summary) for name, (_, summary) in COMMANDS.items()}
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] in COMMANDS:
+            module, summary = COMMANDS[args[0]]
+            command_app = importlib.import_module(f"evaluation_server.cli.{module}").app
+            command_app._add_completion = False
+            command = self.commands[args[0]] = typer.main.get_command(command_app)
+            command.help = command.help or summary
+        return super().resolve_command(ctx, args)
+
+
+app = typer.Typer(cls=_LazyGroup, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"ragmeter {version('ragmeter')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    config: Annotated[Path | None, typer.Option(help="Settings file, in place of ./ragmeter.toml.")] = None,
+    data_dir: Annotated[Path | None, typer.Option(help="Where state is kept.")] = None,
+    server: Annotated[str | None, typer.Option(metavar="ADDR", help="Use this server.")] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find out whether your RAG system got better, where it got worse, and why."""
+    for name, value in {"CONFIG": config, "DATA_DIR": data_dir, "SERVER": server}.items():
+        if value is not None:
+            os.environ[f"RAGMETER_{name}"] = str(value)
+
+
+def main() -> None:
+    # gRPC's own logs repeat errors that are reported anyway, and its fork handlers disturb spawned workers.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
+    try:
+        app(prog_name="ragmeter")
+    except Exception as error:
+        from evaluation_server.cli.failures import report
+
+        sys.exit(report(error))
