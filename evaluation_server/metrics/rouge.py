@@ -37,8 +37,10 @@ def rouge_lsum(comparison: Comparison, stat: str, exclusive: bool) -> float:
         hits = _summary_hits(overlap)
         if exclusive:
             return len(hits), len(set(answer)), len(set(reference))
-        available = map(Counter(answer).__getitem__, hits)
-        return sum(map(min, hits.values(), available)), len(answer), len(reference)
+        # A token of the answer may lie on the LCS with several sentences, but counts once.
+        available = Counter(answer)
+        shared = sum([count if count == 1 else min(count, available[token]) for token, count in hits.items()])
+        return shared, len(answer), len(reference)
 
     return _best(comparison, counts, stat)
 
@@ -54,11 +56,7 @@ def _summary_hits(overlap: Overlap) -> Counter[str]:
             f"rougelsum cannot compare an answer of {len(answer.tokens):,} tokens with a reference of "
             f"{len(reference.tokens):,}. Use rougel for texts this long."
         )
-    sentences, wanted = set(map(tuple, answer.sentences())), set(answer.tokens)
-    hits: list[str] = []
-    for sentence in reference.sentences():
-        hits += union_lcs(sentence, sentences, wanted)
-    return Counter(hits)
+    return Counter(union_lcs(reference.sentences(), answer.sentences()))
 
 
 def _best(comparison: Comparison, counts: Callable[[Overlap], Counts], stat: str) -> float:

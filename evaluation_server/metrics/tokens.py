@@ -26,9 +26,13 @@ _TOKEN = regex.compile(
     """,
     regex.VERBOSE | regex.VERSION1,
 )
-# What _TOKEN comes to in ASCII without signs or separators beside digits, at a third of the cost.
-_PLAIN = re.compile(r"(?:[ -+/-~]++|[,.](?!\d)|-(?![\d.]))*+")
-_PLAIN_TOKEN = re.compile(r"[a-z0-9]+|\S")
+# In printable ASCII it is several times faster to find only the marks that _TOKEN would set apart.
+_ASCII_MARK = re.compile(
+    r"""([!-/:-@\[-`{-~])
+    (?<! \d\.(?=\d) )  (?<! \d,(?=\d{3}(?!\d)) )
+    (?<! (?<![a-z0-9%)\]-]) - (?=\.?\d) )  (?<! (?<![^ (<>=$-]) \. (?=\d) )""",
+    re.VERBOSE,
+)
 _SENTENCE_ENDS = dict.fromkeys(".!?。", "\n")
 _LOOK_ALIKES = str.maketrans("−‐‘’“”", "--''\"\"")
 # After Han text a hyphen starts a negative number, except in a range such as 1990年-1995年.
@@ -79,7 +83,11 @@ class Tokenizer:
         return Text.split("\n".join(map(self._space_line, normalize(text).splitlines())))
 
     def _space_line(self, line: str) -> str:
-        if line.isascii() or not HAN_RUN.search(line):
+        if line.isascii() and line.isprintable():
+            return (
+                " ".join(_ASCII_MARK.split(line)).replace(" . ", "\n").replace("!", "\n").replace("?", "\n")
+            )
+        if not HAN_RUN.search(line):
             return " ".join(map(_space_piece, line.split()))
         if "-" in line or "." in line:
             line = _NOT_PART_OF_NUMBER.sub(r"\g<0> ", line)
@@ -105,16 +113,9 @@ _space_piece = _SpacedPieces().__getitem__
 
 
 def _space_tokens(piece: str) -> str:
-    if not piece.isascii():
-        piece = piece.translate(_LOOK_ALIKES)
-    elif piece.isalnum():
+    if piece.isascii() and piece.isalnum():
         return piece
-    elif piece[:-1].isalnum() and piece[-1] in ",.":
-        return piece[:-1] + (" ," if piece[-1] == "," else "\n")
-    if _PLAIN.fullmatch(piece):
-        tokens = _PLAIN_TOKEN.findall(piece)
-    else:
-        tokens = [token for part in piece.split() for token in _TOKEN.findall(part)]
+    tokens = [token for part in piece.translate(_LOOK_ALIKES).split() for token in _TOKEN.findall(part)]
     return " ".join(map(_SENTENCE_ENDS.get, tokens, tokens))
 
 

@@ -63,6 +63,7 @@ def test_a_question_with_no_results_stays_in_the_mean():
         ("Москва — столица", "Москва — столица", {"rouge1": 1}),
         ("서울은 수도입니다", "서울은 수도입니다", {"rouge1": 1}),
         ("ありがとう", "ありがとう", {"rouge1": 1}),
+        ("The shop is not open on Sunday", "The shop is open on Sunday", {"rouge1": 0.9231}),
         (".", "Paris", dict.fromkeys(ANSWER, 0)),
         ("", "Paris", dict.fromkeys([*ANSWER, "rougelsum", "bleu4(smoothing=add_one_all)"], 0)),
         ("<think>Paris?</think>London", "Paris", dict.fromkeys(ANSWER, 0)),

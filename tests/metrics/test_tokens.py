@@ -23,6 +23,7 @@ from evaluation_server.metrics.tokens import Tokenizer, without_reasoning
         ("$5 C++ 20℃ a_b `x`", "$ 5 c + + 20 ° c a _ b ` x `"),
         ("圆周率是3.14，气温-5度", "圆周率 是 3.14 , 气温 -5 度"),
         ("1990年-1995年结束.5个", "1990 年 - 1995 年 结束 5 个"),
+        ("$1,000.50 at -5°", "$ 1,000.50 at -5 °"),
         ("用iPhone15拍照", "用 iphone15 拍照"),
         ("ＡＢＣ　１２．５！ﬁ Straße", "abc 12.5 fi strasse"),
         ("\ufeffco\u00adop\u200be\u200d\u0301", "coopé"),
@@ -64,17 +65,16 @@ def test_reasoning_is_removed(answer, expected):
     assert without_reasoning(answer).strip() == expected
 
 
-def test_ascii_short_cuts_give_what_the_full_pattern_gives():
-    rng = random.Random(0)
+def test_the_ascii_path_gives_what_the_general_one_gives():
+    rng, tokenize = random.Random(0), Tokenizer()
     for _ in range(20_000):
-        piece = "".join(rng.choices("ab0123456-.,.,-" * 4 + string.punctuation, k=rng.randint(1, 8)))
-        expected = [token for token in tokens._TOKEN.findall(piece) if token not in ".!?"]
-        assert Tokenizer()(piece).tokens == expected, piece
+        text = "".join(rng.choices("ab 0123456-.,.,-" * 4 + string.punctuation, k=rng.randint(1, 12)))
+        assert [*tokenize(text).sentences(), ["é"]] == tokenize(text + " . é").sentences(), text
 
 
 def test_remembered_pieces_are_bounded(monkeypatch):
     monkeypatch.setattr(tokens, "_REMEMBERED_PIECES", 10)
-    words = [f"bounded{number}" for number in range(100)]
+    words = [f"borné{number}" for number in range(100)]
     assert Tokenizer()(" ".join(words)).tokens == words
     assert len(tokens._space_piece.__self__) <= 10
 
