@@ -59,6 +59,7 @@ class OnnxEmbedder:
     def _load(self) -> "TextEmbedding":
         # Both libraries read these when they are imported.
         os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
         from fastembed import TextEmbedding
         from fastembed.common.model_description import ModelSource, PoolingType
 
