@@ -19,6 +19,7 @@ _PRINTED_LIST = re.compile(rf"\[\s*(?:(?:{_STRING})[\s,]*)*\]", re.DOTALL)
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d\d")
 _ID_SEPARATORS = [re.compile(pattern) for pattern in (r"[,;]?\s*\n", "[;；]", r"\|", "[,，、]")]
 _PLAIN_IDS = re.compile("[!-*,-~]*")
+_LONGEST_ID = 512
 _ID_KEYS = ("id", "passage_id", "doc_id", "_id")
 
 
@@ -62,6 +63,8 @@ def text(cell: object) -> str:
 
 def identifier(cell: object) -> str:
     value = text(cell)
+    if len(value) > _LONGEST_ID:
+        raise BadCell(f"the id {quote(value)} is over {_LONGEST_ID} characters long", "Use a shorter id")
     if (isinstance(cell, float) and abs(cell) >= 1e15) or (
         "E+" in value and _ROUNDED_NUMBER.fullmatch(value)
     ):

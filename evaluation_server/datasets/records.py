@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache, partial
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -17,6 +18,7 @@ _ID_FIELDS = ("id", "qid", "pid", "aid", "relevant", "retrieved")
 _WHOLE_FLOAT = re.compile(r"\s*\d+\.0\s*")
 _INDEX_COLUMN = re.compile(r"(unnamed\d+|indexlevel\d+)?")
 _NEEDS_SPLITTING = re.compile(r"""(?!\s*[\[{]["']).*[\s,;|，；、]""")
+_DIGIT = re.compile(r"\d")
 _PROSE = re.compile(r"(?:\b[^\W\d_]+ ){8}|[\u4e00-\u9fff]{20}|。|\S \S+ \S+[.!?]$")
 
 
@@ -152,16 +154,19 @@ class Records:
         )
 
     def known_ids(self, *fields: str) -> set[str]:
-        """The ids that these fields spell beyond doubt. They show how to split the other cells."""
+        """The ids that these fields hold, as far as their clearest cells show. They settle the others."""
         given = [cell for field in fields for cell in self.cells(field)]
         if not any(isinstance(cell, str) and _NEEDS_SPLITTING.match(cell) for cell in given):
             return set()
         known: set[str] = set()
+        spaced: set[str] = set()
         for cell in given:
-            try:
+            with suppress(cells.BadCell):
                 found = list(cells.mapping(cell) or cells.ids(cell))
-            except cells.BadCell:
-                continue
-            if found != [cell.strip() if isinstance(cell, str) else None] or " " not in found[0]:
-                known.update(found)
+                is_open = isinstance(cell, str) and found == [cells.clean(cell)] and len(cell.split()) > 1
+                (spaced if is_open else known).update(found)
+        lists = [cell.split() for cell in spaced - known]
+        # Spaces separate ids in the whole table or nowhere in it, or the two sides would not match.
+        if any(known.intersection(words) or all(map(_DIGIT.search, words)) for words in lists):
+            known.update(*lists)
         return known

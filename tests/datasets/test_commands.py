@@ -86,6 +86,7 @@ def stored_passages(cli):
         return database.execute("select count(*) from passages").fetchone()[0]
 
 
+@pytest.mark.slow
 def test_an_interrupted_upload_leaves_nothing(cli, save):
     server = cli.serve()
     corpus = save("c.jsonl", [{"id": number, "text": f"{number} " * 40} for number in range(100_000)])
@@ -119,7 +120,7 @@ def test_sample_writes_a_smaller_dataset(cli):
     assert all(question in list(read_sample().questions()) for question in small.questions())
 
 
-@pytest.mark.parametrize("reranks", [False, True])
+@pytest.mark.parametrize("reranks", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_every_export_scores_again_to_the_same_values(cli, backend, reranks):
     standard = backend.reply
 

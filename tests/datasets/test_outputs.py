@@ -95,9 +95,22 @@ def test_ids_win_over_texts(save):
     assert scores(read_outputs(save("o.jsonl", [row])), "mrr") == [0.5]
 
 
-def test_ids_split_alike_in_both_columns(save):
-    path = save("o.csv", 'retrieved,relevant\na b c,b\n"x; Smith, J","Smith, J"\nQ1 plan; Q2 plan,Q2 plan\n')
-    assert scores(read_outputs(path), "mrr") == [0.5, 0.5, 0.5]
+@pytest.mark.parametrize(
+    ("rows", "mrr"),
+    [
+        ("a b c,b\nd e,e f", [0.5, 0.5]),
+        ("d1 d2 d3,d2 d4", [0.5]),
+        ('"x; Smith, J","Smith, J"\nQ1 plan; Q2 plan,Q2 plan', [0.5, 0.5]),
+        ("Return policy,Shipping policy\nReturn policy,Return policy", [0, 1]),
+    ],
+)
+def test_ids_split_alike_in_both_columns(save, rows, mrr):
+    assert scores(read_outputs(save("o.csv", f"retrieved,relevant\n{rows}\n")), "mrr") == mrr
+
+
+def test_a_single_line_of_lists_is_one_row(save):
+    path = save("o.jsonl", [{"retrieved": ["a", "b"], "relevant": ["b", "c"]}])
+    assert scores(read_outputs(path), "mrr") == [0.5]
 
 
 def test_two_runs_have_the_same_questions(save):

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from evaluation_server.datasets.columns import OUTPUTS, QUESTIONS
-from evaluation_server.datasets.formats.files import MIB, TextFile
+from evaluation_server.datasets.formats.files import MIB, TextFile, suffix
 from evaluation_server.datasets.formats.table import LoadedTable, Row, Table, is_blank
 from evaluation_server.datasets.problems import Problems, quote_all, refuse
 
@@ -31,7 +31,9 @@ def open_json(path: Path, encoding: str | None, large: bool) -> Table:
         and not head[0].endswith(("[", ","))
     ):
         return JsonLinesTable(file, large)
-    return _document_table(path, _load(file))
+    document = _load(file)
+    is_one_line = isinstance(document, dict) and suffix(path) != ".json"
+    return _document_table(path, [document] if is_one_line else document)
 
 
 class JsonLinesTable(Table):
