@@ -195,6 +195,18 @@ async def test_text_shared_by_different_passages_earns_nothing():
     assert await match("Zephyr X2\n" + KETTLE[66:], corpus=corpus) == Match(("x2",))
 
 
+async def test_a_title_that_one_passage_merely_mentions_decides_nothing():
+    corpus = {"x1": KETTLE, "x2": KETTLE.replace("X1 kettle", "X2 kettle, see the guide,")}
+    assert await match("Guide\n" + KETTLE[66:], corpus=corpus) == Match((), ambiguous=True)
+
+
+async def test_a_corpus_of_blank_and_tiny_passages():
+    corpus = {"blank": " ", "yes": "Yes", "no": "不"}
+    assert await match("YES", corpus=corpus) == Match(("yes",))
+    assert await match("Reply: 不", "blank", corpus) == Match(("no",))
+    assert await match(TRAM, "blank", corpus) == Match()
+
+
 async def test_one_shared_sentence_does_not_make_a_match():
     notice = "All prices include tax and may change without notice."
     corpus = {"opens": f"{notice} {TRAM}", "closes": f"{TRAM} {notice}"}

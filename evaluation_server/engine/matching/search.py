@@ -33,7 +33,7 @@ class TextSearch:
         """`claimed` is the passage that the chunk's id names, `previous` that of the chunk before; or ""."""
         chunk = Folded(text)
         if chunk.text and (equal := self._index.equal_to(chunk.text)):
-            return Match((equal[0],), len(equal) > 1)
+            return Match((min(equal),), len(equal) > 1)
         if "..." in text or "…" in text:
             chunk = Folded(_OUTER_ELLIPSIS.sub("", text))
         if not chunk.text:
@@ -63,7 +63,8 @@ class TextSearch:
             await asyncio.sleep(0)
         if len(chunk.text) < TELLING // 2:
             # A few characters occur all over; they tell something only as what a splitter left at the end.
-            chosen = _choose((s for s in found if passages[s.passage_id].text.endswith(chunk.text)), TELLING)
+            tails = (s for s in found if passages[s.passage_id].text.endswith(chunk.text[-s.size :]))
+            chosen = _choose(tails, len(chunk.text))
         return chosen, passages
 
     def _candidates(self, chunk: Folded, start: int, end: int) -> Iterator[str]:

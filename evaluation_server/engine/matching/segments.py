@@ -15,12 +15,16 @@ _MOST_REPEATS = 16
 _SIMILAR = 0.6
 _SHARED_BY_CHANCE = 8
 _LONGEST_NAME = 40
+_ARTICLE = len("the")
 _TAG = re.compile(r"</?[a-zA-Z][^<>]{0,80}>")
 _ELLIPSIS = re.compile(r"\.\.\.|…")
 
 
 class Segment(NamedTuple):
-    """chunk[start:end] is accounted for: `size` bytes of the passage, after a title if there is one."""
+    """chunk[start:end] is accounted for: `size` bytes of the passage, after a title if there is one.
+
+    `titled_alike` means that the passage opens with that title.
+    """
 
     start: int
     end: int
@@ -46,7 +50,8 @@ def segments(chunk: Folded, passage_id: str, passage: Folded) -> Iterator[Segmen
         elif (title_end := _title_end(chunk, start, end, passage, passage_end - end)) is not None:
             size = end - title_end
             if size >= TELLING or (end, passage_end) == (len(chunk.text), len(passage.text)):
-                alike = letters(chunk.text[:title_end]) in letters(passage.text)
+                title = letters(chunk.text[:title_end])
+                alike = 0 <= letters(passage.text[: 2 * title_end + TELLING]).find(title) <= _ARTICLE
                 yield Segment(0, end, size, passage_id, False, alike)
 
 
