@@ -23,7 +23,7 @@ class UserDictionary:
     hash: str
 
     @classmethod
-    def load(cls, path: Path, cache_dir: Path | None = None) -> "UserDictionary":
+    def load(cls, path: Path) -> "UserDictionary":
         frequencies: dict[str, int | None] = {}
         for line in _read(path).splitlines():
             frequencies.update(_entries(normalize(line).strip()))

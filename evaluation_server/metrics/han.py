@@ -53,7 +53,7 @@ def _private_tokenizer(dictionary: UserDictionary) -> Any:
         import jieba
 
     tokenizer = jieba.Tokenizer()
-    # initialize() logs to stderr, and its cache file loads no faster than the word list itself.
+    # initialize() logs to stderr and trusts any jieba.cache in the shared temp folder, to save 0.2 s.
     tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
     tokenizer.initialized = True
     return tokenizer

@@ -113,14 +113,15 @@ def _walk_back(masks: Iterable[int | None], rows: int, spreads: list[tuple[int, 
             steps.append((0, column ^ rows))
         last = mask
     taken = 0
+    current = rows ^ rows >> 1 & rows  # The highest remaining row of each sentence.
     for mask, stops in reversed(steps):
-        current = remaining ^ remaining >> 1 & rows
         if current & stops != current:
             remaining &= stops
             for shift, reach in spreads:
                 remaining |= remaining >> shift & reach
             current = remaining ^ remaining >> 1 & rows
-        if matched := current & mask:
+        if mask and (matched := current & mask):
             taken |= matched
             remaining ^= matched
+            current = remaining ^ remaining >> 1 & rows
     return taken

@@ -131,7 +131,7 @@ def test_english_scoring_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
 
 
-@pytest.mark.parametrize("unit", ["w{} ", "w{}. ", "{}", "<think>x", "甲乙"])
+@pytest.mark.parametrize("unit", ["w{} ", "w{}. ", "{}", "<think>x", "甲乙", "\u0301\u0323"])
 @pytest.mark.parametrize("huge_side", ["answer", "reference"])
 def test_a_million_characters(unit, huge_side):
     huge = "red fox " + "".join(

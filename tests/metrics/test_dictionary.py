@@ -17,7 +17,7 @@ WORDS = "青岚云栖茶\n雾岭红茶 2000 nz\n杭研 0\n"
 def load(tmp_path):
     def write_and_load(content):
         (tmp_path / "words.txt").write_bytes(content.encode() if isinstance(content, str) else content)
-        return UserDictionary.load(tmp_path / "words.txt", tmp_path)
+        return UserDictionary.load(tmp_path / "words.txt")
 
     return write_and_load
 
@@ -90,5 +90,5 @@ def test_a_bad_file_is_named(load, content, problem):
 @pytest.mark.parametrize("name", ["missing.txt", ""])
 def test_an_unreadable_path_is_named(tmp_path, name):
     with pytest.raises(InvalidInput, match="Cannot read the user dictionary") as error:
-        UserDictionary.load(tmp_path / name, tmp_path)
+        UserDictionary.load(tmp_path / name)
     assert str(tmp_path / name) in str(error.value)
