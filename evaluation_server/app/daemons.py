@@ -9,7 +9,8 @@ from evaluation_server.api.auth import SharedKeyInterceptor
 from evaluation_server.api.discovery import add_discovery
 from evaluation_server.app.backends import builtin_backend
 from evaluation_server.app.listening import listen, new_server
-from evaluation_server.app.service import SERVICES, open_service, user_dictionary
+from evaluation_server.app.service import SERVICES, open_service
+from evaluation_server.app.steps import user_dictionary
 from evaluation_server.app.storage import data_folder
 from evaluation_server.config.settings import Settings
 from evaluation_server.domain.errors import InvalidInput

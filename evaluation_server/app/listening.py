@@ -41,7 +41,7 @@ def listen(server: grpc.aio.Server, address: str, tls: ServerTls) -> str:
         raise InvalidInput(f"Cannot listen on {address!r}. Give HOST:PORT, such as 127.0.0.1:50051.")
     if not (is_local(address) or tls.certificate or tls.behind_proxy):
         raise InvalidInput(
-            f"Listening on {address} would send keys across the network in clear text. Set tls.certificate and "
+            f"Listening on {address} would send keys in clear text. Set tls.certificate and "
             "tls.private_key, or tls.behind_proxy = true if a proxy in front of this server ends TLS."
         )
     try:

@@ -1,8 +1,8 @@
-"""The service: store, backends, engine and API, built from the settings."""
+"""The service: the scheduler and the API, around the steps of a task."""
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 import grpc
@@ -13,45 +13,23 @@ from evaluation_server.api.datasets import DatasetServicer
 from evaluation_server.api.evaluations import EvaluationServicer
 from evaluation_server.app.backends import BackendRegistry
 from evaluation_server.app.listening import new_server
-from evaluation_server.app.storage import configured_store, data_folder
+from evaluation_server.app.steps import open_steps
 from evaluation_server.config.settings import Settings
 from evaluation_server.domain.dataset import SAMPLE_DATASET_ID, DatasetInfo
 from evaluation_server.engine.admission import Admission
 from evaluation_server.engine.control import Control
 from evaluation_server.engine.janitor import Janitor
-from evaluation_server.engine.knowledge import TemporaryKnowledge
 from evaluation_server.engine.library import Library, UploadPart
 from evaluation_server.engine.local import LocalRunner
 from evaluation_server.engine.planning import Planner
 from evaluation_server.engine.scheduler import Scheduler
-from evaluation_server.engine.scoring import Scoring
-from evaluation_server.engine.stats import Stats
 from evaluation_server.engine.steps import Steps
-from evaluation_server.metrics.dictionary import UserDictionary
 from ragmeter.v1.dataset_pb2_grpc import add_DatasetServiceServicer_to_server
 from ragmeter.v1.evaluation_pb2_grpc import add_EvaluationServiceServicer_to_server
 
 SERVICES = ("ragmeter.v1.EvaluationService", "ragmeter.v1.DatasetService")
 
 _CLEAN_UP_SECONDS = 10.0
-
-
-def user_dictionary(settings: Settings) -> UserDictionary | None:
-    return UserDictionary.load(settings.user_dictionary) if settings.user_dictionary else None
-
-
-@asynccontextmanager
-async def open_steps(settings: Settings) -> AsyncIterator[tuple[Steps, BackendRegistry]]:
-    dictionary = user_dictionary(settings)
-    async with AsyncExitStack() as stack:
-        folder = stack.enter_context(data_folder(settings))
-        store = await stack.enter_async_context(configured_store(settings, folder))
-        backends = BackendRegistry(settings, folder, dictionary)
-        stack.push_async_callback(backends.close)
-        scoring, stats = Scoring(dictionary), Stats()
-        stack.callback(scoring.close)
-        knowledge = TemporaryKnowledge(store, backends, stats)
-        yield Steps(store, backends, knowledge, scoring, settings.limits, stats), backends
 
 
 @dataclass(frozen=True)
@@ -85,6 +63,9 @@ class Service:
             await scheduling
             await janitor.finish_round(_CLEAN_UP_SECONDS)
             await self.server.stop(None if self.private else 0.5)
+            if not self.private:
+                # gRPC reports a call that it cut off as a crash if the loop closes before it has unwound.
+                await asyncio.sleep(0.05)
 
 
 @asynccontextmanager

@@ -16,6 +16,7 @@ from evaluation_server.config.base import BackendSection
 from evaluation_server.domain.backend import (
     Chunk,
     IndexSettings,
+    Ingestion,
     Model,
     ModelType,
     Offer,
@@ -57,7 +58,7 @@ class StubBackend:
             tenant, self.stubs.models, "ListModels", model_pb2.ListModelsRequest(), lookup=True
         )
         models = tuple(
-            Model(model.id, _MODEL_TYPES[model.type], model.is_default)
+            Model(model.id, _MODEL_TYPES[model.type], model.is_default, model.revision)
             for model in listed.models
             if model.type in _MODEL_TYPES
         )
@@ -88,10 +89,10 @@ class StubBackend:
             (grpc.StatusCode.ALREADY_EXISTS,),
         )
 
-    async def ingest(self, tenant: str, knowledge_base_id: str, passages: PassageBatches) -> int:
+    async def ingest(self, tenant: str, knowledge_base_id: str, passages: PassageBatches) -> Ingestion:
         attempts = itertools.count()
 
-        async def attempt() -> int:
+        async def attempt() -> Ingestion:
             if next(attempts):
                 await self.delete_knowledge(tenant, knowledge_base_id)
             try:
@@ -163,7 +164,9 @@ class StubBackend:
     def _fault(self, error: Any, method: str) -> Exception:
         return fault_of(error, f"{method} at {self.location}", self.stubs.secrets.hide(error.details() or ""))
 
-    async def _stream_passages(self, tenant: str, knowledge_base_id: str, passages: PassageBatches) -> int:
+    async def _stream_passages(
+        self, tenant: str, knowledge_base_id: str, passages: PassageBatches
+    ) -> Ingestion:
         loop, batches = asyncio.get_running_loop(), passages()
 
         async def next_batch() -> Sequence[Passage] | None:
@@ -187,7 +190,7 @@ class StubBackend:
             response = await send_stream(
                 KnowledgeServiceStub(channel).CreateKnowledge, requests(), wait, **options
             )
-        return int(response.passage_count)
+        return from_message(Ingestion, response)
 
 
 def _reply(response: session_pb2.KnowledgeQAResponse, latency_ms: float) -> Reply:

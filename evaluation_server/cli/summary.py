@@ -81,7 +81,8 @@ def _costs(evaluation: Evaluation) -> Iterator[str]:
         yield f"Latency (ms): p50 {latency.p50_ms:,.1f}, p95 {latency.p95_ms:,.1f}, p99 {latency.p99_ms:,.1f}"
     if stages := summary.stage_latency_ms:
         yield "Mean by stage: " + ", ".join(f"{stage} {mean:,.1f} ms" for stage, mean in stages.items())
-    for spender, usage in (("System", summary.usage), ("Judge", summary.judge_usage)):
+    spenders = {"Ingestion": summary.ingestion_usage, "System": summary.usage, "Judge": summary.judge_usage}
+    for spender, usage in spenders.items():
         if usage:
             yield f"{spender} tokens: {_spending(usage)}"
     if (chunks := summary.chunks).unmatched or chunks.ambiguous:

@@ -1,5 +1,6 @@
 """The `[models.NAME]` and `[knowledge_bases.NAME]` sections."""
 
+import hashlib
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -14,6 +15,16 @@ Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 _ONLY_FOR_TYPE = {
     "embedding": {"query_prefix", "passage_prefix", "batch_size", "parallel_batches"},
     "chat": {"output_price", "token_limit_field"},
+}
+_DECIDE_REPLIES = {
+    "provider",
+    "model",
+    "url",
+    "extra_body",
+    "query_prefix",
+    "passage_prefix",
+    "onnx_file",
+    "pooling",
 }
 _ONLY_FOR_PROVIDER = {
     "onnx": {"path", "onnx_file", "pooling"},
@@ -72,6 +83,11 @@ class ModelConfig(Section):
         if self.provider == "http" and not self.url:
             raise ValueError("url is missing; give an address such as http://127.0.0.1:8080/v1")
         return self
+
+    @property
+    def revision(self) -> str:
+        """Changes with whatever changes the model's replies."""
+        return hashlib.sha256(self.model_dump_json(include=_DECIDE_REPLIES).encode()).hexdigest()[:16]
 
 
 class KnowledgeBaseTemplate(Section):

@@ -33,6 +33,7 @@ class Model(Struct, frozen=True):
     id: str
     type: ModelType
     is_default: bool = False
+    revision: str = ""
 
 
 class Offer(Struct, frozen=True):
@@ -73,6 +74,11 @@ class Reply(Struct, frozen=True):
     usage: Usage | None = None
 
 
+class Ingestion(Struct, frozen=True):
+    passage_count: int = 0
+    usage: Usage | None = None
+
+
 PassageBatches = Callable[[], AsyncIterator[Sequence[Passage]]]
 
 
@@ -92,8 +98,8 @@ class Backend(Protocol):
         self, tenant: str, knowledge_base_id: str, index: IndexSettings
     ) -> None: ...
 
-    async def ingest(self, tenant: str, knowledge_base_id: str, passages: PassageBatches) -> int:
-        """Returns how many passages are searchable."""
+    async def ingest(self, tenant: str, knowledge_base_id: str, passages: PassageBatches) -> Ingestion:
+        """Returns once the passages are searchable."""
 
     async def delete_knowledge(self, tenant: str, knowledge_base_id: str) -> None: ...
 

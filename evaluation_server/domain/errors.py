@@ -94,3 +94,7 @@ def dataset_not_found(dataset_id: str) -> NotFound:
         "and `ragmeter dataset add PATH` stores one.",
         Reason.DATASET_NOT_FOUND,
     )
+
+
+def shutting_down() -> Unavailable:
+    return Unavailable("The server is shutting down. Try again shortly.", Reason.SHUTTING_DOWN)

@@ -42,6 +42,7 @@ class Summary(Struct, frozen=True):
     latency: Latency | None
     stage_latency_ms: dict[str, float]
     usage: Usage | None
+    ingestion_usage: Usage | None
     judge_usage: Usage | None
     chunks: ChunkCounts
     warnings: tuple[str, ...]

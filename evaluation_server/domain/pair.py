@@ -10,10 +10,18 @@ SEARCH_PREFIX = "search."
 UNMATCHED_PREFIX = "?unmatched-"
 
 
+def _are_sound(*figures: float) -> bool:
+    return all(0 <= figure < 1e12 for figure in figures)
+
+
 class Usage(Struct, frozen=True, omit_defaults=True):
     prompt_tokens: int = 0
     completion_tokens: int = 0
     cost: float | None = None
+
+    @property
+    def is_sound(self) -> bool:
+        return _are_sound(self.prompt_tokens, self.completion_tokens, self.cost or 0.0)
 
     def __add__(self, other: "Usage") -> "Usage":
         priced = self.cost is not None or other.cost is not None
@@ -49,10 +57,8 @@ class Output(Struct, frozen=True, omit_defaults=True):
 
     @property
     def has_sound_figures(self) -> bool:
-        figures = [self.latency_ms or 0.0, *self.stage_latency_ms.values()]
-        if usage := self.usage:
-            figures += [usage.prompt_tokens, usage.completion_tokens, usage.cost or 0.0]
-        return all(0 <= figure < 1e12 for figure in figures)
+        timed = _are_sound(self.latency_ms or 0.0, *self.stage_latency_ms.values())
+        return timed and (self.usage is None or self.usage.is_sound)
 
 
 class Scores(Struct, omit_defaults=True):

@@ -169,6 +169,13 @@ class Keys(Protocol):
     async def ever_created(self) -> bool: ...
 
 
+class VerdictCache(Protocol):
+    async def get(self, tenant: str, digest: str, /) -> bytes | None: ...
+
+    async def put(self, tenant: str, digest: str, verdict: bytes, /) -> None:
+        """The first verdict under a digest stays."""
+
+
 class Store(Struct, frozen=True):
     presence: Presence
     tasks: Tasks
@@ -176,3 +183,4 @@ class Store(Struct, frozen=True):
     datasets: Datasets
     knowledge_bases: KnowledgeBases
     keys: Keys
+    verdicts: VerdictCache

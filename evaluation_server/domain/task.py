@@ -8,7 +8,7 @@ from msgspec import Struct, field
 
 from evaluation_server.domain.backend import IndexSettings, Params
 from evaluation_server.domain.errors import Conflict
-from evaluation_server.domain.pair import PairResult, Scores
+from evaluation_server.domain.pair import PairResult, Scores, Usage
 from evaluation_server.domain.totals import Totals
 
 DEFAULT_TENANT = "default"
@@ -87,6 +87,7 @@ class Spec(Struct, frozen=True, omit_defaults=True):
     in_place: bool = False
     chat_model_id: str = ""
     rerank_model_id: str = ""
+    model_revisions: dict[str, str] = {}
     index: IndexSettings = field(default_factory=IndexSettings)
     params: Params = field(default_factory=Params)
 
@@ -141,6 +142,7 @@ class Task(Struct, omit_defaults=True):
     started_at: datetime | None = None
     finished_at: datetime | None = None
     latency: Latency | None = None
+    ingestion_usage: Usage | None = None
     totals: Totals = field(default_factory=Totals)
 
     @property

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from evaluation_server.domain.concurrency import uninterrupted
 from evaluation_server.domain.dataset import Question
-from evaluation_server.domain.errors import Conflict, InvalidInput, Reason, Unavailable
+from evaluation_server.domain.errors import Conflict, InvalidInput, Reason, shutting_down
 from evaluation_server.domain.pair import Output, PairResult
 from evaluation_server.domain.store import Store
 from evaluation_server.domain.task import Request, Spec, Status, Task, now
@@ -107,7 +107,7 @@ class Admission:
 
     async def check_room(self, tenant: str) -> None:
         if self._scheduler.draining:
-            raise Unavailable("The server is shutting down. Try again shortly.", Reason.SHUTTING_DOWN)
+            raise shutting_down()
         tickets = await self._store.tasks.unfinished()
         queued = sum(ticket.tenant == tenant and ticket.status is Status.PENDING for ticket in tickets)
         self._planner.limits.check("queued_tasks", queued + 1, "With this task, the length of your queue")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from evaluation_server.domain.concurrency import uninterrupted
-from evaluation_server.domain.errors import Conflict, RagmeterError, task_not_found
+from evaluation_server.domain.errors import Conflict, RagmeterError, shutting_down, task_not_found
 from evaluation_server.domain.evaluation import Evaluation
 from evaluation_server.domain.task import Status, Task
 from evaluation_server.engine.admission import Admission
@@ -37,6 +37,13 @@ class Control:
             raise task_not_found(task_id)
         if failure := self._scheduler.unrecorded.get(task_id):
             raise type(failure)(str(failure))
+        return task
+
+    async def follow(self, task: Task) -> Task:
+        """As it stands now. Once this process has let go of its tasks, a watcher must go elsewhere."""
+        task = await self.get(task.tenant, task.id)
+        if self._scheduler.drained and not task.ended:
+            raise shutting_down()
         return task
 
     async def is_interrupted(self, task: Task) -> bool:

@@ -3,8 +3,6 @@
 import functools
 from collections.abc import AsyncIterator, Callable
 
-from msgspec.structs import replace
-
 from evaluation_server.config.limits import Limits
 from evaluation_server.domain.backend import Backends, Query
 from evaluation_server.domain.concurrency import for_each
@@ -84,9 +82,7 @@ class Executor:
     async def _ask(self, writer: ResultWriter, pair: PairResult) -> None:
         if pair.output is None:
             pair = await self._observe(pair)
-        if pair.output is not None:
-            pair = replace(pair, metric=await self._scoring.one(self._metrics, (pair.question, pair.output)))
-        await self._store(writer, pair)
+        await self._store(writer, await self._scoring.one(self._metrics, pair))
 
     async def _observe(self, pair: PairResult) -> PairResult:
         spec, tenant = self._task.spec, self._task.tenant
@@ -106,11 +102,9 @@ class Executor:
         return PairResult(pair.position, pair.question, output)
 
     async def _score_page(self, writer: ResultWriter, page: list[PairResult]) -> None:
-        cases = [(pair.question, pair.output) for pair in page if pair.output is not None]
         parallel = CORES > 1 and self._task.total >= _PARALLEL_FROM_PAIRS
-        scores = iter(await self._scoring.many(self._metrics, cases, parallel))
-        for pair in page:
-            await self._store(writer, pair if pair.output is None else replace(pair, metric=next(scores)))
+        for pair in await self._scoring.many(self._metrics, page, parallel):
+            await self._store(writer, pair)
 
     async def _store(self, writer: ResultWriter, pair: PairResult) -> None:
         self._stats.pairs["failed" if pair.failed else "scored"] += 1

@@ -63,7 +63,7 @@ class _Feed(Generic[Message]):
     async def _poll(self, sequence: int) -> None:
         while self.task.sequence == sequence:
             await asyncio.sleep(_POLL_SECONDS)
-            self.see(await self._control.get(self.task.tenant, self.task.id))
+            self.see(await self._control.follow(self.task))
 
     async def _read(self, after: int, through: int) -> tuple[list[Message], int]:
         events = await self._pairs.events(self.task.id, after, through)

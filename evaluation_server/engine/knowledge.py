@@ -11,6 +11,7 @@ from evaluation_server.domain.backend import Backend, Backends
 from evaluation_server.domain.concurrency import uninterrupted
 from evaluation_server.domain.dataset import Passage
 from evaluation_server.domain.errors import BackendError, RagmeterError
+from evaluation_server.domain.pair import Usage
 from evaluation_server.domain.store import KnowledgeBaseRecord, Store
 from evaluation_server.domain.task import Task, now
 from evaluation_server.engine.stats import Stats
@@ -94,12 +95,12 @@ class TemporaryKnowledge:
         # A cancel waits for the create, or the delete could get there first.
         await uninterrupted(backend.create_knowledge_base(task.tenant, record.id, task.spec.index))
         await self._records.note(record.id, state="created")
-        searchable = await backend.ingest(task.tenant, record.id, lambda: self._passages(task))
-        if searchable != task.passages:
+        ingestion = await backend.ingest(task.tenant, record.id, lambda: self._passages(task))
+        if (searchable := ingestion.passage_count) != task.passages:
             raise BackendError(
                 f"The backend indexed {searchable:,} of the {task.passages:,} passages it was sent."
             )
-        await self._report(task, searchable)
+        await self._report(task, searchable, ingestion.usage)
         await self._records.note(record.id, state="ready")
         return record.id
 
@@ -112,9 +113,11 @@ class TemporaryKnowledge:
                 await self._report(task, sent)
                 reported_at = time.monotonic()
 
-    async def _report(self, task: Task, ingested: int) -> None:
+    async def _report(self, task: Task, ingested: int, usage: Usage | None = None) -> None:
         def change(stored: Task) -> None:
             stored.check_held_by(task.owner)
             stored.phase, stored.ingested = "ingesting", ingested
+            if usage and usage.is_sound:
+                stored.ingestion_usage = (stored.ingestion_usage or Usage()) + usage
 
         await self._store.tasks.update(task.id, change)

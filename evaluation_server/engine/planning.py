@@ -71,6 +71,7 @@ class Planner:
             in_place=in_place,
             chat_model_id=chat_model_id,
             rerank_model_id=rerank_model_id,
+            model_revisions=_revisions(offer, chat_model_id, rerank_model_id, index.embedding_model_id),
             index=index,
             params=_with_list_lengths(params, reranks=bool(rerank_model_id)),
         )
@@ -88,14 +89,16 @@ class Planner:
         if spec.kind == "run":
             current = replace(current, dataset=(await self.library.get(task.tenant, spec.dataset_id)).hash)
         if changed := [part for part, value in asdict(current).items() if value != getattr(was, part)]:
-            raise Conflict(
-                f"Task {task.id} cannot continue: its {' and '.join(changed)} changed since it started. "
-                "Restore that, or start a new evaluation.",
-                Reason.SIGNATURE_MISMATCH,
-            )
+            raise _changed(task, changed)
         if spec.kind == "run":
-            await self.backends.get(task.tenant, spec.backend)
+            await self._check_same_models(task)
             await self.library.keep(task.tenant, spec.dataset_id)
+
+    async def _check_same_models(self, task: Task) -> None:
+        backend, were = await self.backends.get(task.tenant, task.spec.backend), task.spec.model_revisions
+        current = _revisions(await backend.offer(task.tenant), *were) if were else {}
+        if changed := [name for name, revision in were.items() if current.get(name) != revision]:
+            raise _changed(task, [f"model {name!r}" for name in changed])
 
     def _check_numbers(self, request: Request) -> None:
         for name in ("concurrency", "limit"):
@@ -111,6 +114,18 @@ class Planner:
                 raise InvalidInput(f"params.{name} is {value}. Give at least {_AT_LEAST[name]}.")
         if request.params.search_mode not in (None, *_SEARCH_MODES):
             raise InvalidInput(f"params.search_mode must be one of {', '.join(_SEARCH_MODES)}.")
+
+
+def _changed(task: Task, parts: list[str]) -> Conflict:
+    return Conflict(
+        f"Task {task.id} cannot continue: its {' and '.join(parts)} changed since it started. "
+        "Restore that, or start a new evaluation.",
+        Reason.SIGNATURE_MISMATCH,
+    )
+
+
+def _revisions(offer: Offer, *model_ids: str) -> dict[str, str]:
+    return {model.id: model.revision for model in offer.models if model.id in model_ids and model.revision}
 
 
 def _choose(offer: Offer, kind: ModelType, requested: str) -> str:

@@ -23,7 +23,7 @@ class Scheduler:
     def __init__(self, steps: Steps, runner: Runner) -> None:
         self.owner = runner.owner
         self.has_run_a_task = asyncio.Event()
-        self.draining = False
+        self.draining = self.drained = False
         # Failures that the store could not take, for those who ask this process about the task.
         self.unrecorded: dict[str, StoreError] = {}
         self._steps = steps
@@ -55,6 +55,7 @@ class Scheduler:
         self.wake()
         await self._runner.drain()
         await asyncio.gather(*self._running.values())
+        self.drained = True
 
     async def _look(self) -> None:
         # Noted before the read, which may still show as running a task that ends meanwhile.

@@ -6,12 +6,14 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+
+from msgspec.structs import replace
 
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.errors import RagmeterError
-from evaluation_server.domain.pair import Output, Scores
+from evaluation_server.domain.pair import Output, PairResult, Scores
 from evaluation_server.domain.task import Signature
 from evaluation_server.metrics import catalog
 from evaluation_server.metrics.dictionary import UserDictionary
@@ -23,6 +25,8 @@ CORES = os.cpu_count() or 1
 _INLINE_CHARACTERS = 10_000
 
 Case = tuple[Question, Output]
+# The scores, and why any others failed.
+Outcome = tuple[Scores, dict[str, str]]
 
 
 class Scoring:
@@ -38,35 +42,48 @@ class Scoring:
         """Loads the Chinese word cutter if it will be needed. Later on, that pause would count as latency."""
         foreign = (text for question in questions for text in question.references if not text.isascii())
         if sample := "".join(text[:20] for text in foreign)[:_INLINE_CHARACTERS]:
-            await self.many(metrics, [(Question("", references=(sample,)), Output(answer=sample))])
+            await self.many(metrics, [PairResult(0, Question("", references=(sample,)), Output(sample))])
 
-    async def one(self, metrics: tuple[str, ...], case: Case) -> Scores:
-        if _is_heavy(case):
-            return (await self.many(metrics, [case]))[0]
-        return _scorer(metrics, self._dictionary).score(*case)
+    async def one(self, metrics: tuple[str, ...], pair: PairResult) -> PairResult:
+        if _is_heavy(pair):
+            return (await self.many(metrics, [pair]))[0]
+        return _scored(pair, _score(metrics, self._dictionary, [_case(pair)])[0])
 
     async def many(
-        self, metrics: tuple[str, ...], cases: Sequence[Case], parallel: bool = False
-    ) -> list[Scores]:
-        if not parallel and not any(map(_is_heavy, cases)):
-            return await asyncio.to_thread(_score, metrics, self._dictionary, cases)
-        if self._pool is None:
-            # Forking a process with RPCs in flight crashes it.
-            self._pool = ProcessPoolExecutor(CORES, multiprocessing.get_context("spawn"), _follow_parent)
-        try:
-            return await asyncio.wrap_future(self._pool.submit(_score, metrics, self._dictionary, cases))
-        except BrokenExecutor as error:
-            self._pool = None
-            raise RagmeterError("A scoring process died, perhaps for lack of memory.") from error
+        self, metrics: tuple[str, ...], pairs: Sequence[PairResult], parallel: bool = False
+    ) -> list[PairResult]:
+        work = functools.partial(_score, metrics, self._dictionary, [_case(pair) for pair in pairs])
+        elsewhere = self._in_process if parallel or any(map(_is_heavy, pairs)) else asyncio.to_thread
+        return [_scored(pair, outcome) for pair, outcome in zip(pairs, await elsewhere(work), strict=True)]
 
     def close(self) -> None:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
+    async def _in_process(self, work: Callable[[], list[Outcome]]) -> list[Outcome]:
+        if self._pool is None:
+            # Forking a process with RPCs in flight crashes it.
+            self._pool = ProcessPoolExecutor(CORES, multiprocessing.get_context("spawn"), _follow_parent)
+        try:
+            return await asyncio.wrap_future(self._pool.submit(work))
+        except BrokenExecutor as error:
+            self._pool = None
+            raise RagmeterError("A scoring process died, perhaps for lack of memory.") from error
 
-def _is_heavy(case: Case) -> bool:
-    question, output = case
-    return len(output.answer or "") + sum(map(len, question.references)) > _INLINE_CHARACTERS
+
+def _is_heavy(pair: PairResult) -> bool:
+    answer = pair.output.answer if pair.output else None
+    return len(answer or "") + sum(map(len, pair.question.references)) > _INLINE_CHARACTERS
+
+
+def _case(pair: PairResult) -> Case:
+    """Only what the scorer reads, since it may be sent to another process."""
+    output = pair.output or Output()
+    return pair.question, Output(output.answer, output.retrieved, output.search)
+
+
+def _scored(pair: PairResult, outcome: Outcome) -> PairResult:
+    return replace(pair, metric=outcome[0], metric_errors=outcome[1])
 
 
 _scorer = functools.lru_cache(maxsize=64)(Scorer)
@@ -74,9 +91,12 @@ _scorer = functools.lru_cache(maxsize=64)(Scorer)
 
 def _score(
     metrics: tuple[str, ...], dictionary: UserDictionary | None, cases: Sequence[Case]
-) -> list[Scores]:
-    scorer = _scorer(metrics, dictionary)
-    return [scorer.score(*case) for case in cases]
+) -> list[Outcome]:
+    scorer, outcomes = _scorer(metrics, dictionary), []
+    for case in cases:
+        failures: dict[str, str] = {}
+        outcomes.append((scorer.score(*case, failures), failures))
+    return outcomes
 
 
 def _follow_parent() -> None:

@@ -84,8 +84,7 @@ class Steps:
             amended = []
             for pair in page:
                 if pair.output and (output := _with_empty_stages(pair.output, totals)) != pair.output:
-                    scores = await self.scoring.one(metrics, (pair.question, output))
-                    amended.append(replace(pair, output=output, metric=scores))
+                    amended.append(await self.scoring.one(metrics, replace(pair, output=output)))
             await self.store.pairs.amend(task.id, task.owner, amended)
 
 

@@ -43,6 +43,7 @@ def describe(task: Task, interrupted: bool, cleanup_error: str) -> Evaluation:
         latency=task.latency,
         stage_latency_ms=means(totals.stage_latency),
         usage=spent(totals.usage),
+        ingestion_usage=task.ingestion_usage,
         judge_usage=spent(totals.judge_usage),
         chunks=totals.chunks,
         warnings=tuple(_warnings(task)),

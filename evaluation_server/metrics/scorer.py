@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from evaluation_server.domain.dataset import Question
+from evaluation_server.domain.errors import LimitExceeded
 from evaluation_server.domain.pair import Output, Scores
 from evaluation_server.metrics import catalog
 from evaluation_server.metrics.dictionary import UserDictionary
@@ -33,10 +34,11 @@ class Scorer:
         self._min_grades = {step.view for step in self._ranking_steps}
         self._answer_views = {step.view for step in self._answer_steps}
 
-    def score(self, question: Question, output: Output) -> Scores:
+    def score(self, question: Question, output: Output, failures: dict[str, str] | None = None) -> Scores:
+        """A metric that refuses texts of this size goes into `failures` if that is given, and else raises."""
         return Scores(
             self._score_ranking(output.retrieved, question.relevant),
-            self._score_answer(output.answer, question.references),
+            _run(self._answer_steps, self._comparisons(output.answer, question.references), failures),
             self._score_ranking(output.search, question.relevant),
         )
 
@@ -61,14 +63,14 @@ class Scorer:
                 rankings[min_grade] = Ranking(ranked, relevant)
         return _run(self._ranking_steps, rankings)
 
-    def _score_answer(self, answer: str | None, references: Sequence[str]) -> dict[str, float]:
+    def _comparisons(self, answer: str | None, references: Sequence[str]) -> dict[str, Comparison]:
         if answer is None or not references:
             return {}
         distinct = dict.fromkeys(references)
         comparisons = self._compare(answer, distinct) if self._answer_views - {"whitespace"} else {}
         if "whitespace" in self._answer_views and (split := [Text.split(r) for r in distinct if r.strip()]):
             comparisons["whitespace"] = Comparison(Text.split(answer), split)
-        return _run(self._answer_steps, comparisons)
+        return comparisons
 
     def _compare(self, answer: str, references: Iterable[str]) -> dict[str, Comparison]:
         whole, words = [], []
@@ -87,5 +89,16 @@ class Scorer:
         return comparisons
 
 
-def _run(steps: Sequence[_Step], views: Mapping[Any, object]) -> dict[str, float]:
-    return {name: compute(views[view]) for name, view, compute in steps if view in views}
+def _run(
+    steps: Sequence[_Step], views: Mapping[Any, object], failures: dict[str, str] | None = None
+) -> dict[str, float]:
+    values = {}
+    for name, view, compute in steps:
+        if view in views:
+            try:
+                values[name] = compute(views[view])
+            except LimitExceeded as error:
+                if failures is None:
+                    raise
+                failures[name] = str(error)
+    return values

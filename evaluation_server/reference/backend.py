@@ -17,6 +17,7 @@ from evaluation_server.reference.catalog import Catalog
 from evaluation_server.reference.shelf import BaseSettings, StoredBase, disk_errors
 from evaluation_server.reference.threads import in_thread
 from evaluation_server.wire.errors import RpcContext
+from evaluation_server.wire.values import from_message, to_message
 from ragmeter.backend.servicer import BackendServicer, tenant_of
 from ragmeter.backend.v1 import knowledge_base_pb2 as base_pb2
 from ragmeter.backend.v1 import knowledge_pb2, model_pb2, session_pb2
@@ -53,7 +54,9 @@ class BuiltinBackend(BackendServicer):
         can_rerank = any(model.type == "rerank" for model in models)
         return model_pb2.ListModelsResponse(
             models=[
-                model_pb2.Model(id=m.id, type=f"MODEL_TYPE_{m.type.upper()}", is_default=m.is_default)
+                model_pb2.Model(
+                    id=m.id, type=f"MODEL_TYPE_{m.type.upper()}", is_default=m.is_default, revision=m.revision
+                )
                 for m in models
             ],
             capabilities=model_pb2.Capabilities(ingest=True, rerank=can_rerank, answer=True),
@@ -100,8 +103,8 @@ class BuiltinBackend(BackendServicer):
         pipeline = await self._loaded()
         with disk_errors(self._folder):
             batches = _batches(first, requests)
-            count = await pipeline.ingest(tenant_of(context), base, first.knowledge_id, batches)
-        return knowledge_pb2.CreateKnowledgeResponse(passage_count=count)
+            ingestion = await pipeline.ingest(tenant_of(context), base, first.knowledge_id, batches)
+        return to_message(knowledge_pb2.CreateKnowledgeResponse, ingestion)
 
     async def DeleteKnowledge(
         self, request: knowledge_pb2.DeleteKnowledgeRequest, context: RpcContext
@@ -116,7 +119,7 @@ class BuiltinBackend(BackendServicer):
         self, request: session_pb2.KnowledgeQARequest, context: RpcContext
     ) -> session_pb2.KnowledgeQAResponse:
         base = self._base(request.knowledge_base_id, context)
-        params = Params(**{field.name: value for field, value in request.params.ListFields()})
+        params = from_message(Params, request.params)
         query = Query(base.id, request.question, request.chat_model_id, request.rerank_model_id, params)
         pipeline = await self._loaded()
         with disk_errors(self._folder):

@@ -21,7 +21,9 @@ class Catalog:
             raise InvalidInput(f'The model name "{min(reserved)}" is reserved; rename it in ragmeter.toml.')
         self._configs = configs
         self._clients: dict[str, Endpoint | Embedder] = {}
-        self.models = [Model(name, config.type, config.default) for name, config in configs.items()]
+        self.models = [
+            Model(name, config.type, config.default, config.revision) for name, config in configs.items()
+        ]
         self.models.append(Model(EXTRACTIVE, "chat", all(model.type != "chat" for model in self.models)))
         for kind in {model.type for model in self.models}:
             defaults = [model.id for model in self.models if model.type == kind and model.is_default]

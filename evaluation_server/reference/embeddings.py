@@ -50,6 +50,7 @@ class Embeddings:
         config = embedder.config
         self._file = root / "embeddings" / f"{hashed(tenant)}.sqlite"
         self._embedder = embedder
+        self.spent_on_passages = Usage()
         self._identity = hashed(
             config.model or name,
             config.url,
@@ -87,7 +88,8 @@ class Embeddings:
 
         async def embed(batch: list[str]) -> None:
             # Retried here, so that one rate limit does not restart the whole ingest.
-            vectors, _ = await Retry().call(partial(self._embed, edition, batch))
+            vectors, usage = await Retry().call(partial(self._embed, edition, batch))
+            self.spent_on_passages += usage
             found.update(vectors)
 
         missing = sorted({*texts} - found.keys())

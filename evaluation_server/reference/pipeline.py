@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from evaluation_server.domain.backend import Query
+from evaluation_server.domain.backend import Ingestion, Query
 from evaluation_server.domain.dataset import Passage
 from evaluation_server.domain.errors import Conflict
 from evaluation_server.domain.pair import Usage
@@ -55,13 +55,14 @@ class Pipeline:
 
     async def ingest(
         self, tenant: str, base: StoredBase, knowledge_id: str, batches: AsyncIterator[Sequence[Passage]]
-    ) -> int:
+    ) -> Ingestion:
         settings = await in_thread(base.settings)
         embeddings = self._embeddings(tenant, settings) if settings.embedding_model_id else None
         folder = await in_thread(base.begin, knowledge_id)
         count = await Builder(folder, settings, self._analyzer, embeddings).build(batches)
         await in_thread(base.publish, knowledge_id, folder)
-        return count
+        spent = embeddings.spent_on_passages if embeddings else Usage()
+        return Ingestion(count, None if spent == Usage() else spent)
 
     async def ask(self, tenant: str, base: StoredBase, query: Query) -> Outcome:
         self._catalog.check(query.chat_model_id, "chat")

@@ -14,6 +14,7 @@ from evaluation_server.store.pairs import PairTable
 from evaluation_server.store.presence import FilePresence
 from evaluation_server.store.sqlite import open_sqlite
 from evaluation_server.store.tasks import TaskTable
+from evaluation_server.store.verdicts import VerdictTable
 
 
 @asynccontextmanager
@@ -29,6 +30,7 @@ async def open_store(folder: Path, in_memory: bool = False) -> AsyncIterator[Sto
                 DatasetTable(database),
                 KnowledgeBaseTable(database),
                 KeyTable(database),
+                VerdictTable(database),
             )
         finally:
             database.close()

@@ -112,6 +112,14 @@ knowledge_bases = Table(
     Column("body", LargeBinary, nullable=False),
 )
 
+verdicts = Table(
+    "verdicts",
+    metadata,
+    Column("tenant", Text, primary_key=True),
+    Column("digest", Text, primary_key=True),
+    Column("body", LargeBinary, nullable=False),
+)
+
 api_keys = Table(
     "api_keys",
     metadata,

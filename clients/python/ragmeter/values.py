@@ -328,13 +328,15 @@ class Summary:
     stage_latency_ms: Mapping[str, float] = field(default_factory=dict)
     """Mean duration of each stage that the system reported."""
     usage: Usage | None = None
-    """What the system's models consumed. Unset when unknown."""
+    """What the system's models consumed for the questions. Unset when unknown."""
     judge_usage: Usage | None = None
     """What model-based metrics consumed. Unset when none ran."""
     chunks: ChunkCounts = field(default_factory=lambda: ChunkCounts())
     """How chunks were matched to passages."""
     warnings: Sequence[str] = ()
     """Reasons to doubt the figures, for people to read."""
+    ingestion_usage: Usage | None = None
+    """What the system's models consumed to index the corpus for this task. Unset when unknown."""
 
 
 @dataclass(frozen=True, slots=True)

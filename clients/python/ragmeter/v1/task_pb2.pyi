@@ -105,7 +105,7 @@ class Latency(_message.Message):
     def __init__(self, p50_ms: _Optional[float] = ..., p95_ms: _Optional[float] = ..., p99_ms: _Optional[float] = ...) -> None: ...
 
 class Summary(_message.Message):
-    __slots__ = ("intervals", "metric_failures", "latency", "stage_latency_ms", "usage", "judge_usage", "chunks", "warnings")
+    __slots__ = ("intervals", "metric_failures", "latency", "stage_latency_ms", "usage", "judge_usage", "chunks", "warnings", "ingestion_usage")
     class IntervalsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -135,6 +135,7 @@ class Summary(_message.Message):
     JUDGE_USAGE_FIELD_NUMBER: _ClassVar[int]
     CHUNKS_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    INGESTION_USAGE_FIELD_NUMBER: _ClassVar[int]
     intervals: _containers.MessageMap[str, Interval]
     metric_failures: _containers.ScalarMap[str, int]
     latency: Latency
@@ -143,7 +144,8 @@ class Summary(_message.Message):
     judge_usage: _params_pb2.Usage
     chunks: _pair_pb2.ChunkCounts
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, intervals: _Optional[_Mapping[str, Interval]] = ..., metric_failures: _Optional[_Mapping[str, int]] = ..., latency: _Optional[_Union[Latency, _Mapping]] = ..., stage_latency_ms: _Optional[_Mapping[str, float]] = ..., usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., judge_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., chunks: _Optional[_Union[_pair_pb2.ChunkCounts, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    ingestion_usage: _params_pb2.Usage
+    def __init__(self, intervals: _Optional[_Mapping[str, Interval]] = ..., metric_failures: _Optional[_Mapping[str, int]] = ..., latency: _Optional[_Union[Latency, _Mapping]] = ..., stage_latency_ms: _Optional[_Mapping[str, float]] = ..., usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., judge_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., chunks: _Optional[_Union[_pair_pb2.ChunkCounts, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ..., ingestion_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ...) -> None: ...
 
 class Signature(_message.Message):
     __slots__ = ("metrics", "tokenizer", "dictionary", "dataset", "judges")

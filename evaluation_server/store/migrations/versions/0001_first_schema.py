@@ -66,5 +66,6 @@ def upgrade() -> None:
     op.create_table(
         "knowledge_bases", *_keys(id=sa.Text), *_required(ingestion_key=sa.Text, body=sa.LargeBinary)
     )
+    op.create_table("verdicts", *_keys(tenant=sa.Text, digest=sa.Text), *_required(body=sa.LargeBinary))
     op.create_table("api_keys", *_keys(id=sa.Text), *_required(digest=sa.Text, body=sa.LargeBinary))
     op.create_index("api_keys_by_digest", "api_keys", ["digest"], unique=True)

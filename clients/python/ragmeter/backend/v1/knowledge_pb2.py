@@ -13,9 +13,10 @@ _sym_db = _symbol_database.Default()
 
 
 from ragmeter.v1 import dataset_pb2 as ragmeter_dot_v1_dot_dataset__pb2
+from ragmeter.v1 import params_pb2 as ragmeter_dot_v1_dot_params__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#ragmeter/backend/v1/knowledge.proto\x12\x13ragmeter.backend.v1\x1a\x19ragmeter/v1/dataset.proto\"q\n\x16\x43reateKnowledgeRequest\x12\x19\n\x11knowledge_base_id\x18\x01 \x01(\t\x12\x14\n\x0cknowledge_id\x18\x02 \x01(\t\x12&\n\x08passages\x18\x03 \x03(\x0b\x32\x14.ragmeter.v1.Passage\"0\n\x17\x43reateKnowledgeResponse\x12\x15\n\rpassage_count\x18\x01 \x01(\x05\"I\n\x16\x44\x65leteKnowledgeRequest\x12\x19\n\x11knowledge_base_id\x18\x01 \x01(\t\x12\x14\n\x0cknowledge_id\x18\x02 \x01(\t\"\x19\n\x17\x44\x65leteKnowledgeResponse2\xf0\x01\n\x10KnowledgeService\x12n\n\x0f\x43reateKnowledge\x12+.ragmeter.backend.v1.CreateKnowledgeRequest\x1a,.ragmeter.backend.v1.CreateKnowledgeResponse(\x01\x12l\n\x0f\x44\x65leteKnowledge\x12+.ragmeter.backend.v1.DeleteKnowledgeRequest\x1a,.ragmeter.backend.v1.DeleteKnowledgeResponseBKZIgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/backend/v1;backendv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#ragmeter/backend/v1/knowledge.proto\x12\x13ragmeter.backend.v1\x1a\x19ragmeter/v1/dataset.proto\x1a\x18ragmeter/v1/params.proto\"q\n\x16\x43reateKnowledgeRequest\x12\x19\n\x11knowledge_base_id\x18\x01 \x01(\t\x12\x14\n\x0cknowledge_id\x18\x02 \x01(\t\x12&\n\x08passages\x18\x03 \x03(\x0b\x32\x14.ragmeter.v1.Passage\"S\n\x17\x43reateKnowledgeResponse\x12\x15\n\rpassage_count\x18\x01 \x01(\x05\x12!\n\x05usage\x18\x02 \x01(\x0b\x32\x12.ragmeter.v1.Usage\"I\n\x16\x44\x65leteKnowledgeRequest\x12\x19\n\x11knowledge_base_id\x18\x01 \x01(\t\x12\x14\n\x0cknowledge_id\x18\x02 \x01(\t\"\x19\n\x17\x44\x65leteKnowledgeResponse2\xf0\x01\n\x10KnowledgeService\x12n\n\x0f\x43reateKnowledge\x12+.ragmeter.backend.v1.CreateKnowledgeRequest\x1a,.ragmeter.backend.v1.CreateKnowledgeResponse(\x01\x12l\n\x0f\x44\x65leteKnowledge\x12+.ragmeter.backend.v1.DeleteKnowledgeRequest\x1a,.ragmeter.backend.v1.DeleteKnowledgeResponseBKZIgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/backend/v1;backendv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -23,14 +24,14 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'ragmeter.backend.v1.knowled
 if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._options = None
   _globals['DESCRIPTOR']._serialized_options = b'ZIgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/backend/v1;backendv1'
-  _globals['_CREATEKNOWLEDGEREQUEST']._serialized_start=87
-  _globals['_CREATEKNOWLEDGEREQUEST']._serialized_end=200
-  _globals['_CREATEKNOWLEDGERESPONSE']._serialized_start=202
-  _globals['_CREATEKNOWLEDGERESPONSE']._serialized_end=250
-  _globals['_DELETEKNOWLEDGEREQUEST']._serialized_start=252
-  _globals['_DELETEKNOWLEDGEREQUEST']._serialized_end=325
-  _globals['_DELETEKNOWLEDGERESPONSE']._serialized_start=327
-  _globals['_DELETEKNOWLEDGERESPONSE']._serialized_end=352
-  _globals['_KNOWLEDGESERVICE']._serialized_start=355
-  _globals['_KNOWLEDGESERVICE']._serialized_end=595
+  _globals['_CREATEKNOWLEDGEREQUEST']._serialized_start=113
+  _globals['_CREATEKNOWLEDGEREQUEST']._serialized_end=226
+  _globals['_CREATEKNOWLEDGERESPONSE']._serialized_start=228
+  _globals['_CREATEKNOWLEDGERESPONSE']._serialized_end=311
+  _globals['_DELETEKNOWLEDGEREQUEST']._serialized_start=313
+  _globals['_DELETEKNOWLEDGEREQUEST']._serialized_end=386
+  _globals['_DELETEKNOWLEDGERESPONSE']._serialized_start=388
+  _globals['_DELETEKNOWLEDGERESPONSE']._serialized_end=413
+  _globals['_KNOWLEDGESERVICE']._serialized_start=416
+  _globals['_KNOWLEDGESERVICE']._serialized_end=656
 # @@protoc_insertion_point(module_scope)

@@ -1,4 +1,5 @@
 from ragmeter.v1 import dataset_pb2 as _dataset_pb2
+from ragmeter.v1 import params_pb2 as _params_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -17,10 +18,12 @@ class CreateKnowledgeRequest(_message.Message):
     def __init__(self, knowledge_base_id: _Optional[str] = ..., knowledge_id: _Optional[str] = ..., passages: _Optional[_Iterable[_Union[_dataset_pb2.Passage, _Mapping]]] = ...) -> None: ...
 
 class CreateKnowledgeResponse(_message.Message):
-    __slots__ = ("passage_count",)
+    __slots__ = ("passage_count", "usage")
     PASSAGE_COUNT_FIELD_NUMBER: _ClassVar[int]
+    USAGE_FIELD_NUMBER: _ClassVar[int]
     passage_count: int
-    def __init__(self, passage_count: _Optional[int] = ...) -> None: ...
+    usage: _params_pb2.Usage
+    def __init__(self, passage_count: _Optional[int] = ..., usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ...) -> None: ...
 
 class DeleteKnowledgeRequest(_message.Message):
     __slots__ = ("knowledge_base_id", "knowledge_id")

@@ -18,14 +18,16 @@ MODEL_TYPE_RERANK: ModelType
 MODEL_TYPE_CHAT: ModelType
 
 class Model(_message.Message):
-    __slots__ = ("id", "type", "is_default")
+    __slots__ = ("id", "type", "is_default", "revision")
     ID_FIELD_NUMBER: _ClassVar[int]
     TYPE_FIELD_NUMBER: _ClassVar[int]
     IS_DEFAULT_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
     id: str
     type: ModelType
     is_default: bool
-    def __init__(self, id: _Optional[str] = ..., type: _Optional[_Union[ModelType, str]] = ..., is_default: bool = ...) -> None: ...
+    revision: str
+    def __init__(self, id: _Optional[str] = ..., type: _Optional[_Union[ModelType, str]] = ..., is_default: bool = ..., revision: _Optional[str] = ...) -> None: ...
 
 class Capabilities(_message.Message):
     __slots__ = ("ingest", "rerank", "answer")
