@@ -1,5 +1,6 @@
 import os
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,22 @@ def backend():
     scripted = ScriptedBackend().start()
     yield scripted
     scripted.stop()
+
+
+@pytest.fixture
+def start_service(tmp_path, backend):
+    """Takes the text of a ragmeter.toml, by default one with `backend`, and gives a client."""
+    from tests.support.service import running_service
+
+    with ExitStack() as stack:
+        yield lambda toml=None: stack.enter_context(
+            running_service(tmp_path / "data", backend.toml() if toml is None else toml)
+        )
+
+
+@pytest.fixture
+def client(start_service):
+    return start_service()
 
 
 @pytest.hookimpl(wrapper=True)
