@@ -17,6 +17,7 @@ from pydantic_settings import (
 
 from evaluation_server.config.base import BackendSection
 from evaluation_server.config.bridges import HttpBackend, PythonBackend, WeKnoraBackend
+from evaluation_server.config.cluster import Cluster
 from evaluation_server.config.connections import ClientTls, GrpcBackend, ServerTls
 from evaluation_server.config.limits import Limits
 from evaluation_server.config.models import KnowledgeBaseTemplate, ModelConfig
@@ -81,6 +82,8 @@ class Settings(BaseSettings):
     server: str = ""
     api_key: SecretStr | None = None
     client: ClientTls = ClientTls()
+
+    cluster: Cluster | None = None
 
     default_backend: str = ""
     backends: dict[str, BackendConfig] = {}
