@@ -11,6 +11,7 @@ from evaluation_server.metrics.normalize import normalize
 # The characters that Jieba joins into words. It leaves rarer Han characters single.
 HAN = "\u4e00-\u9fd5"
 
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030")
 _HAN_WORD = re.compile(f"[{HAN}]+")
 _LINE = re.compile(r"(?P<word>.+?)(?:[\s,;]+(?P<frequency>[0-9]{1,18}))?(?:[\s,;]+[a-z]+)?[\s,;]*")
 
@@ -39,7 +40,7 @@ class UserDictionary:
 
 
 def _read(path: Path) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
     try:
         content = path.read_bytes()
@@ -47,13 +48,11 @@ def _read(path: Path) -> str:
         raise InvalidInput(
             f"Cannot read the user dictionary {path}: {error.strerror}. Correct the user_dictionary setting."
         ) from error
-    # A list of rare names looks like noise to the default threshold.
-    readings = from_bytes(content, cp_isolation=["utf_8", "utf_16", "utf_32", "gb18030"], threshold=100)
-    # Most UTF-8 Chinese is also valid GB18030, but not the other way round.
-    text = max(readings, key=lambda reading: "utf_8" in reading.could_be_from_charset, default=None)
-    if text is None or "\0" in str(text):
-        raise InvalidInput(f"The user dictionary {path} is not plain text. Save it as UTF-8.")
-    return str(text)
+    encoding = chardet.detect(content, include_encodings=_ENCODINGS, no_match_encoding="gb18030")["encoding"]
+    try:
+        return content.decode(encoding or "utf-8")
+    except UnicodeError:
+        raise InvalidInput(f"The user dictionary {path} is not plain text. Save it as UTF-8.") from None
 
 
 def _entries(line: str) -> dict[str, int | None]:

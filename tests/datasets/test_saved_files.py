@@ -86,6 +86,11 @@ def test_the_first_chinese_text_may_come_late(save):
     assert questions(path)[-1].text == "仓库周日发货吗？退货需要几天？"
 
 
+def test_utf8_that_comes_late_in_one_long_line_is_utf8(save):
+    rows = ",".join(f'{{"question": "Question {number} {"x" * 200}"}}' for number in range(2000))
+    assert questions(save("q.json", f'[{rows},{{"question": "Café?"}}]'))[-1].text == "Café?"
+
+
 def test_utf8_with_a_stray_byte_is_not_read_as_something_else(save, refusal):
     path = save("q.csv", b"question\n" + "the café is?\n".encode() * 50 + b"caf\xe9?\n")
     assert "Save it as UTF-8" in refusal(questions, path)[0]

@@ -2,10 +2,10 @@
 
 import gzip
 import io
-import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
@@ -15,9 +15,10 @@ MIB = 2**20
 EXPANSION_FLOOR = 256 * MIB
 EXPANSION_RATIO = 100
 
-_EVIDENCE_BYTES = 100_000
-# A reading is clear when it is this many times as likely as any that gives other text.
-_CLEAR_LEAD = 3
+_EXCEL_ENCODINGS = ("gb18030", "cp1252")
+# chardet's figures are low even when it is right; its wrong guesses fall below this.
+_LEAST_CONFIDENCE = 0.035
+_ENCODING_REMEDY = "Save it as UTF-8, or pass --encoding, such as gb18030 or cp1252"
 
 
 def suffix(path: Path) -> str:
@@ -71,7 +72,13 @@ class TextFile:
         self.path = path
         with reading(path):
             self.size = self._expanded_size()
-            self._encoding = _detect(path, self._evidence(), encoding)
+            with self._bytes() as stream:
+                # The first line beyond ASCII may come after millions of others, which say nothing.
+                lines = iter(lambda: stream.readline(4096), b"")
+                telling = (line for line in lines if not line.isascii() or b"\0" in line)
+                self._encoding = _encoding_of(
+                    path, next(lines, b"") + b"".join(islice(telling, 40)), encoding
+                )
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:
@@ -82,10 +89,10 @@ class TextFile:
             with self._decoded("replace") as text:
                 number = next((number for number, line in enumerate(text, 1) if "\ufffd" in line), 1)
             cause = f"the text is not valid {self._encoding}: the file is cut short or mixes encodings"
-            raise refuse(self.path, cause, "Save it again as UTF-8", f"line {number}") from None
+            raise refuse(self.path, cause, _ENCODING_REMEDY, f"line {number}") from None
 
     def _decoded(self, errors: str) -> TextIO:
-        codec = "utf-8-sig" if self._encoding.lower() in ("ascii", "utf-8") else self._encoding
+        codec = "utf-8-sig" if self._encoding == "utf-8" else self._encoding
         return io.TextIOWrapper(self._bytes(), codec, errors)
 
     def _bytes(self) -> gzip.GzipFile | io.BufferedReader:
@@ -101,50 +108,25 @@ class TextFile:
                 require_within(self.path, size, limit)
         return size
 
-    def _evidence(self) -> bytes:
-        """The start of the file and its lines beyond ASCII, which may come after millions of others."""
-        with self._bytes() as stream:
-            # UTF-16 and binary files do not break into lines at single bytes.
-            if b"\0" in (start := stream.read(4096)):
-                return start
-            stream.seek(0)
-            evidence = stream.readline(MIB)
-            while len(evidence) < _EVIDENCE_BYTES and (block := stream.read(16384) + stream.readline(MIB)):
-                if not block.isascii():
-                    evidence += b"".join(line for line in block.splitlines(True) if not line.isascii())
-        return evidence
 
-
-def _detect(path: Path, evidence: bytes, stated: str | None) -> str:
+def _encoding_of(path: Path, sample: bytes, stated: str | None) -> str:
+    """Unicode is taken as it is found, so that `stated` may speak for just some of a dataset's files."""
     import chardet
 
-    # Terminal colour codes would make it look binary.
-    guesses = chardet.detect_all(
-        evidence.replace(b"\x1b", b" "),
-        ignore_threshold=True,
-        max_bytes=4 * MIB,
+    guess = chardet.detect(
+        sample,
+        prefer_superset=True,
+        compat_names=False,
         exclude_encodings=["utf-7", "hz"],
     )
-    best, confidence = guesses[0]["encoding"], guesses[0]["confidence"]
-    if best is None:
-        cause = f"it holds {guesses[0]['mime_type']}, not text"
+    found = guess["encoding"]
+    if found is None:
+        cause = f"it holds {guess['mime_type']}, not text"
         raise refuse(path, cause, "Give it the right extension, or export it again")
-    if best.lower().startswith(("ascii", "utf")):
-        return best
-    likely = [each["encoding"] or best for each in guesses if each["confidence"] * _CLEAR_LEAD >= confidence]
-    if not stated and _is_ambiguous(evidence, likely):
-        cause = "the text is not UTF-8, and its encoding cannot be told for certain"
-        raise refuse(path, cause, "Save it as UTF-8, or pass --encoding, such as gb18030 or cp1252")
-    return stated or best
-
-
-def _is_ambiguous(evidence: bytes, likely: list[str]) -> bool:
-    """A guess from a few characters is often wrong, and a wrong one would pass unseen."""
-    readings = [evidence.decode(encoding, "replace") for encoding in likely]
-    two_bytes_each = all(len(run) % 2 == 0 for run in re.findall(rb"[\x80-\xff]+", evidence))
-    if two_bytes_each and likely[0] != "GB18030":
-        return True
-    if readings[0] != evidence.decode("cp1252", "replace"):
-        return len(set(readings)) > 1
-    # Rare code pages always trail Windows-1252 closely. Chinese, and damaged UTF-8, are its real rivals.
-    return "GB18030" in likely or not evidence.decode("utf-8", "ignore").isascii()
+    if found.startswith("utf"):
+        return found
+    if not stated and (found not in _EXCEL_ENCODINGS or guess["confidence"] < _LEAST_CONFIDENCE):
+        raise refuse(
+            path, "the text is not UTF-8, and its encoding cannot be told for certain", _ENCODING_REMEDY
+        )
+    return stated or found
