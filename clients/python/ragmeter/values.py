@@ -398,6 +398,180 @@ class Progress:
 
 
 @dataclass(frozen=True, slots=True)
+class Comparison:
+    """One candidate against the baseline, on the questions that both have."""
+
+    verdict: str = ""
+    """"better", "worse", "mixed", "no clear difference" or "identical"."""
+    headline: str = ""
+    """The verdict with its reasons, for people to read."""
+    baseline: Contender = field(default_factory=lambda: Contender())
+    """The task that is compared against."""
+    candidate: Contender = field(default_factory=lambda: Contender())
+    """The task that is judged."""
+    questions: int = 0
+    """Questions that either task has."""
+    left_out: LeftOut = field(default_factory=lambda: LeftOut())
+    """Those of them that the lead metrics could not all use."""
+    lead_metrics: Sequence[str] = ()
+    """The metrics that decide the verdict and the regressions."""
+    metrics: Mapping[str, MetricComparison] = field(default_factory=dict)
+    """Under the names of Evaluation.scored. A metric that no pair has on both sides is absent."""
+    slices: Sequence[Slice] = ()
+    """By language and by tag."""
+    slices_omitted: int = 0
+    """Slices that did not fit in the response."""
+    changes: Sequence[SettingChange] = ()
+    """The settings that differ."""
+    regression_count: int = 0
+    """All questions that got worse, listed here or not."""
+    regression_stages: Mapping[str, int] = field(default_factory=dict)
+    """Stage to the number of questions that got worse there."""
+    regressions: Sequence[Regression] = ()
+    """The questions that got worse, worst first, from regression_offset on and as many as fit."""
+
+
+@dataclass(frozen=True, slots=True)
+class Contender:
+    """One side of a comparison."""
+
+    task_id: str = ""
+    """The task's id."""
+    name: str = ""
+    """The task's label for people."""
+    status: Status = Status.UNSPECIFIED
+    """How the task ended."""
+    latency: Latency | None = None
+    """Unset when no latency is known."""
+    usage: Usage | None = None
+    """What the system's models consumed for the questions. Unset when unknown."""
+    judge_usage: Usage | None = None
+    """What model-based metrics consumed. Unset when none ran."""
+    stages: Mapping[str, int] = field(default_factory=dict)
+    """Stage to its number of pairs, as in Diagnosis."""
+
+
+@dataclass(frozen=True, slots=True)
+class LeftOut:
+    """Pairs that could not be compared, each under the first reason that holds."""
+
+    missing: int = 0
+    """One of the tasks has no result for the question."""
+    backend_error: int = 0
+    """The system failed to reply in one of the tasks."""
+    metric_failed: int = 0
+    """The metric failed in one of the tasks."""
+    not_applicable: int = 0
+    """The metric does not apply in one of the tasks."""
+
+
+@dataclass(frozen=True, slots=True)
+class MetricComparison:
+    """One metric on the pairs that have it on both sides."""
+
+    baseline: float = 0.0
+    """The baseline's mean."""
+    candidate: float = 0.0
+    """The candidate's mean."""
+    delta: float = 0.0
+    """Candidate minus baseline."""
+    ci_low: float = 0.0
+    """Lower end of delta's paired 95% interval, widened by the same correction as p_value."""
+    ci_high: float = 0.0
+    """Upper end of that interval."""
+    p_value: float = 0.0
+    """Two-sided, and Holm-corrected across the candidates or, in a slice, across the slices."""
+    wins: int = 0
+    """Pairs on which the candidate scores higher."""
+    ties: int = 0
+    """Pairs on which both score the same."""
+    losses: int = 0
+    """Pairs on which the candidate scores lower."""
+    verdict: str = ""
+    """"better", "worse", "no clear difference", "identical", or "better where it did not fail"."""
+    left_out: LeftOut = field(default_factory=lambda: LeftOut())
+    """The pairs that this metric could not use."""
+
+
+@dataclass(frozen=True, slots=True)
+class Slice:
+    """The questions of one language or with one tag."""
+
+    name: str = ""
+    """Such as "language=zh" or "topic=billing"."""
+    questions: int = 0
+    """Its questions that both tasks have."""
+    metrics: Mapping[str, MetricComparison] = field(default_factory=dict)
+    """As in Comparison."""
+    against_total: Sequence[str] = ()
+    """The metrics that clearly move here in a direction that the total does not show."""
+
+
+@dataclass(frozen=True, slots=True)
+class SettingChange:
+    """A setting on which the two tasks differ. Long values are cut."""
+
+    name: str = ""
+    """A field of Params, or a model, the backend or the knowledge base."""
+    baseline: str = ""
+    """Empty when the baseline has none."""
+    candidate: str = ""
+    """Empty when the candidate has none."""
+
+
+@dataclass(frozen=True, slots=True)
+class Regression:
+    """A question on which a lead metric fell, or on which only the candidate failed to reply."""
+
+    id: str = ""
+    """The question's id."""
+    stage: str = ""
+    """The stage that failed it in the candidate, as in Diagnosis."""
+    baseline: Case | None = None
+    """Unset after the first 500 of a response, or sooner when texts are long."""
+    candidate: Case | None = None
+    """Unset whenever baseline is."""
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """What happened to one question in one task. Long texts and lists are cut."""
+
+    id: str = ""
+    """The question's id."""
+    question: str = ""
+    """The question's text."""
+    reference: str = ""
+    """Its first reference answer."""
+    relevant: Sequence[str] = ()
+    """Its relevant passages, those that were retrieved first."""
+    stage: str = ""
+    """The first stage that failed it, as in Diagnosis."""
+    answer: str | None = None
+    """Unset when the system gave none."""
+    retrieved: Sequence[str] = ()
+    """The top of the final list."""
+    rank: int | None = None
+    """The rank of the first relevant passage in the final list. Unset when it has none."""
+    scores: Mapping[str, float] = field(default_factory=dict)
+    """Its scores on the lead metrics."""
+    error: str = ""
+    """Why there is no output."""
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    """Where a task loses its questions."""
+
+    stages: Mapping[str, int] = field(default_factory=dict)
+    """The number of pairs that each stage was the first to fail: "backend_error",
+    "not_found_by_search", "dropped_by_reranker", "ranked_low" and "answered_badly". The rest are "ok",
+    or "not_judged" when they have nothing to be judged by."""
+    worst: Sequence[Case] = ()
+    """The failed questions with the lowest scores, worst first."""
+
+
+@dataclass(frozen=True, slots=True)
 class WatchEvaluationResponse:
     """One event of a task."""
 

@@ -12,13 +12,14 @@ from google.protobuf.internal import builder as _builder
 _sym_db = _symbol_database.Default()
 
 
+from ragmeter.v1 import comparison_pb2 as ragmeter_dot_v1_dot_comparison__pb2
 from ragmeter.v1 import dataset_pb2 as ragmeter_dot_v1_dot_dataset__pb2
 from ragmeter.v1 import pair_pb2 as ragmeter_dot_v1_dot_pair__pb2
 from ragmeter.v1 import params_pb2 as ragmeter_dot_v1_dot_params__pb2
 from ragmeter.v1 import task_pb2 as ragmeter_dot_v1_dot_task__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cragmeter/v1/evaluation.proto\x12\x0bragmeter.v1\x1a\x19ragmeter/v1/dataset.proto\x1a\x16ragmeter/v1/pair.proto\x1a\x18ragmeter/v1/params.proto\x1a\x16ragmeter/v1/task.proto\"\xc6\x02\n\x11\x45valuationRequest\x12\x12\n\ndataset_id\x18\x01 \x01(\t\x12\x19\n\x11knowledge_base_id\x18\x02 \x01(\t\x12\x15\n\rchat_model_id\x18\x03 \x01(\t\x12\x17\n\x0frerank_model_id\x18\x04 \x01(\t\x12\x1a\n\x12\x65mbedding_model_id\x18\x05 \x01(\t\x12\x0f\n\x07\x62\x61\x63kend\x18\x06 \x01(\t\x12#\n\x06params\x18\x07 \x01(\x0b\x32\x13.ragmeter.v1.Params\x12\x0f\n\x07metrics\x18\x08 \x03(\t\x12\x13\n\x0b\x63oncurrency\x18\t \x01(\x05\x12\r\n\x05limit\x18\n \x01(\x05\x12\x0c\n\x04name\x18\x0b \x01(\t\x12\x12\n\nrequest_id\x18\x0c \x01(\t\x12\x10\n\x08in_place\x18\r \x01(\x08\x12\x17\n\x0fingestion_group\x18\x0e \x01(\t\"\xbd\x02\n\x12\x45valuationResponse\x12\x1f\n\x04task\x18\x01 \x01(\x0b\x32\x11.ragmeter.v1.Task\x12#\n\x06params\x18\x02 \x01(\x0b\x32\x13.ragmeter.v1.Params\x12#\n\x06metric\x18\x03 \x01(\x0b\x32\x13.ragmeter.v1.Scores\x12;\n\x06scored\x18\x04 \x03(\x0b\x32+.ragmeter.v1.EvaluationResponse.ScoredEntry\x12%\n\x07summary\x18\x05 \x01(\x0b\x32\x14.ragmeter.v1.Summary\x12)\n\tsignature\x18\x06 \x01(\x0b\x32\x16.ragmeter.v1.Signature\x1a-\n\x0bScoredEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\"*\n\x17\x45valuationResultRequest\x12\x0f\n\x07task_id\x18\x01 \x01(\t\"\xc9\x02\n\x18\x45valuationResultResponse\x12\x1f\n\x04task\x18\x01 \x01(\x0b\x32\x11.ragmeter.v1.Task\x12#\n\x06params\x18\x02 \x01(\x0b\x32\x13.ragmeter.v1.Params\x12#\n\x06metric\x18\x03 \x01(\x0b\x32\x13.ragmeter.v1.Scores\x12\x41\n\x06scored\x18\x04 \x03(\x0b\x32\x31.ragmeter.v1.EvaluationResultResponse.ScoredEntry\x12%\n\x07summary\x18\x05 \x01(\x0b\x32\x14.ragmeter.v1.Summary\x12)\n\tsignature\x18\x06 \x01(\x0b\x32\x16.ragmeter.v1.Signature\x1a-\n\x0bScoredEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\"A\n\x16WatchEvaluationRequest\x12\x0f\n\x07task_id\x18\x01 \x01(\t\x12\x16\n\x0e\x61\x66ter_sequence\x18\x02 \x01(\x05\"\xc9\x02\n\x17WatchEvaluationResponse\x12\x15\n\x08sequence\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12$\n\x04kind\x18\x02 \x01(\x0e\x32\x16.ragmeter.v1.EventKind\x12\'\n\x08progress\x18\x03 \x01(\x0b\x32\x15.ragmeter.v1.Progress\x12%\n\x04pair\x18\x04 \x01(\x0b\x32\x17.ragmeter.v1.PairResult\x12#\n\x06metric\x18\x05 \x01(\x0b\x32\x13.ragmeter.v1.Scores\x12@\n\x06scored\x18\x06 \x03(\x0b\x32\x30.ragmeter.v1.WatchEvaluationResponse.ScoredEntry\x1a-\n\x0bScoredEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x42\x0b\n\t_sequence\"?\n\x16ListEvaluationsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"`\n\x17ListEvaluationsResponse\x12,\n\x0b\x65valuations\x18\x01 \x03(\x0b\x32\x17.ragmeter.v1.Evaluation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"j\n\x16ListPairResultsRequest\x12\x0f\n\x07task_id\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x18\n\x10include_contexts\x18\x04 \x01(\x08\"Z\n\x17ListPairResultsResponse\x12&\n\x05pairs\x18\x01 \x03(\x0b\x32\x17.ragmeter.v1.PairResult\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"*\n\x17\x43\x61ncelEvaluationRequest\x12\x0f\n\x07task_id\x18\x01 \x01(\t\";\n\x18\x43\x61ncelEvaluationResponse\x12\x1f\n\x04task\x18\x01 \x01(\x0b\x32\x11.ragmeter.v1.Task\"*\n\x17ResumeEvaluationRequest\x12\x0f\n\x07task_id\x18\x01 \x01(\t\";\n\x18ResumeEvaluationResponse\x12\x1f\n\x04task\x18\x01 \x01(\x0b\x32\x11.ragmeter.v1.Task\"*\n\x17\x44\x65leteEvaluationRequest\x12\x0f\n\x07task_id\x18\x01 \x01(\t\"\x1a\n\x18\x44\x65leteEvaluationResponse\"^\n\x0eRecordedOutput\x12\'\n\x08question\x18\x01 \x01(\x0b\x32\x15.ragmeter.v1.Question\x12#\n\x06output\x18\x02 \x01(\x0b\x32\x13.ragmeter.v1.Output\"v\n\x13ScoreOutputsRequest\x12,\n\x07outputs\x18\x01 \x03(\x0b\x32\x1b.ragmeter.v1.RecordedOutput\x12\x0f\n\x07metrics\x18\x02 \x03(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"7\n\x14ScoreOutputsResponse\x12\x1f\n\x04task\x18\x01 \x01(\x0b\x32\x11.ragmeter.v1.Task\"^\n\x18RescoreEvaluationRequest\x12\x0f\n\x07task_id\x18\x01 \x01(\t\x12\x0f\n\x07metrics\x18\x02 \x03(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"<\n\x19RescoreEvaluationResponse\x12\x1f\n\x04task\x18\x01 \x01(\x0b\x32\x11.ragmeter.v1.Task*l\n\tEventKind\x12\x1a\n\x16\x45VENT_KIND_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x45VENT_KIND_PAIR\x10\x01\x12\x14\n\x10\x45VENT_KIND_STATE\x10\x02\x12\x18\n\x14\x45VENT_KIND_HEARTBEAT\x10\x03\x32\xbd\x07\n\x11\x45valuationService\x12M\n\nEvaluation\x12\x1e.ragmeter.v1.EvaluationRequest\x1a\x1f.ragmeter.v1.EvaluationResponse\x12_\n\x10\x45valuationResult\x12$.ragmeter.v1.EvaluationResultRequest\x1a%.ragmeter.v1.EvaluationResultResponse\x12^\n\x0fWatchEvaluation\x12#.ragmeter.v1.WatchEvaluationRequest\x1a$.ragmeter.v1.WatchEvaluationResponse0\x01\x12\\\n\x0fListEvaluations\x12#.ragmeter.v1.ListEvaluationsRequest\x1a$.ragmeter.v1.ListEvaluationsResponse\x12\\\n\x0fListPairResults\x12#.ragmeter.v1.ListPairResultsRequest\x1a$.ragmeter.v1.ListPairResultsResponse\x12_\n\x10\x43\x61ncelEvaluation\x12$.ragmeter.v1.CancelEvaluationRequest\x1a%.ragmeter.v1.CancelEvaluationResponse\x12_\n\x10ResumeEvaluation\x12$.ragmeter.v1.ResumeEvaluationRequest\x1a%.ragmeter.v1.ResumeEvaluationResponse\x12_\n\x10\x44\x65leteEvaluation\x12$.ragmeter.v1.DeleteEvaluationRequest\x1a%.ragmeter.v1.DeleteEvaluationResponse\x12U\n\x0cScoreOutputs\x12 .ragmeter.v1.ScoreOutputsRequest\x1a!.ragmeter.v1.ScoreOutputsResponse(\x01\x12\x62\n\x11RescoreEvaluation\x12%.ragmeter.v1.RescoreEvaluationRequest\x1a&.ragmeter.v1.RescoreEvaluationResponseBDZBgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/v1;ragmeterv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cragmeter/v1/evaluation.proto\x12\x0bragmeter.v1\x1a\x1cragmeter/v1/comparison.proto\x1a\x19ragmeter/v1/dataset.proto\x1a\x16ragmeter/v1/pair.proto\x1a\x18ragmeter/v1/params.proto\x1a\x16ragmeter/v1/task.proto\"\xc6\x02\n\x11\x45valuationRequest\x12\x12\n\ndataset_id\x18\x01 \x01(\t\x12\x19\n\x11knowledge_base_id\x18\x02 \x01(\t\x12\x15\n\rchat_model_id\x18\x03 \x01(\t\x12\x17\n\x0frerank_model_id\x18\x04 \x01(\t\x12\x1a\n\x12\x65mbedding_model_id\x18\x05 \x01(\t\x12\x0f\n\x07\x62\x61\x63kend\x18\x06 \x01(\t\x12#\n\x06params\x18\x07 \x01(\x0b\x32\x13.ragmeter.v1.Params\x12\x0f\n\x07metrics\x18\x08 \x03(\t\x12\x13\n\x0b\x63oncurrency\x18\t \x01(\x05\x12\r\n\x05limit\x18\n \x01(\x05\x12\x0c\n\x04name\x18\x0b \x01(\t\x12\x12\n\nrequest_id\x18\x0c \x01(\t\x12\x10\n\x08in_place\x18\r \x01(\x08\x12\x17\n\x0fingestion_group\x18\x0e \x01(\t\"\xbd\x02\n\x12\x45valuationResponse\x12\x1f\n\x04task\x18\x01 \x01(\x0b\x32\x11.ragmeter.v1.Task\x12#\n\x06params\x18\x02 \x01(\x0b\x32\x13.ragmeter.v1.Params\x12#\n\x06metric\x18\x03 \x01(\x0b\x32\x13.ragmeter.v1.Scores\x12;\n\x06scored\x18\x04 \x03(\x0b\x32+.ragmeter.v1.EvaluationResponse.ScoredEntry\x12%\n\x07summary\x18\x05 \x01(\x0b\x32\x14.ragmeter.v1.Summary\x12)\n\tsignature\x18\x06 \x01(\x0b\x32\x16.ragmeter.v1.Signature\x1a-\n\x0bScoredEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\"*\n\x17\x45valuationResultRequest\x12\x0f\n\x07task_id\x18\x01 \x01(\t\"\xc9\x02\n\x18\x45valuationResultResponse\x12\x1f\n\x04task\x18\x01 \x01(\x0b\x32\x11.ragmeter.v1.Task\x12#\n\x06params\x18\x02 \x01(\x0b\x32\x13.ragmeter.v1.Params\x12#\n\x06metric\x18\x03 \x01(\x0b\x32\x13.ragmeter.v1.Scores\x12\x41\n\x06scored\x18\x04 \x03(\x0b\x32\x31.ragmeter.v1.EvaluationResultResponse.ScoredEntry\x12%\n\x07summary\x18\x05 \x01(\x0b\x32\x14.ragmeter.v1.Summary\x12)\n\tsignature\x18\x06 \x01(\x0b\x32\x16.ragmeter.v1.Signature\x1a-\n\x0bScoredEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\"A\n\x16WatchEvaluationRequest\x12\x0f\n\x07task_id\x18\x01 \x01(\t\x12\x16\n\x0e\x61\x66ter_sequence\x18\x02 \x01(\x05\"\xc9\x02\n\x17WatchEvaluationResponse\x12\x15\n\x08sequence\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12$\n\x04kind\x18\x02 \x01(\x0e\x32\x16.ragmeter.v1.EventKind\x12\'\n\x08progress\x18\x03 \x01(\x0b\x32\x15.ragmeter.v1.Progress\x12%\n\x04pair\x18\x04 \x01(\x0b\x32\x17.ragmeter.v1.PairResult\x12#\n\x06metric\x18\x05 \x01(\x0b\x32\x13.ragmeter.v1.Scores\x12@\n\x06scored\x18\x06 \x03(\x0b\x32\x30.ragmeter.v1.WatchEvaluationResponse.ScoredEntry\x1a-\n\x0bScoredEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x42\x0b\n\t_sequence\"?\n\x16ListEvaluationsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"`\n\x17ListEvaluationsResponse\x12,\n\x0b\x65valuations\x18\x01 \x03(\x0b\x32\x17.ragmeter.v1.Evaluation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"j\n\x16ListPairResultsRequest\x12\x0f\n\x07task_id\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x18\n\x10include_contexts\x18\x04 \x01(\x08\"Z\n\x17ListPairResultsResponse\x12&\n\x05pairs\x18\x01 \x03(\x0b\x32\x17.ragmeter.v1.PairResult\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"*\n\x17\x43\x61ncelEvaluationRequest\x12\x0f\n\x07task_id\x18\x01 \x01(\t\";\n\x18\x43\x61ncelEvaluationResponse\x12\x1f\n\x04task\x18\x01 \x01(\x0b\x32\x11.ragmeter.v1.Task\"*\n\x17ResumeEvaluationRequest\x12\x0f\n\x07task_id\x18\x01 \x01(\t\";\n\x18ResumeEvaluationResponse\x12\x1f\n\x04task\x18\x01 \x01(\x0b\x32\x11.ragmeter.v1.Task\"*\n\x17\x44\x65leteEvaluationRequest\x12\x0f\n\x07task_id\x18\x01 \x01(\t\"\x1a\n\x18\x44\x65leteEvaluationResponse\"^\n\x0eRecordedOutput\x12\'\n\x08question\x18\x01 \x01(\x0b\x32\x15.ragmeter.v1.Question\x12#\n\x06output\x18\x02 \x01(\x0b\x32\x13.ragmeter.v1.Output\"v\n\x13ScoreOutputsRequest\x12,\n\x07outputs\x18\x01 \x03(\x0b\x32\x1b.ragmeter.v1.RecordedOutput\x12\x0f\n\x07metrics\x18\x02 \x03(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"7\n\x14ScoreOutputsResponse\x12\x1f\n\x04task\x18\x01 \x01(\x0b\x32\x11.ragmeter.v1.Task\"^\n\x18RescoreEvaluationRequest\x12\x0f\n\x07task_id\x18\x01 \x01(\t\x12\x0f\n\x07metrics\x18\x02 \x03(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"<\n\x19RescoreEvaluationResponse\x12\x1f\n\x04task\x18\x01 \x01(\x0b\x32\x11.ragmeter.v1.Task\"\x97\x01\n\x19\x43ompareEvaluationsRequest\x12\x18\n\x10\x62\x61seline_task_id\x18\x01 \x01(\t\x12\x1a\n\x12\x63\x61ndidate_task_ids\x18\x02 \x03(\t\x12\x0f\n\x07metrics\x18\x03 \x03(\t\x12\x18\n\x10regression_limit\x18\x04 \x01(\x05\x12\x19\n\x11regression_offset\x18\x05 \x01(\x05\"J\n\x1a\x43ompareEvaluationsResponse\x12,\n\x0b\x63omparisons\x18\x01 \x03(\x0b\x32\x17.ragmeter.v1.Comparison\"A\n\x19\x44iagnoseEvaluationRequest\x12\x0f\n\x07task_id\x18\x01 \x01(\t\x12\x13\n\x0bworst_limit\x18\x02 \x01(\x05\"G\n\x1a\x44iagnoseEvaluationResponse\x12)\n\tdiagnosis\x18\x01 \x01(\x0b\x32\x16.ragmeter.v1.Diagnosis*l\n\tEventKind\x12\x1a\n\x16\x45VENT_KIND_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x45VENT_KIND_PAIR\x10\x01\x12\x14\n\x10\x45VENT_KIND_STATE\x10\x02\x12\x18\n\x14\x45VENT_KIND_HEARTBEAT\x10\x03\x32\x8b\t\n\x11\x45valuationService\x12M\n\nEvaluation\x12\x1e.ragmeter.v1.EvaluationRequest\x1a\x1f.ragmeter.v1.EvaluationResponse\x12_\n\x10\x45valuationResult\x12$.ragmeter.v1.EvaluationResultRequest\x1a%.ragmeter.v1.EvaluationResultResponse\x12^\n\x0fWatchEvaluation\x12#.ragmeter.v1.WatchEvaluationRequest\x1a$.ragmeter.v1.WatchEvaluationResponse0\x01\x12\\\n\x0fListEvaluations\x12#.ragmeter.v1.ListEvaluationsRequest\x1a$.ragmeter.v1.ListEvaluationsResponse\x12\\\n\x0fListPairResults\x12#.ragmeter.v1.ListPairResultsRequest\x1a$.ragmeter.v1.ListPairResultsResponse\x12_\n\x10\x43\x61ncelEvaluation\x12$.ragmeter.v1.CancelEvaluationRequest\x1a%.ragmeter.v1.CancelEvaluationResponse\x12_\n\x10ResumeEvaluation\x12$.ragmeter.v1.ResumeEvaluationRequest\x1a%.ragmeter.v1.ResumeEvaluationResponse\x12_\n\x10\x44\x65leteEvaluation\x12$.ragmeter.v1.DeleteEvaluationRequest\x1a%.ragmeter.v1.DeleteEvaluationResponse\x12U\n\x0cScoreOutputs\x12 .ragmeter.v1.ScoreOutputsRequest\x1a!.ragmeter.v1.ScoreOutputsResponse(\x01\x12\x62\n\x11RescoreEvaluation\x12%.ragmeter.v1.RescoreEvaluationRequest\x1a&.ragmeter.v1.RescoreEvaluationResponse\x12\x65\n\x12\x43ompareEvaluations\x12&.ragmeter.v1.CompareEvaluationsRequest\x1a\'.ragmeter.v1.CompareEvaluationsResponse\x12\x65\n\x12\x44iagnoseEvaluation\x12&.ragmeter.v1.DiagnoseEvaluationRequest\x1a\'.ragmeter.v1.DiagnoseEvaluationResponseBDZBgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/v1;ragmeterv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,56 +33,64 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_EVALUATIONRESULTRESPONSE_SCOREDENTRY']._serialized_options = b'8\001'
   _globals['_WATCHEVALUATIONRESPONSE_SCOREDENTRY']._options = None
   _globals['_WATCHEVALUATIONRESPONSE_SCOREDENTRY']._serialized_options = b'8\001'
-  _globals['_EVENTKIND']._serialized_start=2646
-  _globals['_EVENTKIND']._serialized_end=2754
-  _globals['_EVALUATIONREQUEST']._serialized_start=147
-  _globals['_EVALUATIONREQUEST']._serialized_end=473
-  _globals['_EVALUATIONRESPONSE']._serialized_start=476
-  _globals['_EVALUATIONRESPONSE']._serialized_end=793
-  _globals['_EVALUATIONRESPONSE_SCOREDENTRY']._serialized_start=748
-  _globals['_EVALUATIONRESPONSE_SCOREDENTRY']._serialized_end=793
-  _globals['_EVALUATIONRESULTREQUEST']._serialized_start=795
-  _globals['_EVALUATIONRESULTREQUEST']._serialized_end=837
-  _globals['_EVALUATIONRESULTRESPONSE']._serialized_start=840
-  _globals['_EVALUATIONRESULTRESPONSE']._serialized_end=1169
-  _globals['_EVALUATIONRESULTRESPONSE_SCOREDENTRY']._serialized_start=748
-  _globals['_EVALUATIONRESULTRESPONSE_SCOREDENTRY']._serialized_end=793
-  _globals['_WATCHEVALUATIONREQUEST']._serialized_start=1171
-  _globals['_WATCHEVALUATIONREQUEST']._serialized_end=1236
-  _globals['_WATCHEVALUATIONRESPONSE']._serialized_start=1239
-  _globals['_WATCHEVALUATIONRESPONSE']._serialized_end=1568
-  _globals['_WATCHEVALUATIONRESPONSE_SCOREDENTRY']._serialized_start=748
-  _globals['_WATCHEVALUATIONRESPONSE_SCOREDENTRY']._serialized_end=793
-  _globals['_LISTEVALUATIONSREQUEST']._serialized_start=1570
-  _globals['_LISTEVALUATIONSREQUEST']._serialized_end=1633
-  _globals['_LISTEVALUATIONSRESPONSE']._serialized_start=1635
-  _globals['_LISTEVALUATIONSRESPONSE']._serialized_end=1731
-  _globals['_LISTPAIRRESULTSREQUEST']._serialized_start=1733
-  _globals['_LISTPAIRRESULTSREQUEST']._serialized_end=1839
-  _globals['_LISTPAIRRESULTSRESPONSE']._serialized_start=1841
-  _globals['_LISTPAIRRESULTSRESPONSE']._serialized_end=1931
-  _globals['_CANCELEVALUATIONREQUEST']._serialized_start=1933
-  _globals['_CANCELEVALUATIONREQUEST']._serialized_end=1975
-  _globals['_CANCELEVALUATIONRESPONSE']._serialized_start=1977
-  _globals['_CANCELEVALUATIONRESPONSE']._serialized_end=2036
-  _globals['_RESUMEEVALUATIONREQUEST']._serialized_start=2038
-  _globals['_RESUMEEVALUATIONREQUEST']._serialized_end=2080
-  _globals['_RESUMEEVALUATIONRESPONSE']._serialized_start=2082
-  _globals['_RESUMEEVALUATIONRESPONSE']._serialized_end=2141
-  _globals['_DELETEEVALUATIONREQUEST']._serialized_start=2143
-  _globals['_DELETEEVALUATIONREQUEST']._serialized_end=2185
-  _globals['_DELETEEVALUATIONRESPONSE']._serialized_start=2187
-  _globals['_DELETEEVALUATIONRESPONSE']._serialized_end=2213
-  _globals['_RECORDEDOUTPUT']._serialized_start=2215
-  _globals['_RECORDEDOUTPUT']._serialized_end=2309
-  _globals['_SCOREOUTPUTSREQUEST']._serialized_start=2311
-  _globals['_SCOREOUTPUTSREQUEST']._serialized_end=2429
-  _globals['_SCOREOUTPUTSRESPONSE']._serialized_start=2431
-  _globals['_SCOREOUTPUTSRESPONSE']._serialized_end=2486
-  _globals['_RESCOREEVALUATIONREQUEST']._serialized_start=2488
-  _globals['_RESCOREEVALUATIONREQUEST']._serialized_end=2582
-  _globals['_RESCOREEVALUATIONRESPONSE']._serialized_start=2584
-  _globals['_RESCOREEVALUATIONRESPONSE']._serialized_end=2644
-  _globals['_EVALUATIONSERVICE']._serialized_start=2757
-  _globals['_EVALUATIONSERVICE']._serialized_end=3714
+  _globals['_EVENTKIND']._serialized_start=3046
+  _globals['_EVENTKIND']._serialized_end=3154
+  _globals['_EVALUATIONREQUEST']._serialized_start=177
+  _globals['_EVALUATIONREQUEST']._serialized_end=503
+  _globals['_EVALUATIONRESPONSE']._serialized_start=506
+  _globals['_EVALUATIONRESPONSE']._serialized_end=823
+  _globals['_EVALUATIONRESPONSE_SCOREDENTRY']._serialized_start=778
+  _globals['_EVALUATIONRESPONSE_SCOREDENTRY']._serialized_end=823
+  _globals['_EVALUATIONRESULTREQUEST']._serialized_start=825
+  _globals['_EVALUATIONRESULTREQUEST']._serialized_end=867
+  _globals['_EVALUATIONRESULTRESPONSE']._serialized_start=870
+  _globals['_EVALUATIONRESULTRESPONSE']._serialized_end=1199
+  _globals['_EVALUATIONRESULTRESPONSE_SCOREDENTRY']._serialized_start=778
+  _globals['_EVALUATIONRESULTRESPONSE_SCOREDENTRY']._serialized_end=823
+  _globals['_WATCHEVALUATIONREQUEST']._serialized_start=1201
+  _globals['_WATCHEVALUATIONREQUEST']._serialized_end=1266
+  _globals['_WATCHEVALUATIONRESPONSE']._serialized_start=1269
+  _globals['_WATCHEVALUATIONRESPONSE']._serialized_end=1598
+  _globals['_WATCHEVALUATIONRESPONSE_SCOREDENTRY']._serialized_start=778
+  _globals['_WATCHEVALUATIONRESPONSE_SCOREDENTRY']._serialized_end=823
+  _globals['_LISTEVALUATIONSREQUEST']._serialized_start=1600
+  _globals['_LISTEVALUATIONSREQUEST']._serialized_end=1663
+  _globals['_LISTEVALUATIONSRESPONSE']._serialized_start=1665
+  _globals['_LISTEVALUATIONSRESPONSE']._serialized_end=1761
+  _globals['_LISTPAIRRESULTSREQUEST']._serialized_start=1763
+  _globals['_LISTPAIRRESULTSREQUEST']._serialized_end=1869
+  _globals['_LISTPAIRRESULTSRESPONSE']._serialized_start=1871
+  _globals['_LISTPAIRRESULTSRESPONSE']._serialized_end=1961
+  _globals['_CANCELEVALUATIONREQUEST']._serialized_start=1963
+  _globals['_CANCELEVALUATIONREQUEST']._serialized_end=2005
+  _globals['_CANCELEVALUATIONRESPONSE']._serialized_start=2007
+  _globals['_CANCELEVALUATIONRESPONSE']._serialized_end=2066
+  _globals['_RESUMEEVALUATIONREQUEST']._serialized_start=2068
+  _globals['_RESUMEEVALUATIONREQUEST']._serialized_end=2110
+  _globals['_RESUMEEVALUATIONRESPONSE']._serialized_start=2112
+  _globals['_RESUMEEVALUATIONRESPONSE']._serialized_end=2171
+  _globals['_DELETEEVALUATIONREQUEST']._serialized_start=2173
+  _globals['_DELETEEVALUATIONREQUEST']._serialized_end=2215
+  _globals['_DELETEEVALUATIONRESPONSE']._serialized_start=2217
+  _globals['_DELETEEVALUATIONRESPONSE']._serialized_end=2243
+  _globals['_RECORDEDOUTPUT']._serialized_start=2245
+  _globals['_RECORDEDOUTPUT']._serialized_end=2339
+  _globals['_SCOREOUTPUTSREQUEST']._serialized_start=2341
+  _globals['_SCOREOUTPUTSREQUEST']._serialized_end=2459
+  _globals['_SCOREOUTPUTSRESPONSE']._serialized_start=2461
+  _globals['_SCOREOUTPUTSRESPONSE']._serialized_end=2516
+  _globals['_RESCOREEVALUATIONREQUEST']._serialized_start=2518
+  _globals['_RESCOREEVALUATIONREQUEST']._serialized_end=2612
+  _globals['_RESCOREEVALUATIONRESPONSE']._serialized_start=2614
+  _globals['_RESCOREEVALUATIONRESPONSE']._serialized_end=2674
+  _globals['_COMPAREEVALUATIONSREQUEST']._serialized_start=2677
+  _globals['_COMPAREEVALUATIONSREQUEST']._serialized_end=2828
+  _globals['_COMPAREEVALUATIONSRESPONSE']._serialized_start=2830
+  _globals['_COMPAREEVALUATIONSRESPONSE']._serialized_end=2904
+  _globals['_DIAGNOSEEVALUATIONREQUEST']._serialized_start=2906
+  _globals['_DIAGNOSEEVALUATIONREQUEST']._serialized_end=2971
+  _globals['_DIAGNOSEEVALUATIONRESPONSE']._serialized_start=2973
+  _globals['_DIAGNOSEEVALUATIONRESPONSE']._serialized_end=3044
+  _globals['_EVALUATIONSERVICE']._serialized_start=3157
+  _globals['_EVALUATIONSERVICE']._serialized_end=4320
 # @@protoc_insertion_point(module_scope)

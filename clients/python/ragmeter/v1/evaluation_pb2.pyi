@@ -1,3 +1,4 @@
+from ragmeter.v1 import comparison_pb2 as _comparison_pb2
 from ragmeter.v1 import dataset_pb2 as _dataset_pb2
 from ragmeter.v1 import pair_pb2 as _pair_pb2
 from ragmeter.v1 import params_pb2 as _params_pb2
@@ -249,3 +250,37 @@ class RescoreEvaluationResponse(_message.Message):
     TASK_FIELD_NUMBER: _ClassVar[int]
     task: _task_pb2.Task
     def __init__(self, task: _Optional[_Union[_task_pb2.Task, _Mapping]] = ...) -> None: ...
+
+class CompareEvaluationsRequest(_message.Message):
+    __slots__ = ("baseline_task_id", "candidate_task_ids", "metrics", "regression_limit", "regression_offset")
+    BASELINE_TASK_ID_FIELD_NUMBER: _ClassVar[int]
+    CANDIDATE_TASK_IDS_FIELD_NUMBER: _ClassVar[int]
+    METRICS_FIELD_NUMBER: _ClassVar[int]
+    REGRESSION_LIMIT_FIELD_NUMBER: _ClassVar[int]
+    REGRESSION_OFFSET_FIELD_NUMBER: _ClassVar[int]
+    baseline_task_id: str
+    candidate_task_ids: _containers.RepeatedScalarFieldContainer[str]
+    metrics: _containers.RepeatedScalarFieldContainer[str]
+    regression_limit: int
+    regression_offset: int
+    def __init__(self, baseline_task_id: _Optional[str] = ..., candidate_task_ids: _Optional[_Iterable[str]] = ..., metrics: _Optional[_Iterable[str]] = ..., regression_limit: _Optional[int] = ..., regression_offset: _Optional[int] = ...) -> None: ...
+
+class CompareEvaluationsResponse(_message.Message):
+    __slots__ = ("comparisons",)
+    COMPARISONS_FIELD_NUMBER: _ClassVar[int]
+    comparisons: _containers.RepeatedCompositeFieldContainer[_comparison_pb2.Comparison]
+    def __init__(self, comparisons: _Optional[_Iterable[_Union[_comparison_pb2.Comparison, _Mapping]]] = ...) -> None: ...
+
+class DiagnoseEvaluationRequest(_message.Message):
+    __slots__ = ("task_id", "worst_limit")
+    TASK_ID_FIELD_NUMBER: _ClassVar[int]
+    WORST_LIMIT_FIELD_NUMBER: _ClassVar[int]
+    task_id: str
+    worst_limit: int
+    def __init__(self, task_id: _Optional[str] = ..., worst_limit: _Optional[int] = ...) -> None: ...
+
+class DiagnoseEvaluationResponse(_message.Message):
+    __slots__ = ("diagnosis",)
+    DIAGNOSIS_FIELD_NUMBER: _ClassVar[int]
+    diagnosis: _comparison_pb2.Diagnosis
+    def __init__(self, diagnosis: _Optional[_Union[_comparison_pb2.Diagnosis, _Mapping]] = ...) -> None: ...

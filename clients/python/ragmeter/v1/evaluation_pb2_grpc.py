@@ -66,6 +66,16 @@ class EvaluationServiceStub(object):
                 request_serializer=ragmeter_dot_v1_dot_evaluation__pb2.RescoreEvaluationRequest.SerializeToString,
                 response_deserializer=ragmeter_dot_v1_dot_evaluation__pb2.RescoreEvaluationResponse.FromString,
                 )
+        self.CompareEvaluations = channel.unary_unary(
+                '/ragmeter.v1.EvaluationService/CompareEvaluations',
+                request_serializer=ragmeter_dot_v1_dot_evaluation__pb2.CompareEvaluationsRequest.SerializeToString,
+                response_deserializer=ragmeter_dot_v1_dot_evaluation__pb2.CompareEvaluationsResponse.FromString,
+                )
+        self.DiagnoseEvaluation = channel.unary_unary(
+                '/ragmeter.v1.EvaluationService/DiagnoseEvaluation',
+                request_serializer=ragmeter_dot_v1_dot_evaluation__pb2.DiagnoseEvaluationRequest.SerializeToString,
+                response_deserializer=ragmeter_dot_v1_dot_evaluation__pb2.DiagnoseEvaluationResponse.FromString,
+                )
 
 
 class EvaluationServiceServicer(object):
@@ -143,6 +153,20 @@ class EvaluationServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CompareEvaluations(self, request, context):
+        """Tells whether ended tasks beat a baseline, where, and why. It refuses other data or signatures.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DiagnoseEvaluation(self, request, context):
+        """Counts the pairs that each stage failed, and gives the worst questions.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_EvaluationServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -195,6 +219,16 @@ def add_EvaluationServiceServicer_to_server(servicer, server):
                     servicer.RescoreEvaluation,
                     request_deserializer=ragmeter_dot_v1_dot_evaluation__pb2.RescoreEvaluationRequest.FromString,
                     response_serializer=ragmeter_dot_v1_dot_evaluation__pb2.RescoreEvaluationResponse.SerializeToString,
+            ),
+            'CompareEvaluations': grpc.unary_unary_rpc_method_handler(
+                    servicer.CompareEvaluations,
+                    request_deserializer=ragmeter_dot_v1_dot_evaluation__pb2.CompareEvaluationsRequest.FromString,
+                    response_serializer=ragmeter_dot_v1_dot_evaluation__pb2.CompareEvaluationsResponse.SerializeToString,
+            ),
+            'DiagnoseEvaluation': grpc.unary_unary_rpc_method_handler(
+                    servicer.DiagnoseEvaluation,
+                    request_deserializer=ragmeter_dot_v1_dot_evaluation__pb2.DiagnoseEvaluationRequest.FromString,
+                    response_serializer=ragmeter_dot_v1_dot_evaluation__pb2.DiagnoseEvaluationResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -375,5 +409,39 @@ class EvaluationService(object):
         return grpc.experimental.unary_unary(request, target, '/ragmeter.v1.EvaluationService/RescoreEvaluation',
             ragmeter_dot_v1_dot_evaluation__pb2.RescoreEvaluationRequest.SerializeToString,
             ragmeter_dot_v1_dot_evaluation__pb2.RescoreEvaluationResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def CompareEvaluations(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/ragmeter.v1.EvaluationService/CompareEvaluations',
+            ragmeter_dot_v1_dot_evaluation__pb2.CompareEvaluationsRequest.SerializeToString,
+            ragmeter_dot_v1_dot_evaluation__pb2.CompareEvaluationsResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def DiagnoseEvaluation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/ragmeter.v1.EvaluationService/DiagnoseEvaluation',
+            ragmeter_dot_v1_dot_evaluation__pb2.DiagnoseEvaluationRequest.SerializeToString,
+            ragmeter_dot_v1_dot_evaluation__pb2.DiagnoseEvaluationResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
