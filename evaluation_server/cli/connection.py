@@ -1,19 +1,24 @@
 """Gives a command its client: of a server, or of the service started inside this process."""
 
 import re
+import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, redirect_stdout
 
-from pydantic import SecretStr
+from pydantic import SecretStr, ValidationError
 
 from evaluation_server.config.bridges import HttpBackend, PythonBackend
 from evaluation_server.config.connections import GrpcBackend
+from evaluation_server.config.models import ModelConfig
 from evaluation_server.config.settings import BUILTIN, BackendConfig, Settings, load_settings
+from evaluation_server.domain.backend import ModelType
 from evaluation_server.domain.errors import InvalidInput
 from ragmeter import Client, Handle
 
 _HAD_SECRETS = " (with credentials)"
+# This command's judge flags. A task does not store them, so a command that continues it must repeat them.
+_judge_flags: dict[str, str | None] = {}
 
 
 def with_backend(settings: Settings, backend: str | None, url: str | None = None) -> tuple[Settings, str]:
@@ -38,6 +43,41 @@ def with_backend(settings: Settings, backend: str | None, url: str | None = None
     # The name is stored with the task, so it must hold no secret.
     name = given if given == config.location else config.location + _HAD_SECRETS
     return settings.model_copy(update={"backends": {**settings.backends, name: config}}), name
+
+
+def with_judge(
+    settings: Settings, url: str | None, model: str | None, embedding_model: str | None = None
+) -> Settings:
+    """Adds a judge named on the command line to the settings."""
+    chosen = {"model": model, "embedding_model": embedding_model}
+    if not (url or model or embedding_model):
+        return settings
+    if settings.server:
+        raise InvalidInput(
+            "A server uses its own judge. Name one under [judge] in the server's ragmeter.toml, "
+            "or run without a server."
+        )
+    if url and not (model or embedding_model):
+        raise InvalidInput("--judge-url needs --judge-model NAME, the model to ask at that address.")
+    models = dict(settings.judge.models)
+    if url and model:
+        models[model] = _model_at(url, "chat", settings)
+    if url and embedding_model:
+        models[embedding_model] = _model_at(url, "embedding", settings)
+    # A query may hold a credential.
+    _judge_flags.update({"url": "URL" if url and "?" in url else url, **chosen})
+    changes = {"models": models, **{setting: name for setting, name in chosen.items() if name}}
+    return settings.model_copy(update={"judge": settings.judge.model_copy(update=changes)})
+
+
+def _model_at(url: str, kind: ModelType, settings: Settings) -> ModelConfig:
+    try:
+        return ModelConfig(type=kind, url=url, api_key=settings.judge_api_key)
+    except ValidationError:
+        raise InvalidInput(
+            "--judge-url takes an address such as http://127.0.0.1:8080/v1, without credentials. "
+            "Put a key in RAGMETER_JUDGE_API_KEY."
+        ) from None
 
 
 @contextmanager
@@ -65,9 +105,11 @@ def connect(server: str | None) -> AbstractContextManager[Client]:
 
 
 @contextmanager
-def connect_to_task(server: str | None, task_id: str, url: str | None = None) -> Iterator[Handle]:
+def connect_to_task(
+    server: str | None, task_id: str, url: str | None = None, settings: Settings | None = None
+) -> Iterator[Handle]:
     """For commands that may need the task's backend, even one that was named on the command line."""
-    settings = load_settings(server=server)
+    settings = settings or load_settings(server=server)
     if not settings.server:
         with open_client(settings) as client:
             task = client.handle(task_id).result().task
@@ -83,4 +125,9 @@ def connect_to_task(server: str | None, task_id: str, url: str | None = None) ->
 
 def resume_command(task_id: str, backend: str, server: str | None) -> str:
     url = " --url URL" if backend.endswith(_HAD_SECRETS) else ""
-    return f"ragmeter resume {task_id}{url}" + (f" --server {server}" if server else "")
+    judge = "".join(
+        f" --judge-{flag.replace('_', '-')} {shlex.quote(value)}"
+        for flag, value in _judge_flags.items()
+        if value
+    )
+    return f"ragmeter resume {task_id}{url}{judge}" + (f" --server {server}" if server else "")

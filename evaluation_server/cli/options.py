@@ -79,6 +79,26 @@ Params = Annotated[
     ),
 ]
 
+_JUDGE = "The judge"
+JudgeUrl = Annotated[
+    str | None,
+    typer.Option(
+        metavar="URL",
+        help="An OpenAI-compatible endpoint. Its key is read from RAGMETER_JUDGE_API_KEY.",
+        rich_help_panel=_JUDGE,
+    ),
+]
+JudgeModel = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="A chat model at --judge-url, or one in ragmeter.toml.", rich_help_panel=_JUDGE
+    ),
+]
+JudgeEmbeddingModel = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Likewise, for semantic_similarity.", rich_help_panel=_JUDGE),
+]
+
 DatasetSource = Annotated[
     str,
     typer.Argument(

@@ -3,8 +3,9 @@
 import typer
 
 from evaluation_server.cli import options
-from evaluation_server.cli.connection import connect_to_task
+from evaluation_server.cli.connection import connect_to_task, with_judge
 from evaluation_server.cli.following import follow
+from evaluation_server.config.settings import load_settings
 
 app = typer.Typer()
 
@@ -14,9 +15,13 @@ def resume(
     task_id: options.TaskId,
     *,
     url: options.Url = None,
+    judge_url: options.JudgeUrl = None,
+    judge_model: options.JudgeModel = None,
+    judge_embedding_model: options.JudgeEmbeddingModel = None,
     server: options.Server = None,
     as_json: options.Json = False,
 ) -> None:
-    with connect_to_task(server, task_id, url) as handle:
+    settings = with_judge(load_settings(server=server), judge_url, judge_model, judge_embedding_model)
+    with connect_to_task(server, task_id, url, settings) as handle:
         handle.resume()
         follow(handle, as_json, server)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from evaluation_server.cli import options
-from evaluation_server.cli.connection import open_client, with_backend
+from evaluation_server.cli.connection import open_client, with_backend, with_judge
 from evaluation_server.cli.following import follow
 from evaluation_server.cli.params import parse_params
 from evaluation_server.cli.sources import read_options, read_source, start_on
@@ -38,10 +38,14 @@ def run(
     split: options.Split = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
+    judge_url: options.JudgeUrl = None,
+    judge_model: options.JudgeModel = None,
+    judge_embedding_model: options.JudgeEmbeddingModel = None,
     server: options.Server = None,
     as_json: options.Json = False,
 ) -> None:
-    settings, backend_name = with_backend(load_settings(server=server), backend, url)
+    settings = with_judge(load_settings(server=server), judge_url, judge_model, judge_embedding_model)
+    settings, backend_name = with_backend(settings, backend, url)
     chosen = parse_params(params) | ({"top_k": top_k} if top_k else {})
     source = read_source(dataset, read_options(columns, sheet, encoding, corpus, split))
     with open_client(settings) as client:

@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from evaluation_server.cli import options
-from evaluation_server.cli.connection import connect
+from evaluation_server.cli.connection import open_client, with_judge
 from evaluation_server.cli.following import follow
 from evaluation_server.cli.sources import read_options
+from evaluation_server.config.settings import load_settings
 from evaluation_server.datasets import read_outputs
 from evaluation_server.wire.values import as_fields
 
@@ -25,10 +26,14 @@ def score(
     columns: options.Columns = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
+    judge_url: options.JudgeUrl = None,
+    judge_model: options.JudgeModel = None,
+    judge_embedding_model: options.JudgeEmbeddingModel = None,
     server: options.Server = None,
     as_json: options.Json = False,
 ) -> None:
+    settings = with_judge(load_settings(server=server), judge_url, judge_model, judge_embedding_model)
     rows = read_outputs(outputs, read_options(columns, sheet, encoding), qrels)
     recorded = (as_fields({"question": question, "output": output}) for question, output in rows)
-    with connect(server) as client:
+    with open_client(settings) as client:
         follow(client.score(recorded, metrics=metrics or (), name=name or outputs.name), as_json, server)

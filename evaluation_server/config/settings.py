@@ -19,6 +19,7 @@ from evaluation_server.config.base import BackendSection
 from evaluation_server.config.bridges import HttpBackend, PythonBackend, WeKnoraBackend
 from evaluation_server.config.cluster import Cluster
 from evaluation_server.config.connections import ClientTls, GrpcBackend, ServerTls
+from evaluation_server.config.judge import JudgeSettings
 from evaluation_server.config.limits import Limits
 from evaluation_server.config.models import KnowledgeBaseTemplate, ModelConfig
 from evaluation_server.domain.errors import InvalidInput
@@ -89,6 +90,10 @@ class Settings(BaseSettings):
     backends: dict[str, BackendConfig] = {}
     models: dict[str, ModelConfig] = {}
     knowledge_bases: dict[str, KnowledgeBaseTemplate] = {}
+
+    judge: JudgeSettings = JudgeSettings()
+    # Sent to the address in --judge-url, and nowhere else.
+    judge_api_key: SecretStr | None = None
 
     @property
     def in_memory(self) -> bool:
