@@ -229,6 +229,7 @@ async def test_models_are_listed_oldest_first_and_a_bad_key_is_named(weknora):
     async with bridge(weknora, url=weknora.url + "/api/v1/") as system:
         offer = await system.offer()
     assert [model.id for model in offer.models] == [weknora.embedding, weknora.chat, weknora.rerank, newer]
+    assert offer.models[0].revision == "Embedding"
     async with bridge(weknora, api_key="wrong") as system:
         code, message = await failure(system.offer())
     assert code == "FAILED_PRECONDITION"

@@ -22,13 +22,13 @@ class _Slot(str):
 class BodyTemplate:
     def __init__(self, template: Mapping[str, JsonValue], secrets: Secrets) -> None:
         self._secrets = secrets
-        self._names: set[str] = set()
+        self.names: set[str] = set()
         self._template = self._parse(dict(template))
-        if "question" not in self._names:
+        if "question" not in self.names:
             raise InvalidInput('The request body needs "{{question}}" as one of its values.')
 
     def fill(self, question: str, values: Mapping[str, Any]) -> Any:
-        if missing := inputs.ignored(values, self._names):
+        if missing := inputs.ignored(values, self.names):
             raise InvalidInput(
                 f"The evaluation sets {missing[0]}, but the endpoint would never see it. "
                 f'Put "{{{{{missing[0]}}}}}" in the backend\'s `body` in ragmeter.toml.'
@@ -49,7 +49,7 @@ class BodyTemplate:
             raise InvalidInput(f"In the request body, {match[0]} must be a whole value, not part of a text.")
         if match[1] not in _NAMES:
             raise InvalidInput(f"In the request body, {match[0]} is unknown. Known: {', '.join(_NAMES)}.")
-        self._names.add(match[1])
+        self.names.add(match[1])
         return _Slot(match[1])
 
 

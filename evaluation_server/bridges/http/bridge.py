@@ -1,17 +1,17 @@
-"""The model and session services over one JSON endpoint."""
+"""The backend services over one JSON endpoint."""
 
 from evaluation_server.bridges.credentials import reveal_url
 from evaluation_server.bridges.http.body import BodyTemplate
 from evaluation_server.bridges.http.reply import ReplyReader
 from evaluation_server.config.base import Secrets
 from evaluation_server.config.bridges import HttpBackend
-from evaluation_server.domain.errors import BackendError, InvalidInput
+from evaluation_server.domain.errors import BackendError, InvalidInput, NotFound
 from evaluation_server.models.http import HttpClient
 from evaluation_server.wire.errors import RpcContext
 from ragmeter.backend.inputs import inputs_of
 from ragmeter.backend.reply import BadReply
 from ragmeter.backend.servicer import BackendServicer
-from ragmeter.backend.v1 import model_pb2, session_pb2
+from ragmeter.backend.v1 import knowledge_base_pb2, model_pb2, session_pb2
 
 
 class HttpBridge(BackendServicer):
@@ -30,6 +30,15 @@ class HttpBridge(BackendServicer):
         self, request: model_pb2.ListModelsRequest, context: RpcContext
     ) -> model_pb2.ListModelsResponse:
         return model_pb2.ListModelsResponse(capabilities=model_pb2.Capabilities(rerank=True, answer=True))
+
+    async def GetKnowledgeBase(
+        self, request: knowledge_base_pb2.GetKnowledgeBaseRequest, context: RpcContext
+    ) -> knowledge_base_pb2.GetKnowledgeBaseResponse:
+        """Only the endpoint knows its knowledge bases, so any id will do if the body passes it on."""
+        if "knowledge_base_id" not in self._body.names:
+            raise NotFound("The request body has no {{knowledge_base_id}}.")
+        base = knowledge_base_pb2.KnowledgeBase(id=request.knowledge_base_id)
+        return knowledge_base_pb2.GetKnowledgeBaseResponse(knowledge_base=base)
 
     async def KnowledgeQA(
         self, request: session_pb2.KnowledgeQARequest, context: RpcContext

@@ -14,6 +14,7 @@ _TYPES = {
 
 class _Model(Struct):
     id: str
+    name: str
     type: str
     status: str
     is_default: bool = False
@@ -24,7 +25,9 @@ async def list_models(api: Api) -> list[model_pb2.Model]:
     """The usable ones, oldest first: WeKnora's own order is undefined, and the first may be chosen."""
     models = sorted(await api.many(_Model, "GET", "models"), key=lambda model: (model.created_at, model.id))
     return [
-        model_pb2.Model(id=model.id, type=_TYPES[model.type], is_default=model.is_default)
+        model_pb2.Model(
+            id=model.id, type=_TYPES[model.type], is_default=model.is_default, revision=model.name
+        )
         for model in models
         if model.type in _TYPES and model.status == "active"
     ]

@@ -114,8 +114,12 @@ class Backend(BackendServicer):
     async def GetKnowledgeBase(
         self, request: knowledge_base_pb2.GetKnowledgeBaseRequest, context: Context
     ) -> knowledge_base_pb2.GetKnowledgeBaseResponse:
-        base = await self._base(context, request.knowledge_base_id)
-        return knowledge_base_pb2.GetKnowledgeBaseResponse(knowledge_base=base.settings)
+        if self._ingest is None and "knowledge_base_id" in self._ask.takes:
+            # Only the function knows its own knowledge bases.
+            settings = knowledge_base_pb2.KnowledgeBase(id=request.knowledge_base_id)
+        else:
+            settings = (await self._base(context, request.knowledge_base_id)).settings
+        return knowledge_base_pb2.GetKnowledgeBaseResponse(knowledge_base=settings)
 
     async def CreateKnowledge(
         self, requests: AsyncIterator[knowledge_pb2.CreateKnowledgeRequest], context: Context
