@@ -3,8 +3,12 @@ PYTHON ?= python3
 CODEGEN_PYTHON ?= $(PYTHON)
 UV := .tools/uv/bin/uv
 BIN := .venv/bin
+PROTOC_GEN_GO := v1.36.12
+PROTOC_GEN_GO_GRPC := v1.6.2
+GO_PLUGINS := .tools/go-$(PROTOC_GEN_GO)-$(PROTOC_GEN_GO_GRPC)
+RELEASED := protos/released.binpb
 
-.PHONY: demo install test test-all lint generate lock
+.PHONY: demo install test test-all lint lint-go generate check-generated breaking release-contracts lock
 
 demo: .venv/.runtime
 	$(BIN)/ragmeter run
@@ -25,8 +29,24 @@ lint: .venv/.dev
 	$(BIN)/buf lint
 	$(BIN)/buf format --diff --exit-code
 
-generate: .tools/codegen/.ready
-	.tools/codegen/bin/python -m scripts.generate
+lint-go:
+	@unformatted=$$(gofmt -l clients/go) && echo "$$unformatted" && test -z "$$unformatted"
+	go -C clients/go vet ./...
+	go -C clients/go mod tidy -diff
+
+generate: .tools/codegen/.ready $(GO_PLUGINS)/.ready
+	.tools/codegen/bin/python -m scripts.generate $(GO_PLUGINS)
+
+# Fails unless all generated files are committed as the protos give them.
+check-generated: generate
+	@changed=$$(git status --porcelain -- clients docs/api-reference.md); echo "$$changed"; test -z "$$changed"
+
+breaking: .venv/.dev
+	$(BIN)/buf breaking --against $(RELEASED)
+
+# Run at a release: from then on, `make breaking` holds the protos to what they are now.
+release-contracts: .venv/.dev
+	$(BIN)/buf build --exclude-source-info -o $(RELEASED)
 
 lock: $(UV)
 	$(COMPILE) pyproject.toml --all-extras --group dev -o requirements/dev.lock
@@ -48,4 +68,9 @@ $(BIN)/python:
 .tools/codegen/.ready: requirements/codegen.lock | $(UV)
 	$(CODEGEN_PYTHON) -m venv --without-pip .tools/codegen
 	$(UV) pip install --quiet --python .tools/codegen -r $<
+	touch $@
+
+$(GO_PLUGINS)/.ready:
+	GOBIN="$(CURDIR)/$(@D)" go install google.golang.org/protobuf/cmd/protoc-gen-go@$(PROTOC_GEN_GO)
+	GOBIN="$(CURDIR)/$(@D)" go install google.golang.org/grpc/cmd/protoc-gen-go-grpc@$(PROTOC_GEN_GO_GRPC)
 	touch $@

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 
+from scripts import reasons
 from scripts.contracts import Node, map_value, type_name
 
 _HEADER = '''"""Plain values of the API. Generated from the protos by `make generate`: do not edit."""
@@ -27,7 +28,7 @@ _STAND_INS = {"Timestamp": "datetime", "Ranking": "Sequence[str]"}
 def render(files: list[Node]) -> str:
     enums = {enum.name: enum for file in files for enum in file.children("enum_type")}
     messages = [message for file in files for message in file.children("message_type")]
-    blocks = [_HEADER, *("\n".join(_enum(enum)) for enum in enums.values())]
+    blocks = [_HEADER, reasons.python(), *("\n".join(_enum(enum)) for enum in enums.values())]
     blocks += ["\n".join(_dataclass(message, enums)) for message in messages if _is_value(message.name)]
     return "\n\n\n".join(block.strip() for block in blocks) + "\n"
 
