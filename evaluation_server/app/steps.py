@@ -10,6 +10,7 @@ from evaluation_server.engine.knowledge import TemporaryKnowledge
 from evaluation_server.engine.scoring import Scoring
 from evaluation_server.engine.stats import Stats
 from evaluation_server.engine.steps import Steps
+from evaluation_server.judge.service import ModelJudge
 from evaluation_server.metrics.dictionary import UserDictionary
 
 
@@ -25,7 +26,9 @@ async def open_steps(settings: Settings) -> AsyncIterator[tuple[Steps, BackendRe
         store = await stack.enter_async_context(configured_store(settings, folder))
         backends = BackendRegistry(settings, folder, dictionary)
         stack.push_async_callback(backends.close)
-        scoring, stats = Scoring(dictionary), Stats()
+        judge = ModelJudge(settings, store.verdicts)
+        stack.push_async_callback(judge.close)
+        scoring, stats = Scoring(dictionary, judge), Stats()
         stack.callback(scoring.close)
         knowledge = TemporaryKnowledge(store, backends, stats)
         yield Steps(store, backends, knowledge, scoring, settings.limits, stats), backends

@@ -10,6 +10,7 @@ import typer
 import ragmeter
 from evaluation_server.cli import options
 from evaluation_server.cli.connection import connect
+from evaluation_server.cli.generate import generate
 from evaluation_server.cli.output import excerpt, note, print_json, results, say, table
 from evaluation_server.cli.sources import read_options, store_dataset
 from evaluation_server.datasets import (
@@ -28,7 +29,6 @@ app = typer.Typer(no_args_is_help=True)
 
 Source = Annotated[Path, typer.Argument(help='A file or folder, or "default" for the bundled sample.')]
 DatasetId = Annotated[str, typer.Argument(metavar="ID", help="An id that `ragmeter dataset list` shows.")]
-Folder = Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="A new or empty folder.")]
 
 _PASSAGES_FOR_LANGUAGES = 10_000
 
@@ -44,7 +44,7 @@ def check(
     encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
-    from evaluation_server.datasets.languages import count_languages
+    from evaluation_server.domain.languages import count_languages
 
     try:
         dataset = _read(path, read_options(columns, sheet, encoding, corpus, split))
@@ -124,7 +124,7 @@ def remove(dataset_id: DatasetId, *, server: options.Server = None, as_json: opt
 def convert(
     path: Source,
     *,
-    folder: Folder,
+    folder: options.Folder,
     corpus: options.Corpus = None,
     columns: options.Columns = None,
     split: options.Split = None,
@@ -140,7 +140,7 @@ def convert(
 def sample(
     path: Source,
     *,
-    folder: Folder,
+    folder: options.Folder,
     questions: Annotated[int, typer.Option("--questions", "-n", min=1, help="Questions to keep.")] = 100,
     distractors: Annotated[int, typer.Option(min=0, help="Passages to keep beyond the judged ones.")] = 1000,
     seed: Annotated[int, typer.Option(help="The same seed draws the same sample.")] = 0,
@@ -156,6 +156,9 @@ def sample(
     if questions > dataset.info.questions:
         note(f"There are only {dataset.info.questions:,} questions, so all are kept.")
     _write(draw_subset(dataset, questions, distractors, seed), folder, as_json)
+
+
+app.command(help="Have a model write reference answers, or questions from passages alone.")(generate)
 
 
 def _read(path: Path, reading: ReadOptions) -> Dataset:

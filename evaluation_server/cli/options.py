@@ -18,6 +18,7 @@ Metrics = Annotated[
 ]
 Name = Annotated[str, typer.Option(help="A label for the task.", show_default=False)]
 OutputFile = Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file, not to stdout.")]
+Folder = Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="A new or empty folder.")]
 
 _FILES = "Reading files"
 Corpus = Annotated[

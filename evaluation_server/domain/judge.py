@@ -38,5 +38,5 @@ class Judge(Protocol):
     def signature(self, metric: str) -> str:
         """Its model and prompt hash. Raises InvalidInput when there is no model for it."""
 
-    def assessor(self, tenant: str) -> Assessor:
-        """For one pass over a task. It stops calling a model that it has found to be down."""
+    def assessor(self, tenant: str, has_worked: bool) -> Assessor:
+        """For one pass over a task. It stops calling a model that is down, or that has never worked."""

@@ -1,18 +1,20 @@
 """Evaluates the pairs of one task that have no good result yet."""
 
+import asyncio
 import functools
 from collections.abc import AsyncIterator, Callable
 
 from evaluation_server.config.limits import Limits
 from evaluation_server.domain.backend import Backends, Query
-from evaluation_server.domain.concurrency import for_each
+from evaluation_server.domain.concurrency import for_each, uninterrupted
 from evaluation_server.domain.errors import BackendError, LimitExceeded, Unavailable
 from evaluation_server.domain.pair import PairResult
 from evaluation_server.domain.store import Store
 from evaluation_server.domain.task import Task
+from evaluation_server.engine.judging import Judging
 from evaluation_server.engine.outage import OutageDetector
 from evaluation_server.engine.recorder import Recorder
-from evaluation_server.engine.scoring import CORES, Scoring
+from evaluation_server.engine.scoring import CORES, Scoring, computed_here
 from evaluation_server.engine.stats import Stats
 from evaluation_server.engine.writer import ResultWriter, result_writer
 
@@ -32,7 +34,8 @@ class Executor:
         stats: Stats,
     ) -> None:
         self._task = task
-        self._metrics = task.spec.signature.metrics
+        self._metrics = computed_here(task.spec.signature)
+        self._judging = Judging(task, scoring, store.pairs) if task.spec.signature.judges else None
         self._knowledge_base_id = knowledge_base_id
         self._pairs = store.pairs
         self._backends = backends
@@ -49,7 +52,12 @@ class Executor:
         async with result_writer(
             functools.partial(self._pairs.commit, self._task.id, self._task.owner)
         ) as writer:
-            if self._task.spec.kind == "run":
+            if judging := self._judging:
+                judge = functools.partial(
+                    self._judge, judging, asyncio.Semaphore(concurrency), stopping, writer
+                )
+                await for_each(self._to_ask(pages, stopping), judge, concurrency + judging.pairs_in_flight)
+            elif self._task.spec.kind == "run":
                 await for_each(
                     self._to_ask(pages, stopping), functools.partial(self._ask, writer), concurrency
                 )
@@ -71,7 +79,7 @@ class Executor:
         self, pages: AsyncIterator[list[PairResult]], stopping: Callable[[], bool]
     ) -> AsyncIterator[PairResult]:
         async for page in pages:
-            if not self._outage.successes:
+            if self._task.spec.kind == "run" and not self._outage.successes:
                 await self._scoring.warm_up(self._metrics, [pair.question for pair in page])
             for pair in page:
                 if stopping():
@@ -83,6 +91,28 @@ class Executor:
         if pair.output is None:
             pair = await self._observe(pair)
         await self._store(writer, await self._scoring.one(self._metrics, pair))
+
+    async def _judge(
+        self,
+        judging: Judging,
+        asking: asyncio.Semaphore,
+        stopping: Callable[[], bool],
+        writer: ResultWriter,
+        pair: PairResult,
+    ) -> None:
+        """A pair gives up its place among the questions in flight before it waits for the judge."""
+        if pair.output is None and self._task.spec.kind == "run":
+            async with asking:
+                if stopping():
+                    return
+                pair = await self._observe(pair)
+            if pair.output:
+                await uninterrupted(self._keep(judging, pair))
+        await self._store(writer, await judging.score(pair))
+
+    async def _keep(self, judging: Judging, pair: PairResult) -> None:
+        """The answer has been paid for, and the judge may be slow."""
+        await self._pairs.stage(self._task.id, [await judging.put_off(pair)])
 
     async def _observe(self, pair: PairResult) -> PairResult:
         spec, tenant = self._task.spec, self._task.tenant

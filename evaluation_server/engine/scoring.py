@@ -8,17 +8,22 @@ import signal
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.errors import RagmeterError
+from evaluation_server.domain.judge import Judge
 from evaluation_server.domain.pair import Output, PairResult, Scores
 from evaluation_server.domain.task import Signature
+from evaluation_server.engine import plugins
 from evaluation_server.metrics import catalog
 from evaluation_server.metrics.dictionary import UserDictionary
 from evaluation_server.metrics.scorer import Scorer
 from evaluation_server.metrics.tokens import TOKENIZER_VERSION
+
+T = TypeVar("T")
 
 CORES = os.cpu_count() or 1
 
@@ -30,13 +35,23 @@ Outcome = tuple[Scores, dict[str, str]]
 
 
 class Scoring:
-    def __init__(self, dictionary: UserDictionary | None) -> None:
+    def __init__(self, dictionary: UserDictionary | None, judge: Judge) -> None:
+        self.judge = judge
         self._dictionary = dictionary
         self._pool: ProcessPoolExecutor | None = None
 
     def signature(self, metrics: Sequence[str], dataset_hash: str) -> Signature:
         dictionary = self._dictionary.hash if self._dictionary else ""
-        return Signature(catalog.resolve(metrics), TOKENIZER_VERSION, dictionary, dataset_hash)
+        names = catalog.resolve(metrics, lambda: {*self.judge.rubrics, *plugins.installed()})
+        judges = {
+            name: plugins.signature(name) if self.is_plugin(name) else self.judge.signature(name)
+            for name in names
+            if catalog.is_free(name) or catalog.parse(name).entry.function is None
+        }
+        return Signature(names, TOKENIZER_VERSION, dictionary, dataset_hash, judges)
+
+    def is_plugin(self, metric: str) -> bool:
+        return catalog.is_free(metric) and metric not in self.judge.rubrics
 
     async def warm_up(self, metrics: tuple[str, ...], questions: Sequence[Question]) -> None:
         """Loads the Chinese word cutter if it will be needed. Later on, that pause would count as latency."""
@@ -53,14 +68,14 @@ class Scoring:
         self, metrics: tuple[str, ...], pairs: Sequence[PairResult], parallel: bool = False
     ) -> list[PairResult]:
         work = functools.partial(_score, metrics, self._dictionary, [_case(pair) for pair in pairs])
-        elsewhere = self._in_process if parallel or any(map(_is_heavy, pairs)) else asyncio.to_thread
+        elsewhere = self.in_process if parallel or any(map(_is_heavy, pairs)) else asyncio.to_thread
         return [_scored(pair, outcome) for pair, outcome in zip(pairs, await elsewhere(work), strict=True)]
 
     def close(self) -> None:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    async def _in_process(self, work: Callable[[], list[Outcome]]) -> list[Outcome]:
+    async def in_process(self, work: Callable[[], T]) -> T:
         if self._pool is None:
             # Forking a process with RPCs in flight crashes it.
             self._pool = ProcessPoolExecutor(CORES, multiprocessing.get_context("spawn"), _follow_parent)
@@ -69,6 +84,11 @@ class Scoring:
         except BrokenExecutor as error:
             self._pool = None
             raise RagmeterError("A scoring process died, perhaps for lack of memory.") from error
+
+
+def computed_here(signature: Signature) -> tuple[str, ...]:
+    """The metrics that need neither a model nor a plugin."""
+    return tuple(name for name in signature.metrics if name not in signature.judges)
 
 
 def _is_heavy(pair: PairResult) -> bool:
@@ -92,6 +112,8 @@ _scorer = functools.lru_cache(maxsize=64)(Scorer)
 def _score(
     metrics: tuple[str, ...], dictionary: UserDictionary | None, cases: Sequence[Case]
 ) -> list[Outcome]:
+    if not metrics:
+        return [(Scores(), {}) for _ in cases]
     scorer, outcomes = _scorer(metrics, dictionary), []
     for case in cases:
         failures: dict[str, str] = {}

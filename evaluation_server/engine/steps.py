@@ -1,5 +1,6 @@
 """The steps of a task. Every runner goes through these, and each is safe to repeat."""
 
+import asyncio
 import logging
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from evaluation_server.domain.store import Store
 from evaluation_server.domain.task import Phase, Status, Task, now
 from evaluation_server.domain.totals import Totals
 from evaluation_server.engine.executor import Executor
+from evaluation_server.engine.judging import Judging, unscored_pages
 from evaluation_server.engine.knowledge import TemporaryKnowledge
 from evaluation_server.engine.pages import pair_pages
 from evaluation_server.engine.scoring import Scoring
@@ -33,7 +35,7 @@ class Steps:
     async def prepare(self, task: Task) -> str:
         """Returns the id of the knowledge base to ask."""
         knowledge_base_id = task.spec.knowledge_base_id
-        if task.spec.kind == "run" and not task.spec.in_place and _has_questions_to_ask(task):
+        if task.spec.kind == "run" and not task.spec.in_place and await self._has_questions_to_ask(task):
             knowledge_base_id = await self.knowledge.provide(task)
         await self._enter(task, "evaluating")
         return knowledge_base_id
@@ -51,9 +53,9 @@ class Steps:
         except StoreError:
             await self.knowledge.release_without_store(task)
             raise
-        await self._score_omitted_stages(task)
+        amended = await self._score_omitted_stages(task, stopped=task.cancel_requested or bool(error))
         latency = await self.store.pairs.latency(task.id)
-        failure = await self.store.pairs.first_failure(task.id) if task.totals.failed else None
+        failure = await self.store.pairs.first_failure(task.id) if task.totals.failed or amended else None
 
         def end(stored: Task) -> None:
             stored.check_held_by(task.owner)
@@ -71,21 +73,36 @@ class Steps:
 
         return await self.store.tasks.update(task.id, change)
 
-    async def _score_omitted_stages(self, task: Task) -> None:
+    async def _has_questions_to_ask(self, task: Task) -> bool:
+        asked = task.totals.with_output if task.retry_through else task.totals.finished
+        if task.spec.signature.judges:
+            # Answers that were stored while they waited for the judge.
+            async for page in unscored_pages(self.store.pairs, task):
+                if not all(pair.output for pair in page):
+                    return True
+                asked += len(page)
+        return asked < task.total
+
+    async def _score_omitted_stages(self, task: Task, stopped: bool) -> bool:
         """A system that leaves out its list or answer when it has none must not raise its mean by that.
 
         Whether it has such a stage at all shows only across its replies, so this waits for the end.
         """
-        totals, metrics = task.totals, task.spec.signature.metrics
+        totals = task.totals
         mixed = any(0 < count < totals.with_output for count in (totals.with_ranking, totals.with_answer))
         if task.spec.kind != "run" or not mixed:
-            return
+            return False
+        judging = Judging(task, self.scoring, self.store.pairs)
+        # A task that is being stopped does not wait for the judge.
+        score = judging.put_off if stopped else judging.score
         async for page in pair_pages(self.store.pairs, task.id, contexts=True):
-            amended = []
-            for pair in page:
-                if pair.output and (output := _with_empty_stages(pair.output, totals)) != pair.output:
-                    amended.append(await self.scoring.one(metrics, replace(pair, output=output)))
-            await self.store.pairs.amend(task.id, task.owner, amended)
+            changed = [
+                replace(pair, output=output, metric_errors={})
+                for pair in page
+                if pair.output and (output := _with_empty_stages(pair.output, totals)) != pair.output
+            ]
+            await self.store.pairs.amend(task.id, task.owner, await asyncio.gather(*map(score, changed)))
+        return True
 
 
 def explain(error: BaseException, task_id: str) -> str:
@@ -93,11 +110,6 @@ def explain(error: BaseException, task_id: str) -> str:
         return str(error)
     log.error("unexpected error in a task", exc_info=error, extra={"task_id": task_id})
     return f"Unexpected {type(error).__name__}; the server's log has the details."
-
-
-def _has_questions_to_ask(task: Task) -> bool:
-    asked = task.totals.with_output if task.retry_through else task.totals.finished
-    return asked < task.total
 
 
 def _with_empty_stages(output: Output, totals: Totals) -> Output:

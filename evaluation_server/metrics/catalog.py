@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from evaluation_server.domain.errors import InvalidInput, Reason
@@ -56,6 +56,11 @@ CATALOG = {
     "rougelsum": Entry("generation", rouge.rouge_lsum, _ROUGE | {"exclusive": FLAG}),
     "exact_match": Entry("generation", exact.exact_match, _WORDS),
     "contains": Entry("generation", exact.contains, _WORDS),
+    "correctness": Entry("generation", None),
+    "faithfulness": Entry("generation", None),
+    "answer_relevance": Entry("generation", None),
+    "context_relevance": Entry("retrieval", None),
+    "semantic_similarity": Entry("generation", None),
 }
 
 _RANKING_SET = ("precision", "recall", "ndcg3", "ndcg10", "mrr", "map")
@@ -79,28 +84,51 @@ SETS = {
 }
 
 _NAME = re.compile(r"(?P<stem>[a-z][a-z_ @-]*+)(?P<number>[0-9]{1,9})? *(?:\((?P<options>.*)\))?")
+_ADDED_NAME = re.compile(r"[a-z][a-z0-9_]{0,63}")
 _SEPARATORS = re.compile(r"[-_ @]")
 _LONGEST_NAME = 200
 
 
-def resolve(names: Sequence[str]) -> tuple[str, ...]:
-    """Canonical names in the order given, with sets expanded. No names at all means the default set."""
+def resolve(names: Sequence[str], others: Callable[[], Collection[str]] = tuple) -> tuple[str, ...]:
+    """Canonical names in the order given, with sets expanded. No names at all means the default set.
+
+    `others` gives the metrics that users have added. It is called only for a name that is not ours.
+    """
     expanded = [member for name in names or ["default"] for member in SETS.get(name.strip().lower(), [name])]
-    return tuple(dict.fromkeys(parse(name).name for name in expanded))
+    return tuple(
+        dict.fromkeys(parse(name).name if _find(name) else _other(name, others()) for name in expanded)
+    )
 
 
-@functools.lru_cache(maxsize=256)
-def parse(name: str) -> Metric:
+def is_free(name: str) -> bool:
+    """Whether a rubric or a plugin may have this name."""
+    return bool(_ADDED_NAME.fullmatch(name)) and name not in SETS and not _find(name)
+
+
+def _other(name: str, others: Collection[str]) -> str:
+    if (spelled := _SEPARATORS.sub("_", name.strip().lower())) not in others:
+        raise _unknown(name, others)
+    return spelled
+
+
+def _find(name: str) -> tuple[str, int | None, str] | None:
+    """The stem, number and options of a name in the catalog."""
     parts = _NAME.fullmatch(name.strip().lower()) if len(name) <= _LONGEST_NAME else None
     stems = {stem.replace("_", ""): stem for stem in CATALOG}
     stem = stems.get(_SEPARATORS.sub("", parts["stem"])) if parts else None
     if parts is None or stem is None:
-        raise _unknown(name)
-    entry = CATALOG[stem]
+        return None
     number = int(parts["number"]) if parts["number"] else None
-    if not _takes(entry, number):
-        raise _unknown(name)
-    given = _options(name, entry, parts["options"] or "")
+    return (stem, number, parts["options"] or "") if _takes(CATALOG[stem], number) else None
+
+
+@functools.lru_cache(maxsize=256)
+def parse(name: str) -> Metric:
+    if not (found := _find(name)):
+        raise _unknown(name, ())
+    stem, number, options = found
+    entry = CATALOG[stem]
+    given = _options(name, entry, options)
     if stem == "bleu":
         number = _bleu_order(name, number, given)
     shown = ",".join(f"{key}={entry.options[key].show(value)}" for key, value in sorted(given.items()))
@@ -152,8 +180,8 @@ def _invalid(name: str, problem: str) -> InvalidInput:
     return InvalidInput(f"In the metric {name!r}, {problem}.", Reason.UNKNOWN_METRIC)
 
 
-def _unknown(name: str) -> InvalidInput:
-    known = ", ".join(_describe(stem, entry.number) for stem, entry in CATALOG.items())
+def _unknown(name: str, others: Collection[str]) -> InvalidInput:
+    known = ", ".join([*(_describe(stem, entry.number) for stem, entry in CATALOG.items()), *sorted(others)])
     return InvalidInput(
         f"Unknown metric {name[:_LONGEST_NAME]!r}. Known metrics: {known}. K is a depth, as in ndcg10. "
         f"Sets: {', '.join(SETS)}.",

@@ -57,14 +57,16 @@ class ChatModel(Endpoint):
             body["response_format"] = {"type": "json_schema", "json_schema": wanted}
         reply = await self._post("/chat/completions", body, _Reply)
         choice = reply.choices[0]
-        return Completion(self._text(choice), choice.finish_reason or "", self._usage(reply.usage))
+        return Completion(
+            self._text(choice, schema is None), choice.finish_reason or "", self._usage(reply.usage)
+        )
 
-    def _text(self, choice: _Choice) -> str:
+    def _text(self, choice: _Choice, required: bool) -> str:
         if choice.finish_reason in ("error", "abort"):
             raise Unavailable(f"{self.label} failed part of the way through its reply.")
         text = choice.message.refusal or choice.message.content
         # A reasoning model may spend the whole limit before its first word.
-        if text is None and choice.finish_reason not in ("length", "content_filter"):
+        if required and text is None and choice.finish_reason not in ("length", "content_filter"):
             raise BackendError(f"{self.label} replied without any text.")
         return text or ""
 

@@ -35,6 +35,10 @@ class Endpoint:
         self._model = config.model or name
         self._http = HttpClient(self.label, secrets, config.timeout, headers)
 
+    def quote(self, text: str) -> str:
+        """The start of what the model said, fit for a message."""
+        return self._http.quote(text)
+
     async def close(self) -> None:
         await self._http.close()
 

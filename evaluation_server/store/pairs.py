@@ -14,7 +14,7 @@ from evaluation_server.domain.task import Event, EventKind, Latency, Task
 from evaluation_server.store.database import Repository, last_within_page, reads, writes
 from evaluation_server.store.datasets import dataset_key
 from evaluation_server.store.pair_rows import PairRows, decode_pair, with_contexts
-from evaluation_server.store.schema import pairs, questions, state_events
+from evaluation_server.store.schema import pairs, questions, state_events, tasks
 from evaluation_server.store.tasks import lock_task, save_task
 
 _ROWS = 500
@@ -35,8 +35,11 @@ class PairTable(Repository):
     @writes
     def stage(self, db: Connection, task_id: str, staged: Sequence[PairResult]) -> None:
         rows = PairRows(task_id)
-        for pair in staged:
-            rows.add(pair)
+        if db.scalar(select(tasks.c.visible).where(tasks.c.id == task_id)) is False:
+            for pair in staged:
+                rows.add(pair)
+        else:
+            _stage_among_results(db, lock_task(db, task_id), staged, rows)
         rows.write(db)
 
     @writes
@@ -71,7 +74,10 @@ class PairTable(Repository):
     @reads
     def unscored(self, db: Connection, task: Task, positions: range) -> list[PairResult]:
         if task.spec.kind != "run":
-            return _first(db, task.id, _among(pairs.c.position, positions) & ~_SCORED)
+            return _staged(db, task, positions)
+        staged = _staged(db, task, positions) if task.spec.signature.judges else []
+        if staged:
+            positions = range(positions.start, staged[0].position)
         query = (
             select(questions.c.position, questions.c.body)
             .where(
@@ -82,7 +88,9 @@ class PairTable(Repository):
             .order_by(questions.c.position)
             .limit(_ROWS)
         )
-        return [PairResult(position, _decode_question(body)) for position, body in db.execute(query)]
+        unasked = [PairResult(position, _decode_question(body)) for position, body in db.execute(query)]
+        # A page has no gaps, since the next one starts after its last pair.
+        return unasked or [pair for at, pair in enumerate(staged) if pair.position == staged[0].position + at]
 
     @reads
     def to_retry(self, db: Connection, task: Task, positions: range) -> list[PairResult]:
@@ -130,6 +138,24 @@ def _open_for_results(
     task.check_held_by(owner)
     stored = db.execute(_STORED, {"task_id": task_id, "positions": [pair.position for pair in results]})
     return task, {row.position: row for row in stored}, PairRows(task_id)
+
+
+def _stage_among_results(db: Connection, task: Task, staged: Sequence[PairResult], rows: PairRows) -> None:
+    """An output takes the place of a failure that is being retried, and of no other result."""
+    found = db.execute(_STORED, {"task_id": task.id, "positions": [pair.position for pair in staged]})
+    stored = {row.position: row for row in found}
+    for pair in staged:
+        if (earlier := stored.get(pair.position)) is None:
+            rows.add(pair)
+        elif earlier.failed and earlier.sequence <= task.retry_through:
+            task.totals.remove(decode_pair(earlier.body))
+            task.totals.add(pair)
+            rows.add(pair, earlier.sequence, earlier.event)
+            save_task(db, task)
+
+
+def _staged(db: Connection, task: Task, positions: range) -> list[PairResult]:
+    return _first(db, task.id, _among(pairs.c.position, positions) & ~_SCORED)
 
 
 def _among(position: ColumnElement[int], positions: range) -> ColumnElement[bool]:
