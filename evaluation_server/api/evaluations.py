@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from evaluation_server.api.auth import caller, tenant
+from evaluation_server.api.comparisons import Analyst
 from evaluation_server.api.paging import Page
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.errors import InvalidInput
@@ -38,6 +39,7 @@ class EvaluationServicer(EvaluationServiceServicer):
         self._store = steps.store
         self._admission = admission
         self._control = control
+        self._analyst = Analyst(steps.store.pairs, control)
         self._feeds = Feeds(steps, control, lambda event: to_message(rpc.WatchEvaluationResponse, event))
 
     async def Evaluation(self, request: rpc.EvaluationRequest, context: RpcContext) -> rpc.EvaluationResponse:
@@ -82,7 +84,7 @@ class EvaluationServicer(EvaluationServiceServicer):
         self, request: rpc.ListPairResultsRequest, context: RpcContext
     ) -> rpc.ListPairResultsResponse:
         task = await self._task(request.task_id)
-        page = Page(request, f"pairs {task.id}", int)
+        page = Page[int](request, f"pairs {task.id}", int)
         pairs = await self._store.pairs.page(task.id, page.after or 0, page.size, request.include_contexts)
         more = pairs and await self._store.pairs.page(task.id, pairs[-1].position + 1, 1, False)
         fields = {"pairs": pairs, "next_page_token": page.token(pairs[-1].position + 1) if more else ""}
@@ -125,6 +127,18 @@ class EvaluationServicer(EvaluationServiceServicer):
     ) -> rpc.RescoreEvaluationResponse:
         task = await self._admission.rescore(await self._task(request.task_id), _score_request(request))
         return rpc.RescoreEvaluationResponse(task=await self._view(task))
+
+    async def CompareEvaluations(
+        self, request: rpc.CompareEvaluationsRequest, context: RpcContext
+    ) -> rpc.CompareEvaluationsResponse:
+        return await self._analyst.compare(request)
+
+    async def DiagnoseEvaluation(
+        self, request: rpc.DiagnoseEvaluationRequest, context: RpcContext
+    ) -> rpc.DiagnoseEvaluationResponse:
+        return to_message(
+            rpc.DiagnoseEvaluationResponse, {"diagnosis": await self._analyst.diagnose(request)}
+        )
 
     async def _task(self, task_id: str) -> Task:
         return await self._control.get(tenant(), task_id)

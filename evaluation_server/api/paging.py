@@ -22,7 +22,7 @@ class PageRequest(Protocol):
 
 
 class Page(Generic[T]):
-    def __init__(self, request: PageRequest, listing: str, cursor_type: type[T]) -> None:
+    def __init__(self, request: PageRequest, listing: str, cursor_type: Any) -> None:
         if request.page_size < 0:
             raise InvalidInput("page_size is negative. Give up to 1,000, or leave it out.")
         self.size = min(request.page_size or _DEFAULT_SIZE, _LARGEST_SIZE)

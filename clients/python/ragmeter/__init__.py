@@ -16,7 +16,9 @@ from ragmeter.errors import (
 from ragmeter.handle import AsyncHandle, Event
 from ragmeter.messages import to_dict
 from ragmeter.values import (
+    Comparison,
     Dataset,
+    Diagnosis,
     Evaluation,
     EventKind,
     Output,
@@ -32,8 +34,10 @@ __all__ = [
     "AsyncClient",
     "AsyncHandle",
     "Client",
+    "Comparison",
     "Dataset",
     "DeadlineExceededError",
+    "Diagnosis",
     "Evaluation",
     "Event",
     "EventKind",

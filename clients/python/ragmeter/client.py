@@ -1,5 +1,6 @@
 """The asyncio client. The blocking one runs this same code."""
 
+import dataclasses
 import os
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self
@@ -10,7 +11,7 @@ from ragmeter.handle import AsyncHandle, new_request_id
 from ragmeter.messages import batches, to_message, to_value
 from ragmeter.transport import AsyncioTransport, BlockingTransport
 from ragmeter.v1 import dataset_pb2, evaluation_pb2
-from ragmeter.values import Dataset, Evaluation, Params, Passage, Question, RecordedOutput
+from ragmeter.values import Comparison, Dataset, Evaluation, Params, Passage, Question, RecordedOutput
 
 Fields = Mapping[str, Any]
 
@@ -96,6 +97,31 @@ class AsyncClient:
                 yield evaluation_pb2.ScoreOutputsRequest(outputs=batch)
 
         return self.handle((await self._calls.send("ScoreOutputs", requests, _repeatable(outputs))).task.id)
+
+    async def compare(
+        self, baseline: str, *candidates: str, metrics: Sequence[str] = (), regression_limit: int = 0
+    ) -> list[Comparison]:
+        """One for each candidate, with all of its regressions unless there is a limit. Takes task ids."""
+
+        async def ask(task_ids: Sequence[str], offset: int) -> list[Comparison]:
+            fields = {
+                "baseline_task_id": baseline,
+                "candidate_task_ids": task_ids,
+                "metrics": metrics,
+                "regression_offset": offset,
+                "regression_limit": regression_limit and regression_limit - offset,
+            }
+            request = to_message(evaluation_pb2.CompareEvaluationsRequest, fields)
+            return list(map(to_value, (await self._calls.call("CompareEvaluations", request)).comparisons))
+
+        comparisons = []
+        for comparison in await ask(candidates, 0):
+            regressions, count = comparison.regressions, comparison.regression_count
+            while len(regressions) < min(count, regression_limit or count):
+                [rest] = await ask([comparison.candidate.task_id], len(regressions))
+                regressions, count = (*regressions, *rest.regressions), rest.regression_count
+            comparisons.append(dataclasses.replace(comparison, regressions=regressions))
+        return comparisons
 
     def evaluations(self) -> AsyncIterator[Evaluation]:
         """Newest first."""

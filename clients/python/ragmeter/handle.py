@@ -12,7 +12,7 @@ from ragmeter.errors import DeadlineExceededError
 from ragmeter.messages import to_message, to_value
 from ragmeter.table import table_of
 from ragmeter.v1 import evaluation_pb2 as rpc
-from ragmeter.values import Evaluation, PairResult, Status, Task, WatchEvaluationResponse
+from ragmeter.values import Diagnosis, Evaluation, PairResult, Status, Task, WatchEvaluationResponse
 
 Event = WatchEvaluationResponse
 
@@ -67,6 +67,12 @@ class AsyncHandle:
         """A pyarrow.Table with a row for each pair and a column for each metric. Needs pyarrow."""
         metrics = list((await self.result()).scored)
         return table_of([pair async for pair in self.pairs(include_contexts)], metrics)
+
+    async def diagnose(self, worst_limit: int = 0) -> Diagnosis:
+        """How many pairs each stage failed, and the worst questions: 10 of them by default."""
+        request = rpc.DiagnoseEvaluationRequest(task_id=self.id, worst_limit=worst_limit)
+        diagnosis: Diagnosis = to_value((await self._calls.call("DiagnoseEvaluation", request)).diagnosis)
+        return diagnosis
 
     async def cancel(self) -> Task:
         return await self._task("CancelEvaluation", rpc.CancelEvaluationRequest(task_id=self.id))

@@ -1,0 +1,120 @@
+"""Lays a candidate's pairs beside the baseline's, by question id."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from evaluation_server.compare.comparability import mismatch
+from evaluation_server.compare.leads import lead_metrics
+from evaluation_server.compare.measure import Measure, count_left_out, measure
+from evaluation_server.compare.sheet import BACKEND_ERROR, MISSING, Row, Sheet
+from evaluation_server.compare.slices import Groups, slices_of
+from evaluation_server.compare.statistics import Floats, differences
+from evaluation_server.domain.comparison import LeftOut, Stage
+
+
+class Loss(NamedTuple):
+    """A question that got worse, with its positions in the baseline and the candidate."""
+
+    id: str
+    stage: Stage
+    positions: tuple[int, int]
+
+
+class Pairing:
+    def __init__(self, baseline: Sheet, candidate: Sheet, names: Sequence[str]) -> None:
+        self.ids = list(baseline.rows | candidate.rows)
+        self._shared = {
+            place: (baseline.rows[question_id], candidate.rows[question_id])
+            for place, question_id in enumerate(self.ids)
+            if question_id in baseline.rows and question_id in candidate.rows
+        }
+        before, after = baseline.columns(self.ids), candidate.columns(self.ids)
+        self._columns = {
+            name: (before[name], after[name]) for name in names if name in before and name in after
+        }
+        self._replies = (self._replied(baseline), self._replied(candidate))
+        self._ranking_metrics = baseline.evaluation.metric.retrieval_metrics
+        self.leads = lead_metrics(baseline.evaluation, self._columns)
+        self._check(baseline.evaluation.task.id, candidate.evaluation.task.id)
+
+    def totals(self) -> dict[str, Measure]:
+        return {name: measured for name, sides in self._columns.items() if (measured := measure(*sides))}
+
+    def within(self, places: Sequence[int], totals: dict[str, Measure]) -> dict[str, Measure]:
+        chosen = np.array(places)
+        return {
+            name: measured
+            for name, (before, after) in self._columns.items()
+            if (measured := measure(before[chosen], after[chosen], totals.get(name)))
+        }
+
+    def reliability(self) -> Measure | None:
+        """Replying at all, as if it were a metric."""
+        before, after = (np.where(marks == BACKEND_ERROR, 0.0, marks) for marks in self._replies)
+        return measure(before, after)
+
+    def left_out(self) -> LeftOut:
+        return count_left_out(
+            [*self._replies, *(side for name in self.leads for side in self._columns[name])]
+        )
+
+    def slices(self) -> Groups:
+        return slices_of(
+            (place, before.language, before.tags or after.tags)
+            for place, (before, after) in self._shared.items()
+        )
+
+    def losses(self) -> list[Loss]:
+        """Worst first."""
+        fall, ranking_fall = np.zeros(len(self.ids)), np.zeros(len(self.ids))
+        for name in self.leads:
+            before, after = self._columns[name]
+            drop = np.where(np.minimum(before, after) >= 0, differences(after, before), 0.0).clip(0)
+            fall += drop
+            if name in self._ranking_metrics:
+                ranking_fall += drop
+        fall[(self._replies[0] > 0) & (self._replies[1] == BACKEND_ERROR)] = np.inf
+        places = np.argsort(-fall, kind="stable")[: np.count_nonzero(fall)].tolist()
+        return [self._loss(place, ranking_fall[place] > 0) for place in places]
+
+    def _loss(self, place: int, ranking_fell: bool) -> Loss:
+        before, after = self._shared[place]
+        stage = after.stage if after.stage.is_failure else _stage_that_slipped(before, after, ranking_fell)
+        return Loss(self.ids[place], stage, (before.position, after.position))
+
+    def _replied(self, sheet: Sheet) -> Floats:
+        rows = map(sheet.rows.get, self.ids)
+        return np.array(
+            [
+                MISSING if row is None else BACKEND_ERROR if row.stage is Stage.BACKEND_ERROR else 1.0
+                for row in rows
+            ]
+        )
+
+    def _check(self, *task_ids: str) -> None:
+        baseline, candidate = task_ids
+        if not self._shared:
+            raise mismatch(
+                baseline, candidate, "no question id has a result in both. Evaluate both on one dataset."
+            )
+        for place, (before, after) in self._shared.items():
+            if before.fingerprint != after.fingerprint:
+                raise mismatch(
+                    baseline,
+                    candidate,
+                    f"they are of different datasets, for question {self.ids[place]!r} has another text, "
+                    "other references or other relevant passages. Give both the same ground truth.",
+                )
+        if not self._columns and not self.left_out().backend_error:
+            raise mismatch(baseline, candidate, "no metric has scores in both. `ragmeter show ID` tells why.")
+
+
+def _stage_that_slipped(before: Row, after: Row, ranking_fell: bool) -> Stage:
+    """For a question that got worse without failing outright."""
+    if not ranking_fell:
+        return Stage.ANSWERED_BADLY
+    if after.found >= before.found:
+        return Stage.RANKED_LOW
+    return Stage.DROPPED if after.dropped > before.dropped else Stage.NOT_FOUND

@@ -1,0 +1,63 @@
+"""The language of a text, told roughly by its script."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import regex
+
+_NAMES = {
+    "en": "Latin script",
+    "zh": "Chinese",
+    "ja": "Japanese",
+    "ko": "Korean",
+    "ru": "Cyrillic script",
+    "ar": "Arabic script",
+    "hi": "Devanagari script",
+    "th": "Thai script",
+    "he": "Hebrew script",
+    "el": "Greek script",
+    "": "other",
+}
+# In order of precedence: Korean may have Han characters.
+_SCRIPTS = {
+    "ko": regex.compile(r"\p{Hangul}"),
+    "zh": regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]"),
+    **{
+        code: regex.compile(rf"\p{{{_NAMES[code].split()[0]}}}{{2,}}")
+        for code in ("ru", "ar", "hi", "th", "he", "el")
+    },
+}
+_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
+_LATIN = regex.compile(r"\p{Latin}")
+# Any language quotes Latin names, so only the words that hold an English sentence together speak for it.
+_ENGLISH = regex.compile(
+    r"\b(?:what|who|whom|whose|which|when|where|why|how|is|are|was|were|do|does|did|can|has|have"
+    r"|the|of|in|to|for|and|define|explain|mean|means)\b",
+    regex.IGNORECASE | regex.ASCII,
+)
+_CHINESE_GRAMMAR = regex.compile(r"什[么麼]|怎[么麼样樣]|如何|多少|[是吗嗎呢哪谁誰]|[はがをか]")
+_LOWER_CASE_WORD = regex.compile(r"(?<!\p{Latin})[\p{Latin}&&\p{Ll}]{2,}", regex.VERSION1)
+_SAMPLE = 200
+
+
+def count_languages(texts: Iterable[str]) -> dict[str, int]:
+    return dict(Counter(_NAMES[language_of(text)] for text in texts).most_common())
+
+
+def language_of(text: str) -> str:
+    """The code of the commonest language in the text's script, or "" when the script is not known."""
+    text = text[:_SAMPLE]
+    if not text.isascii():
+        for code, pattern in _SCRIPTS.items():
+            if (count := len(pattern.findall(text))) and not _only_quotes(text, count):
+                return "ja" if code == "zh" and _KANA.search(text) else code
+    return "en" if _LATIN.search(text) else ""
+
+
+def _only_quotes(text: str, foreign: int) -> bool:
+    """Whether a text with this many foreign words or syllables is in the Latin script all the same."""
+    if _CHINESE_GRAMMAR.search(text) and not _ENGLISH.match(text):
+        return False
+    if _ENGLISH.match(text) and text.rstrip(" ?.!")[-1].isascii():
+        return True
+    return len(_ENGLISH.findall(text)) + len(_LOWER_CASE_WORD.findall(text)) / 2 > foreign
