@@ -48,7 +48,10 @@ def _read(path: Path) -> str:
         raise InvalidInput(
             f"Cannot read the user dictionary {path}: {error.strerror}. Correct the user_dictionary setting."
         ) from error
-    encoding = chardet.detect(content, include_encodings=_ENCODINGS, no_match_encoding="gb18030")["encoding"]
+    # Without an ending, other text can pass for UTF-8 that was cut short.
+    encoding = chardet.detect(content + b"\n" * 4, include_encodings=_ENCODINGS, no_match_encoding="gb18030")[
+        "encoding"
+    ]
     try:
         return content.decode(encoding or "utf-8")
     except UnicodeError:
