@@ -8,6 +8,7 @@ import pytest
 # Tests start processes while gRPC threads run, and its fork handlers would stall on that.
 os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
 pytest.register_assert_rewrite("tests.support")
+pytest_plugins = ["tests.support.cluster"]
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -46,14 +47,29 @@ def backend():
 
 
 @pytest.fixture
-def start_service(tmp_path, backend):
+def runner(request, cli):
+    """Under `both_runners`, every server that `cli` starts is once a replica with a worker."""
+    kind = getattr(request, "param", "local")
+    if kind == "cluster":
+        cli.env |= request.getfixturevalue("cluster_settings")
+        cli.workers_per_server = 1
+    return kind
+
+
+@pytest.fixture
+def start_service(tmp_path, backend, runner, cli):
     """Takes the text of a ragmeter.toml, by default one with `backend`, and gives a client."""
     from tests.support.service import running_service
 
+    def start(toml=None):
+        toml = backend.toml() if toml is None else toml
+        if runner == "local":
+            return stack.enter_context(running_service(tmp_path / "data", toml))
+        cli.configure(toml)
+        return cli.client(cli.serve())
+
     with ExitStack() as stack:
-        yield lambda toml=None: stack.enter_context(
-            running_service(tmp_path / "data", backend.toml() if toml is None else toml)
-        )
+        yield start
 
 
 @pytest.fixture

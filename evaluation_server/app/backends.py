@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 from evaluation_server.app.listening import new_server, private_socket
+from evaluation_server.app.storage import folder_id
 from evaluation_server.backends.grpc_backend import StubBackend
 from evaluation_server.backends.stubs import Stubs
 from evaluation_server.config.connections import GrpcBackend
@@ -52,11 +53,17 @@ class BackendRegistry:
                 config = self.configs[name]
                 stubs = Stubs(await self._reach(config), self._settings.limits.message_bytes)
                 self._resources.push_async_callback(stubs.close)
-                self._opened[name] = StubBackend(stubs, config, config.location)
+                self._opened[name] = StubBackend(stubs, config, self._location(config))
             return self._opened[name]
 
     async def close(self) -> None:
         await self._resources.aclose()
+
+    def _location(self, config: BackendConfig) -> str:
+        """The built-in backends of two data folders are two systems, even under the same path."""
+        if not isinstance(config, BuiltinSection):
+            return config.location
+        return f"the built-in backend of data folder {folder_id(self._folder)}"
 
     async def _reach(self, config: BackendConfig) -> GrpcBackend:
         if isinstance(config, GrpcBackend):

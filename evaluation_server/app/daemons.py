@@ -9,8 +9,9 @@ from evaluation_server.api.auth import SharedKeyInterceptor
 from evaluation_server.api.discovery import add_discovery
 from evaluation_server.app.backends import builtin_backend
 from evaluation_server.app.listening import listen, new_server
-from evaluation_server.app.service import SERVICES, open_service
-from evaluation_server.app.steps import user_dictionary
+from evaluation_server.app.runners import cluster_of
+from evaluation_server.app.service import SERVICES, new_planner, open_service
+from evaluation_server.app.steps import open_steps, user_dictionary
 from evaluation_server.app.storage import data_folder
 from evaluation_server.config.settings import Settings
 from evaluation_server.domain.errors import InvalidInput
@@ -61,6 +62,22 @@ async def serve(settings: Settings) -> None:
                 await stop.wait()
                 log.info("draining")
                 await health.enter_graceful_shutdown()
+
+
+async def work(settings: Settings) -> None:
+    stop, cluster = stop_signal(), cluster_of(settings)
+    from evaluation_server.scaleout.activities import Activities
+    from evaluation_server.scaleout.worker import running_worker
+
+    async with open_steps(settings) as (steps, backends):
+        for name in settings.backends:
+            await backends.open(name)
+        with ExitStack() as stack:
+            expose_metrics(settings, steps.stats, stack)
+            async with running_worker(cluster, Activities(steps, new_planner(steps)), settings.drain_seconds):
+                log.info("working", extra={"task_queue": cluster.task_queue})
+                await stop.wait()
+                log.info("draining")
 
 
 async def serve_backend(settings: Settings, address: str) -> None:

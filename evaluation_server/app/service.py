@@ -13,6 +13,7 @@ from evaluation_server.api.datasets import DatasetServicer
 from evaluation_server.api.evaluations import EvaluationServicer
 from evaluation_server.app.backends import BackendRegistry
 from evaluation_server.app.listening import new_server
+from evaluation_server.app.runners import new_runner
 from evaluation_server.app.steps import open_steps
 from evaluation_server.config.settings import Settings
 from evaluation_server.domain.dataset import SAMPLE_DATASET_ID, DatasetInfo
@@ -20,7 +21,6 @@ from evaluation_server.engine.admission import Admission
 from evaluation_server.engine.control import Control
 from evaluation_server.engine.janitor import Janitor
 from evaluation_server.engine.library import Library, UploadPart
-from evaluation_server.engine.local import LocalRunner
 from evaluation_server.engine.planning import Planner
 from evaluation_server.engine.scheduler import Scheduler
 from evaluation_server.engine.steps import Steps
@@ -45,7 +45,7 @@ class Service:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        janitor = Janitor(self.steps, self.scheduler)
+        janitor = Janitor(self.steps)
 
         async def tidy() -> None:
             # A command that only reads must not contact a backend.
@@ -71,15 +71,19 @@ class Service:
 @asynccontextmanager
 async def open_service(settings: Settings, private: bool) -> AsyncIterator[Service]:
     async with open_steps(settings) as (steps, backends):
-        scheduler = Scheduler(steps, LocalRunner(steps, settings.drain_seconds))
-        library = Library(steps.store.datasets, settings.limits, _read_sample)
-        planner = Planner(backends, library, steps.scoring, settings.limits)
+        scheduler = Scheduler(steps, await new_runner(settings, steps, private))
+        planner = new_planner(steps)
         admission = Admission(steps.store, planner, scheduler)
         control = Control(steps, planner, scheduler, admission)
         server = new_server(settings.limits.message_bytes, [AuthInterceptor(steps.store.keys, private)])
         add_EvaluationServiceServicer_to_server(EvaluationServicer(steps, admission, control), server)
-        add_DatasetServiceServicer_to_server(DatasetServicer(library), server)
+        add_DatasetServiceServicer_to_server(DatasetServicer(planner.library), server)
         yield Service(steps, backends, scheduler, control, server, private)
+
+
+def new_planner(steps: Steps) -> Planner:
+    library = Library(steps.store.datasets, steps.limits, _read_sample)
+    return Planner(steps.backends, library, steps.scoring, steps.limits)
 
 
 def _read_sample() -> tuple[DatasetInfo, UploadPart]:

@@ -1,12 +1,14 @@
 """The data folder, and the store in it."""
 
 import asyncio
+import secrets
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+from evaluation_server.config.base import Secrets
 from evaluation_server.config.settings import Settings
 from evaluation_server.domain.errors import InvalidInput, StoreError
 from evaluation_server.domain.store import Keys, Store
@@ -31,12 +33,20 @@ def data_folder(settings: Settings) -> Iterator[Path]:
 
 @asynccontextmanager
 async def configured_store(settings: Settings, folder: Path) -> AsyncIterator[Store]:
-    if settings.database and not settings.in_memory:
-        raise InvalidInput('database must be ":memory:", or left out for SQLite in the data folder.')
+    url = Secrets().reveal(settings.database) if settings.database and not settings.in_memory else ""
     async with AsyncExitStack() as stack:
         with _explained(folder):
-            store = await stack.enter_async_context(open_store(folder, settings.in_memory))
+            store = await stack.enter_async_context(open_store(folder, url, settings.in_memory))
         yield store
+
+
+def folder_id(folder: Path) -> str:
+    with _explained(folder), (folder / "id").open("a+") as file:
+        # Processes that race each append a line, and the first line counts.
+        if not file.tell():
+            file.write(f"{secrets.token_hex(6)}\n")
+        file.seek(0)
+        return file.readline().strip()
 
 
 def with_keys(settings: Settings, work: Callable[[Keys], Awaitable[T]]) -> T:

@@ -1,7 +1,8 @@
-"""The two asyncio patterns that the engine and the store rely on."""
+"""The asyncio patterns that the other layers share."""
 
 import asyncio
 from collections.abc import AsyncIterable, Awaitable, Callable
+from contextlib import suppress
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -20,6 +21,13 @@ async def uninterrupted(work: Awaitable[T]) -> T:
         future.exception()
         raise cancellation
     return future.result()
+
+
+async def happens_within(event: asyncio.Event, seconds: float) -> bool:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+    return event.is_set()
 
 
 async def for_each(items: AsyncIterable[T], handle: Callable[[T], Awaitable[None]], bound: int) -> None:

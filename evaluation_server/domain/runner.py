@@ -4,11 +4,16 @@ from typing import Protocol
 
 from evaluation_server.domain.task import Task
 
+# An owner with this prefix is a workflow, not a process, and so outlives any process.
+CLUSTER_OWNER = "cluster-"
+
 
 class Runner(Protocol):
-    @property
-    def owner(self) -> str:
-        """The name under which its tasks are held in the store."""
+    def new_owner(self) -> str:
+        """The name to store on a task that it is to run. Only its bearer may write to the task."""
+
+    def holds(self, owner: str) -> bool:
+        """Whether tasks with this owner are its to run."""
 
     async def run(self, task: Task) -> None:
         """Returns when the task has ended, or when `drain` has let go of it."""

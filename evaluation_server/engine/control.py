@@ -5,6 +5,8 @@ import logging
 from collections.abc import Sequence
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from evaluation_server.domain.concurrency import uninterrupted
 from evaluation_server.domain.errors import Conflict, RagmeterError, shutting_down, task_not_found
 from evaluation_server.domain.evaluation import Evaluation
@@ -47,7 +49,7 @@ class Control:
         return task
 
     async def is_interrupted(self, task: Task) -> bool:
-        if task.ended or await self._scheduler.is_live(task):
+        if task.ended or await self._store.presence.alive(task.owner):
             return False
         # Its owner may have ended it and left since it was read.
         latest = await self._store.tasks.get(task.id)
@@ -66,7 +68,7 @@ class Control:
     async def cancel(self, task: Task) -> Task:
         if task.ended:
             return task
-        live = await self._scheduler.is_live(task)
+        live = await self._store.presence.alive(task.owner)
 
         def request_cancel(stored: Task) -> None:
             if not stored.ended:
@@ -89,9 +91,11 @@ class Control:
         await self._check_idle(task, f"`ragmeter watch {task.id}` follows it.")
         await self._admission.check_room(task.tenant)
         await self._planner.check_can_continue(task)
+        location = await _location_now(self._planner, task)
 
         def take_over(stored: Task) -> None:
             self._take_over(stored, task)
+            stored.spec = replace(stored.spec, backend_location=location)
             stored.cancel_requested, stored.error = False, ""
             stored.latency = stored.finished_at = None
             stored.retry_through = stored.sequence
@@ -109,7 +113,7 @@ class Control:
         """Continues the unfinished tasks of dead processes, as far as this one is configured alike."""
         for ticket in await self._store.tasks.unfinished():
             try:
-                if not await self._scheduler.is_live(ticket):
+                if not await self._store.presence.alive(ticket.owner):
                     await self._adopt(await self.get(ticket.tenant, ticket.id), ticket.owner)
             except RagmeterError as error:
                 log.warning("task not continued", extra={"task_id": ticket.id, "error": str(error)})
@@ -117,13 +121,7 @@ class Control:
     async def _adopt(self, task: Task, dead_owner: str) -> None:
         if task.ended or task.owner != dead_owner:
             return
-        await self._planner.check_can_continue(task)
-        if task.spec.kind == "run":
-            backend = await self._steps.backends.get(task.tenant, task.spec.backend)
-            if backend.location != task.spec.backend_location:
-                raise Conflict(
-                    f"Backend {task.spec.backend!r} has moved. If it is the same system, resume the task."
-                )
+        await check_same_setting(self._planner, task)
         await self._store.tasks.update(task.id, lambda stored: self._take_over(stored, task))
 
     def _take_over(self, stored: Task, seen: Task) -> None:
@@ -131,8 +129,24 @@ class Control:
         stored.owner, stored.status, stored.phase = self._scheduler.owner, Status.PENDING, ""
 
     async def _check_idle(self, task: Task, remedy: str) -> None:
-        if not task.ended and await self._scheduler.is_live(task):
+        if not task.ended and await self._store.presence.alive(task.owner):
             raise Conflict(f"Task {task.id} is {task.status.word}. {remedy}")
+
+
+async def check_same_setting(planner: Planner, task: Task) -> None:
+    """For a process that takes up a task unasked. Only a person can tell that a backend merely moved."""
+    await planner.check_can_continue(task)
+    if (location := await _location_now(planner, task)) != task.spec.backend_location:
+        raise Conflict(
+            f"Backend {task.spec.backend!r} was {task.spec.backend_location} when the task started, and is "
+            f"{location} in the process that took it up. Give both the same settings, then resume the task."
+        )
+
+
+async def _location_now(planner: Planner, task: Task) -> str:
+    if task.spec.kind != "run":
+        return task.spec.backend_location
+    return (await planner.backends.get(task.tenant, task.spec.backend)).location
 
 
 def _check_untouched(stored: Task, seen: Task) -> None:

@@ -6,7 +6,6 @@ import time
 
 from evaluation_server.domain.errors import RagmeterError
 from evaluation_server.domain.store import KnowledgeBaseRecord
-from evaluation_server.engine.scheduler import Scheduler
 from evaluation_server.engine.steps import Steps
 
 log = logging.getLogger(__name__)
@@ -16,10 +15,9 @@ _LONGEST_PAUSE_SECONDS = 300.0
 
 
 class Janitor:
-    def __init__(self, steps: Steps, scheduler: Scheduler) -> None:
+    def __init__(self, steps: Steps) -> None:
         self._steps = steps
         self._store = steps.store
-        self._scheduler = scheduler
         # Knowledge base id to the time of its first and of its latest attempt.
         self._attempts: dict[str, tuple[float, float]] = {}
         self._round: asyncio.Task[None] | None = None
@@ -47,7 +45,7 @@ class Janitor:
         records = await self._store.knowledge_bases.find()
         needed, interrupted = set(), []
         for ticket in await self._store.tasks.unfinished():
-            if await self._scheduler.is_live(ticket):
+            if await self._store.presence.alive(ticket.owner):
                 needed.add(ticket.ingestion_key)
             else:
                 interrupted.append((ticket.id, ticket.owner))

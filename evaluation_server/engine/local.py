@@ -8,13 +8,18 @@ from evaluation_server.engine.steps import Steps, explain
 
 class LocalRunner:
     def __init__(self, steps: Steps, drain_seconds: float) -> None:
-        self.owner = steps.store.presence.me
         self._steps = steps
         self._drain_seconds = drain_seconds
         self._work: dict[str, asyncio.Task[None]] = {}
         self._asking: set[str] = set()
         self._cancelled: set[str] = set()
         self._draining = False
+
+    def new_owner(self) -> str:
+        return self._steps.store.presence.me
+
+    def holds(self, owner: str) -> bool:
+        return owner == self._steps.store.presence.me
 
     async def run(self, task: Task) -> None:
         error = ""

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 
+from evaluation_server.domain.concurrency import happens_within
 from evaluation_server.domain.errors import Conflict, NotFound, RagmeterError, StoreError
 from evaluation_server.domain.runner import Runner
 from evaluation_server.domain.store import Ticket
@@ -21,7 +22,6 @@ _RETRY_SECONDS = 2.0
 
 class Scheduler:
     def __init__(self, steps: Steps, runner: Runner) -> None:
-        self.owner = runner.owner
         self.has_run_a_task = asyncio.Event()
         self.draining = self.drained = False
         # Failures that the store could not take, for those who ask this process about the task.
@@ -33,11 +33,12 @@ class Scheduler:
         self._last_turn: dict[str, float] = {}
         self._woken = asyncio.Event()
 
+    @property
+    def owner(self) -> str:
+        return self._runner.new_owner()
+
     def wake(self) -> None:
         self._woken.set()
-
-    async def is_live(self, task: Task | Ticket) -> bool:
-        return task.owner == self.owner or await self._store.presence.alive(task.owner)
 
     async def run(self) -> None:
         while not self.draining:
@@ -47,8 +48,7 @@ class Scheduler:
             except RagmeterError as error:
                 log.warning("scheduling failed", extra={"error": str(error)})
                 await asyncio.sleep(_RETRY_SECONDS)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._woken.wait(), _POLL_SECONDS)
+            await happens_within(self._woken, _POLL_SECONDS)
 
     async def drain(self) -> None:
         self.draining = True
@@ -61,14 +61,18 @@ class Scheduler:
         # Noted before the read, which may still show as running a task that ends meanwhile.
         launched = set(self._running)
         tickets = await self._store.tasks.unfinished()
-        mine = [ticket for ticket in tickets if ticket.owner == self.owner]
+        mine = [ticket for ticket in tickets if self._runner.holds(ticket.owner)]
         for ticket in mine:
             if ticket.id in launched:
                 if ticket.cancel_requested:
                     await self._runner.cancel(ticket.id)
             elif ticket.status is Status.RUNNING or ticket.cancel_requested:
                 await self._launch(ticket)
-        running = [one for one in tickets if one.status is Status.RUNNING and await self.is_live(one)]
+        running = [
+            one
+            for one in tickets
+            if one.status is Status.RUNNING and await self._store.presence.alive(one.owner)
+        ]
         waiting = [one for one in mine if one.status is Status.PENDING and one.id not in self._running]
         while ticket_in_turn := self._next(running, waiting):
             waiting.remove(ticket_in_turn)
@@ -78,7 +82,7 @@ class Scheduler:
 
     def _next(self, running: list[Ticket], waiting: list[Ticket]) -> Ticket | None:
         """The oldest task of the tenant with the fewest running, and then the longest wait for a turn."""
-        load = Counter(ticket.tenant for ticket in running if ticket.owner == self.owner)
+        load = Counter(ticket.tenant for ticket in running if self._runner.holds(ticket.owner))
         if load.total() >= self._steps.limits.running_tasks:
             return None
         in_use = {ticket.ingestion_key for ticket in running}
@@ -89,7 +93,7 @@ class Scheduler:
 
     async def _launch(self, ticket: Ticket) -> None:
         def begin(task: Task) -> None:
-            task.check_held_by(self.owner)
+            task.check_held_by(ticket.owner)
             task.status, task.started_at = Status.RUNNING, task.started_at or now()
 
         try:

@@ -2,9 +2,9 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
-from evaluation_server.domain.concurrency import uninterrupted
+from evaluation_server.domain.concurrency import happens_within, uninterrupted
 from evaluation_server.domain.pair import PairResult
 
 Commit = Callable[[Sequence[PairResult]], Awaitable[None]]
@@ -37,8 +37,7 @@ class ResultWriter:
     async def _flush(self) -> None:
         while self._waiting:
             if len(self._waiting) < _MOST_WAITING:
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._closing.wait(), _GATHER_SECONDS)
+                await happens_within(self._closing, _GATHER_SECONDS)
             batch, self._waiting = self._waiting, []
             await self._commit(batch)
 

@@ -1,16 +1,18 @@
-"""The SQL store."""
+"""The SQL store: the same tables and queries on SQLite and on PostgreSQL."""
 
+import uuid
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
-from evaluation_server.domain.store import Store
+from evaluation_server.domain.store import Presence, Store
 from evaluation_server.store.database import Database
 from evaluation_server.store.datasets import DatasetTable
 from evaluation_server.store.keys import KeyTable
 from evaluation_server.store.knowledge_bases import KnowledgeBaseTable
 from evaluation_server.store.migrations import migrate
 from evaluation_server.store.pairs import PairTable
+from evaluation_server.store.postgres import LockPresence, open_postgres
 from evaluation_server.store.presence import FilePresence
 from evaluation_server.store.sqlite import open_sqlite
 from evaluation_server.store.tasks import TaskTable
@@ -18,19 +20,24 @@ from evaluation_server.store.verdicts import VerdictTable
 
 
 @asynccontextmanager
-async def open_store(folder: Path, in_memory: bool = False) -> AsyncIterator[Store]:
-    with FilePresence(folder / "processes") as presence:
-        database = Database(open_sqlite(None if in_memory else folder / "ragmeter.db"), presence.me)
-        try:
-            await database.write(migrate)
-            yield Store(
-                presence,
-                TaskTable(database),
-                PairTable(database),
-                DatasetTable(database),
-                KnowledgeBaseTable(database),
-                KeyTable(database),
-                VerdictTable(database),
-            )
-        finally:
-            database.close()
+async def open_store(folder: Path, postgres_url: str = "", in_memory: bool = False) -> AsyncIterator[Store]:
+    file = None if in_memory else folder / "ragmeter.db"
+    connections = open_postgres(postgres_url) if postgres_url else open_sqlite(file)
+    database = Database(connections, uuid.uuid4().hex)
+    async with AsyncExitStack() as stack:
+        stack.callback(database.close)
+        presence: Presence
+        if postgres_url:
+            presence = await stack.enter_async_context(LockPresence(database, connections.engine).held())
+        else:
+            presence = stack.enter_context(FilePresence(folder / "processes", database.process))
+        await database.migrate(migrate)
+        yield Store(
+            presence,
+            TaskTable(database),
+            PairTable(database),
+            DatasetTable(database),
+            KnowledgeBaseTable(database),
+            KeyTable(database),
+            VerdictTable(database),
+        )

@@ -34,6 +34,8 @@ class Connections:
     readers: int
     begin_write: str | None = None
     begin_read: str | None = None
+    # It must keep out every other process that migrates.
+    begin_migration: str | None = None
 
 
 class Database:
@@ -53,6 +55,11 @@ class Database:
     async def write(self, work: Callable[[Connection], T]) -> T:
         future = self._writers.submit(self._transact, self._connections.begin_write, work)
         return await uninterrupted(asyncio.wrap_future(future))
+
+    async def migrate(self, work: Callable[[Connection], None]) -> None:
+        await asyncio.wrap_future(
+            self._writers.submit(self._transact, self._connections.begin_migration, work)
+        )
 
     async def delete_gradually(self, table: Table, condition: ColumnElement[bool]) -> None:
         """Many short transactions, so that a large delete does not hold up other writers."""

@@ -139,6 +139,8 @@ class StoredCorpus(Repository):
 
     @reads
     def texts(self, db: Connection, passage_ids: Sequence[str]) -> dict[str, str]:
+        # PostgreSQL refuses the very question, and no stored id holds that character.
+        passage_ids = [passage_id for passage_id in passage_ids if "\0" not in passage_id]
         chosen = (passages.c.dataset == dataset_key(db, *self._name)) & passages.c.id.in_(passage_ids)
         rows = db.execute(select(passages.c.id, passages.c.text).where(chosen))
         return {passage_id: text.decode() for passage_id, text in rows}

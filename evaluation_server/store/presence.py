@@ -1,14 +1,13 @@
 """Which processes on this machine are alive. The kernel drops a lock the moment its holder dies."""
 
 import fcntl
-import uuid
 from pathlib import Path
 from typing import Self
 
 
 class FilePresence:
-    def __init__(self, folder: Path) -> None:
-        self.me = uuid.uuid4().hex
+    def __init__(self, folder: Path, me: str) -> None:
+        self.me = me
         self._folder = folder
 
     def __enter__(self) -> Self:

@@ -29,6 +29,7 @@ def open_sqlite(path: Path | None) -> Connections:
         # Taking the lock up front makes a writer wait its turn, where an upgrade would fail at once.
         begin_write="BEGIN IMMEDIATE",
         begin_read="BEGIN",
+        begin_migration="BEGIN IMMEDIATE",
     )
 
 

@@ -5,12 +5,14 @@ import pytest
 from ragmeter import Status
 from ragmeter.backend.v1 import knowledge_base_pb2, session_pb2
 from tests.support.backend import chunks, number_of, numbered_dataset, standard_reply
+from tests.support.cluster import both_runners
 from tests.support.processes import eventually
 from tests.support.service import refusal, start_numbered
 
 Reply = session_pb2.KnowledgeQAResponse
 
 
+@both_runners
 def test_a_task_builds_asks_scores_and_cleans_up(client, backend):
     result = start_numbered(client, 12).wait()
 
@@ -92,6 +94,7 @@ def test_a_run_in_which_nothing_matched_says_so(client, backend):
     assert "None of the 3 retrieved chunks matched" in start_numbered(client, 3).wait().summary.warnings[0]
 
 
+@both_runners
 def test_leaving_out_a_list_or_an_answer_does_not_raise_the_mean(client, backend):
     backend.reply = lambda request: standard_reply(request) if number_of(request) == 4 else Reply()
 
@@ -139,6 +142,7 @@ def test_in_place_ingests_and_deletes_nothing(client, backend):
     assert set(backend.calls) == {"ListModels", "GetKnowledgeBase", "KnowledgeQA"}
 
 
+@both_runners
 def test_an_ingestion_group_shares_a_knowledge_base_where_settings_allow(client, backend):
     release = backend.hold_questions()
     settings = ({"top_k": 3}, {"top_k": 5}, {"chunk_size": 100})
@@ -151,6 +155,7 @@ def test_an_ingestion_group_shares_a_knowledge_base_where_settings_allow(client,
 
 
 @pytest.mark.parametrize("bound", [1, 7, 64])
+@both_runners
 def test_the_bound_on_pairs_in_flight_is_reached_and_never_passed(client, backend, bound):
     release = backend.hold_questions()
     task = start_numbered(client, 200, concurrency=bound)
@@ -205,6 +210,7 @@ def test_a_bad_request_is_refused_before_anything_is_created(
     assert [*client.evaluations(), *client.datasets(), *backend.created] == []
 
 
+@both_runners
 def test_a_request_id_gives_the_same_task_and_refuses_another_request(client, backend):
     dataset = client.upload(*numbered_dataset(3)).id
     first = client.start(dataset, request_id="nightly")

@@ -9,12 +9,14 @@ from grpc import StatusCode
 
 from ragmeter import Status
 from tests.support.backend import ScriptedBackend, failing, number_of, standard_reply
+from tests.support.cluster import both_runners
 from tests.support.processes import eventually
 from tests.support.service import pair_events, refusal, start_numbered
 
 TRANSIENT = [StatusCode.UNAVAILABLE, StatusCode.RESOURCE_EXHAUSTED, StatusCode.DEADLINE_EXCEEDED]
 
 
+@both_runners
 def test_a_task_succeeds_through_20_percent_transient_errors(client, backend):
     undisturbed = start_numbered(client, 300).wait()
     chance = random.Random(1)
@@ -78,6 +80,7 @@ def test_every_call_has_a_deadline_and_a_hung_one_is_retried(start_service, back
     assert max(deadlines) < 62
 
 
+@both_runners
 def test_failed_pairs_are_stored_and_a_resume_asks_only_those(client, backend):
     undisturbed = start_numbered(client, 20).wait()
     backend.asked.clear()
@@ -107,6 +110,7 @@ def test_failed_pairs_are_stored_and_a_resume_asks_only_those(client, backend):
     assert refusal(task.resume).reason == "WRONG_STATE"
 
 
+@both_runners
 def test_a_backend_that_goes_down_stops_the_task_and_is_cleaned_up_when_it_returns(client, backend):
     backend.hold_questions(allowed=30)
     task = start_numbered(client, 2000)
@@ -174,6 +178,7 @@ def test_a_figure_that_is_not_a_number_fails_only_its_pair(client, backend):
 
 
 @pytest.mark.parametrize("method", ["CreateKnowledgeBase", "CreateKnowledge", "KnowledgeQA"])
+@both_runners
 def test_a_cancel_at_any_step_cleans_up_and_can_be_resumed(client, backend, method):
     reached = threading.Event()
     backend.before[method] = lambda *_: (reached.set(), time.sleep(0.7))
@@ -190,6 +195,7 @@ def test_a_cancel_at_any_step_cleans_up_and_can_be_resumed(client, backend, meth
     assert task.cancel().status is Status.SUCCEEDED
 
 
+@both_runners
 def test_a_failed_delete_outlives_its_task(client, backend):
     backend.before["DeleteKnowledgeBase"] = failing(StatusCode.INTERNAL)
     task = start_numbered(client, 2)

@@ -8,6 +8,7 @@ import pytest
 from ragmeter import Status
 from ragmeter.v1 import dataset_pb2, dataset_pb2_grpc
 from tests.support.backend import failing, number_of, numbered_dataset
+from tests.support.cluster import both_runners
 from tests.support.processes import eventually
 from tests.support.service import refusal, start_numbered
 
@@ -144,6 +145,7 @@ def test_many_outputs_are_scored_in_worker_processes_to_the_same_values(client):
     assert client.score(outputs, metrics=["rouge1"]).wait().metric.generation_metrics == {"rouge1": 0.75}
 
 
+@both_runners
 def test_a_rescore_asks_nothing_and_keeps_a_failed_pair_failed(client, backend):
     backend.before["KnowledgeQA"] = failing(
         grpc.StatusCode.INTERNAL, when=lambda request: number_of(request) == 0

@@ -6,10 +6,12 @@ import pytest
 
 from ragmeter import EventKind, Status
 from ragmeter.v1 import evaluation_pb2, evaluation_pb2_grpc
+from tests.support.cluster import both_runners
 from tests.support.processes import eventually
 from tests.support.service import pair_events, refusal, start_numbered
 
 
+@both_runners
 def test_early_late_and_reconnecting_watchers_get_every_pair_once(client, backend):
     release = backend.hold_questions(allowed=300)
     task = start_numbered(client, 1200)

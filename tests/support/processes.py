@@ -93,6 +93,7 @@ class Ragmeter:
         self.env["RAGMETER_DATA_DIR"] = str(self.data_dir)
         self._processes = []
         self._clients = []
+        self.workers_per_server = 0
 
     def configure(self, toml):
         (self.folder / "ragmeter.toml").write_text(toml)
@@ -112,6 +113,8 @@ class Ragmeter:
 
     def serve(self, address="127.0.0.1:0", command="serve", **options):
         """The process, with its `address`, once it listens."""
+        for _ in range(self.workers_per_server):
+            self.spawn("worker", **options)
         server = self.spawn(command, "--listen", address, **options)
         server.address = server.wait_for_log("listening")["address"]
         return server

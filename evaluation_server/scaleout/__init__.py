@@ -1,0 +1,1 @@
+"""Runs tasks as Temporal workflows, on any number of workers."""
