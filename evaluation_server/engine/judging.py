@@ -3,6 +3,7 @@
 import asyncio
 import functools
 from collections.abc import AsyncIterator, Mapping
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -15,11 +16,14 @@ from evaluation_server.engine import plugins
 from evaluation_server.engine.pages import pair_pages
 from evaluation_server.engine.scoring import Scoring, computed_here
 
+# How a task's outputs say what was retrieved.
+Evidence = Literal["texts", "ids", "both", "nothing"]
+
 _PUT_OFF = Assessment(error="The task stopped before this was judged.")
 
 
 class Judging:
-    def __init__(self, task: Task, scoring: Scoring, pairs: Pairs) -> None:
+    def __init__(self, task: Task, scoring: Scoring, pairs: Pairs, finishing: bool = False) -> None:
         self._task = task
         self._scoring = scoring
         self._pairs = pairs
@@ -28,8 +32,9 @@ class Judging:
         # This also makes the models' clients, a pause that later on would count as latency.
         self._obstacle = _obstacle(task, scoring)
         self._assessor = _assessor(scoring, task.tenant, task.id, task.retry_through)
-        self._searching = asyncio.Lock()
-        self._has_contexts: bool | None = None
+        self._has_all_outputs = finishing or task.spec.kind != "run"
+        self._surveying = asyncio.Lock()
+        self._evidence: Evidence | None = None
         # Enough to keep the judge busy while some pairs wait for the store.
         self.pairs_in_flight = 2 * scoring.judge.concurrency
 
@@ -57,22 +62,20 @@ class Judging:
         except RagmeterError as error:
             return Assessment(error=str(error))
 
-    async def _as_judged(self, output: Output) -> Output:
-        """Among recorded outputs that have contexts, one without any retrieved nothing, and that counts."""
-        if output.contexts or output.retrieved is not None or self._task.spec.kind == "run":
-            return output
-        async with self._searching:
-            if self._has_contexts is None:
-                self._has_contexts = await self._find_contexts()
-        return replace(output, retrieved=()) if self._has_contexts else output
+    async def evidence(self) -> Evidence:
+        async with self._surveying:
+            self._evidence = self._evidence or await _survey(self._pairs, self._task)
+        return self._evidence
 
-    async def _find_contexts(self) -> bool:
-        # In this order, a pair that is scored meanwhile is not missed.
-        for pages in (unscored_pages(self._pairs, self._task), pair_pages(self._pairs, self._task.id, True)):
-            async for page in pages:
-                if any(pair.output and pair.output.contexts for pair in page):
-                    return True
-        return False
+    async def _as_judged(self, output: Output) -> Output:
+        """What a pair without contexts means shows only beside the task's other pairs."""
+        if output.contexts or output.retrieved or not self._has_all_outputs:
+            return output
+        evidence = await self.evidence()
+        if evidence == "texts":
+            return replace(output, retrieved=())
+        # Where no list can be judged, the empty ones alone would make a mean of 0.
+        return replace(output, retrieved=None) if evidence == "ids" else output
 
     async def _combine(self, earlier: PairResult, fresh: Mapping[str, Assessment]) -> PairResult:
         pair = await self._scoring.one(self._computed_here, earlier)
@@ -96,6 +99,19 @@ async def unscored_pages(pairs: Pairs, task: Task) -> AsyncIterator[list[PairRes
     while page := await pairs.unscored(task, range(start, task.total)):
         start = page[-1].position + 1
         yield page
+
+
+async def _survey(pairs: Pairs, task: Task) -> Evidence:
+    found: Evidence = "nothing"
+    # In this order, a pair that is scored meanwhile is not missed.
+    for pages in (unscored_pages(pairs, task), pair_pages(pairs, task.id, contexts=True)):
+        async for page in pages:
+            outputs = [pair.output for pair in page if pair.output]
+            if texts := [one for one in outputs if any(context.text.strip() for context in one.contexts)]:
+                return "texts" if any(one.retrieved is None for one in texts) else "both"
+            if any(one.retrieved for one in outputs):
+                found = "ids"
+    return found
 
 
 def _kept(pair: PairResult, name: str) -> Assessment:

@@ -87,20 +87,24 @@ class Steps:
         """A system that leaves out its list or answer when it has none must not raise its mean by that.
 
         Whether it has such a stage at all shows only across its replies, so this waits for the end.
+        So does whether it ever gives a text for a judge to read.
         """
         totals = task.totals
         mixed = any(0 < count < totals.with_output for count in (totals.with_ranking, totals.with_answer))
-        if task.spec.kind != "run" or not mixed:
+        if task.spec.kind != "run" or not (mixed or task.spec.signature.judges):
             return False
-        judging = Judging(task, self.scoring, self.store.pairs)
+        judging = Judging(task, self.scoring, self.store.pairs, finishing=True)
+        ids_alone = bool(task.spec.signature.judges) and await judging.evidence() == "ids"
+        if not (mixed or ids_alone):
+            return False
         # A task that is being stopped does not wait for the judge.
         score = judging.put_off if stopped else judging.score
         async for page in pair_pages(self.store.pairs, task.id, contexts=True):
-            changed = [
-                replace(pair, output=output, metric_errors={})
-                for pair in page
-                if pair.output and (output := _with_empty_stages(pair.output, totals)) != pair.output
-            ]
+            changed = []
+            for pair in page:
+                output = pair.output and _with_empty_stages(pair.output, totals)
+                if output and (output != pair.output or (ids_alone and output.retrieved == ())):
+                    changed.append(replace(pair, output=output, metric_errors={}))
             await self.store.pairs.amend(task.id, task.owner, await asyncio.gather(*map(score, changed)))
         return True
 

@@ -4,6 +4,7 @@ import shlex
 import pytest
 
 from tests.judge.scripted import USUAL, grade
+from tests.support.docs import code
 from tests.support.model_server import Reply
 
 PLUGIN = """
@@ -25,6 +26,12 @@ depth.group = "retrieval"
 def write_rows(cli, rows):
     (cli.folder / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     return "rows.jsonl"
+
+
+def install(folder, entry_points):
+    (info := folder / "mine-1.2.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: mine\nVersion: 1.2\n")
+    (info / "entry_points.txt").write_text("[ragmeter.metrics]\n" + entry_points)
 
 
 def test_the_printed_hint_resumes_and_only_the_named_key_is_sent(cli, judge):
@@ -63,11 +70,7 @@ def test_bad_judge_settings_are_refused(cli, judge):
 
 def test_a_plugin_is_found_and_held_to_the_range(cli, tmp_path):
     (tmp_path / "mine.py").write_text(PLUGIN)
-    (info := tmp_path / "mine-1.2.dist-info").mkdir()
-    (info / "METADATA").write_text("Name: mine\nVersion: 1.2\n")
-    (info / "entry_points.txt").write_text(
-        "[ragmeter.metrics]\nMy-Brevity = mine:brevity\ndepth = mine:depth\n"
-    )
+    install(tmp_path, "My-Brevity = mine:brevity\ndepth = mine:depth\n")
     file = write_rows(
         cli, [{"id": one, "answer": one} for one in ("short", "skip", "big", "nan", "raise", "none")]
     )
@@ -114,3 +117,21 @@ def test_check_has_no_figures_when_the_judge_is_down(cli, judge):
     shown = cli.run("judge", "check", file, *judge.flags, status=1)
     assert "0 rows compared, 1 failed" in shown.stdout
     assert "Agreement" not in shown.stdout
+
+
+@pytest.mark.slow
+def test_the_manual_s_settings_rubric_and_plugin_work(cli, judge, tmp_path):
+    page, addresses = (
+        "docs/judges.md",
+        {f"http://127.0.0.1:{port}/v1": judge.server.url for port in (8080, 8081)},
+    )
+    *settings, entry_point = code(page, "toml", replacing=addresses)
+    cli.configure("\n".join(settings))
+    (tmp_path / "my_metrics.py").write_text(code(page, "python")[0])
+    install(tmp_path, entry_point.split("\n", 1)[1].replace('"', ""))
+    file = write_rows(cli, [{"question": "Q?", "answer": "See [1]", "references": "See [1]"}])
+
+    metrics = {"politeness": 0.5, "cites_source": 1, "semantic_similarity": 1}
+    flags = [f"-m{name}" for name in metrics]
+    result = cli.json("score", file, *flags, PYTHONPATH=tmp_path, GRADER_KEY="sk-grader")
+    assert result["metric"]["generation_metrics"] == metrics

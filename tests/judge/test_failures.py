@@ -8,7 +8,8 @@ import pytest
 from evaluation_server.judge import breaker
 from ragmeter import Status
 from tests.judge.scripted import USUAL, finished, grade, items, kind_of, row, values
-from tests.support.backend import failing, number_of, standard_reply
+from tests.support.backend import chunks, failing, number_of, standard_reply
+from tests.support.cluster import both_runners
 from tests.support.model_server import CHAT, Reply, completion
 from tests.support.processes import eventually
 from tests.support.service import start_numbered
@@ -172,6 +173,7 @@ def test_the_judge_has_its_own_limit_and_adds_no_latency(start_service, backend,
     assert result.summary.latency.p50_ms < 400
 
 
+@both_runners
 @pytest.mark.parametrize("failed_before", [False, True])
 def test_a_cancel_keeps_the_answers_that_wait_for_the_judge(client, backend, judge, failed_before):
     judge.replies["correctness"] = lambda data: GOOD if "item 2" in data["answer"] else Reply(delay=60)
@@ -235,3 +237,11 @@ def test_an_omitted_answer_or_list_counts_as_empty(client, backend, judge):
     assert values(pairs, "faithfulness") == {"q0": 1, "q1": 0, "q2": 0}
     assert [kind_of(body) for body in judge.server.bodies(CHAT)].count("correctness") == 2
     assert result.summary.judge_usage.prompt_tokens == 100 * judge.calls
+
+
+def test_a_system_that_returns_no_text_gets_no_faithfulness_from_its_empty_lists(client, backend):
+    backend.reply = lambda request: type(standard_reply(request))(
+        answer="x", search=chunks(*["elsewhere"] * number_of(request))
+    )
+    result = start_numbered(client, 2, metrics=["mrr", "faithfulness"]).wait()
+    assert (result.task.status, result.scored) == (Status.SUCCEEDED, {"mrr": 2})

@@ -66,6 +66,17 @@ def test_outputs_that_never_have_contexts_are_not_unfaithful(client, judge):
     assert (result.scored, judge.calls) == ({}, 0)
 
 
+def test_with_ids_alone_the_empty_lists_make_no_mean_of_0(client):
+    rows = [row("a", "snow", "q", retrieved=["p1"]), row("b", "snow", "q", retrieved=[])]
+    assert client.score(rows, metrics=["faithfulness", "context_relevance"]).wait().scored == {}
+
+
+def test_an_exported_failure_did_not_retrieve_nothing(client):
+    rows = [row("a", "x", "q", contexts=["q"], retrieved=["p1"]), row("failed", None, "q")]
+    result = client.score(rows, metrics=["context_relevance"]).wait()
+    assert result.metric.retrieval_metrics == {"context_relevance": 1}
+
+
 def test_relevance_needs_a_question_and_no_ground_truth(client):
     rows = [
         row("a", "tea", "green tea", contexts=["green tea " * 50, "coffee", "milk", "water"]),
