@@ -81,8 +81,11 @@ class Pairing:
 
     def _loss(self, place: int, ranking_fell: bool) -> Loss:
         before, after = self._shared[place]
-        stage = after.stage if after.stage.is_failure else _stage_that_slipped(before, after, ranking_fell)
-        return Loss(self.ids[place], stage, (before.position, after.position))
+        return Loss(
+            self.ids[place],
+            _stage_that_slipped(before, after, ranking_fell),
+            (before.position, after.position),
+        )
 
     def _replied(self, sheet: Sheet) -> Floats:
         rows = map(sheet.rows.get, self.ids)
@@ -112,7 +115,11 @@ class Pairing:
 
 
 def _stage_that_slipped(before: Row, after: Row, ranking_fell: bool) -> Stage:
-    """For a question that got worse without failing outright."""
+    """A new failure, or one that leaves no relevant passage. Otherwise, the stage whose metric fell."""
+    if after.stage in (Stage.NOT_FOUND, Stage.DROPPED) or (
+        after.stage.is_failure and after.stage is not before.stage
+    ):
+        return after.stage
     if not ranking_fell:
         return Stage.ANSWERED_BADLY
     if after.found >= before.found:

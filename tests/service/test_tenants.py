@@ -88,6 +88,9 @@ def test_on_every_rpc_what_belongs_to_another_tenant_does_not_exist(cli, backend
                 assert (code, message) == call(channel, method, other_key, **nobodys), method.name
 
     assert [*other.evaluations(), *other.datasets()] == []
+    own = start_numbered(other, 3).wait().task.id
+    for task_ids in ((own, task.id), (task.id, own), (own, own, task.id)):
+        assert refusal(other.compare, *task_ids).reason == "TASK_NOT_FOUND"
     assert task.result() == before
     assert start_numbered(other, 3, request_id="same").wait().task.tenant == "other"
     assert {tenant for _, tenant, _ in backend.metadata} == {"owner", "other"}

@@ -68,6 +68,10 @@ class Run:
 def render(client: Client, task_ids: Sequence[str], picked: Sequence[str]) -> str:
     comparisons = client.compare(*task_ids, metrics=picked) if len(task_ids) > 1 else []
     runs = [Run(client.handle(task_id).result()) for task_id in task_ids]
+    uses = Counter(run.name for run in runs)
+    for run in runs:
+        if run.task.name and uses[run.name] > 1:
+            run.name += f" ({run.task.id})"
     names, leads = _metrics(runs[0].evaluation, comparisons, picked)
     table = QuestionTable(names, len(runs))
     for number, run in enumerate(runs):

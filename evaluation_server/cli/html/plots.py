@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ragmeter.values import MetricComparison
 
 _BINS = 10
+_FEW_PAIRS = 10
 _REACHES = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.75, 1.0)
 
 
@@ -14,13 +15,19 @@ class Axis(NamedTuple):
     high: float = 1.0
 
     def at(self, value: float) -> str:
-        return f"{100 * (value - self.low) / (self.high - self.low):.2f}%"
+        return f"{100 * min(max((value - self.low) / (self.high - self.low), 0), 1):.2f}%"
 
 
 def axis_of_changes(changes: Iterable[MetricComparison]) -> Axis:
-    farthest = max((abs(end) for one in changes for end in (one.ci_low, one.ci_high)), default=0.0) or 0.1
+    """It holds every change and every clear interval. The wide intervals of small slices run off its ends."""
+    farthest = max(map(_reach, changes), default=0.0) or 0.1
     reach = next(reach for reach in _REACHES if reach >= farthest)
     return Axis(-reach, reach)
+
+
+def _reach(one: MetricComparison) -> float:
+    is_vague = one.wins + one.ties + one.losses < _FEW_PAIRS and one.ci_low < 0 < one.ci_high
+    return abs(one.delta) if is_vague else max(-one.ci_low, one.ci_high)
 
 
 class Bar(NamedTuple):
