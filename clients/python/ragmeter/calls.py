@@ -1,10 +1,11 @@
 """Keys, deadlines, retries and paging for the RPCs."""
 
+import math
 import random
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import grpc
@@ -12,8 +13,10 @@ import grpc
 from ragmeter.errors import RagmeterError, from_rpc_error
 from ragmeter.messages import to_value
 from ragmeter.transport import BlockingTransport
+from ragmeter.values import Reason
 
 _PAGE_SIZE = 1000
+_SHORTEST_ATTEMPT = 1.0
 # How a dying server or a proxy before it ends a call.
 _BROKEN = (
     grpc.StatusCode.UNAVAILABLE,
@@ -43,22 +46,28 @@ class Backoff:
 
 
 def _may_pass(error: RagmeterError) -> bool:
-    return error.reason == "SHUTTING_DOWN" or (not error.reason and error.code in _BROKEN)
+    return error.reason == Reason.SHUTTING_DOWN or (not error.reason and error.code in _BROKEN)
 
 
 @dataclass(frozen=True)
 class Calls:
     address: str
     transport: BlockingTransport
-    metadata: tuple[tuple[str, str], ...]
+    # It holds the key, and error reporters print local variables.
+    metadata: tuple[tuple[str, str], ...] = field(repr=False)
     timeout: float
     upload_timeout: float
     retry_for: float
     reconnect_for: float
 
-    async def call(self, method: str, request: Any, retry_for: float | None = None) -> Any:
+    async def call(
+        self, method: str, request: Any, retry_for: float | None = None, deadline: float = math.inf
+    ) -> Any:
+        """No attempt lasts more than a moment beyond `deadline`, a value of time.monotonic()."""
+
         def attempt() -> Awaitable[Any]:
-            return self.transport.call(method, request, timeout=self.timeout, metadata=self.metadata)
+            timeout = min(self.timeout, max(deadline - time.monotonic(), _SHORTEST_ATTEMPT))
+            return self.transport.call(method, request, timeout=timeout, metadata=self.metadata)
 
         return await self._repeat(attempt, self.retry_for if retry_for is None else retry_for)
 
@@ -70,11 +79,11 @@ class Calls:
 
         return await self._repeat(attempt, self.retry_for if repeatable else 0)
 
-    async def pages(self, method: str, request: Any, field: str) -> AsyncIterator[Any]:
+    async def pages(self, method: str, request: Any, listing: str) -> AsyncIterator[Any]:
         request.page_size = _PAGE_SIZE
         while True:
             response = await self.call(method, request)
-            for message in getattr(response, field):
+            for message in getattr(response, listing):
                 yield to_value(message)
             if not response.next_page_token:
                 return

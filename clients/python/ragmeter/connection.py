@@ -8,7 +8,7 @@ from pathlib import Path
 import grpc
 
 FilePath = str | os.PathLike[str]
-Options = tuple[tuple[str, int], ...]
+Options = tuple[tuple[str, int | str], ...]
 
 _CALLER_OPTIONS = (
     ("grpc.keepalive_time_ms", 30_000),

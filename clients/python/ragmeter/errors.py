@@ -8,7 +8,7 @@ from ragmeter.metadata import REASON_KEY
 
 
 class RagmeterError(Exception):
-    """`reason` is the server's stable name for the cause. It is empty when no Ragmeter server replied."""
+    """`reason` is the server's name for the cause, as in values.Reason. It is empty if no server replied."""
 
     def __init__(
         self, message: str, code: grpc.StatusCode = grpc.StatusCode.UNKNOWN, reason: str = ""
@@ -64,4 +64,6 @@ def from_rpc_error(error: Any, address: str) -> RagmeterError:
         message = (
             f"Cannot reach Ragmeter at {address}. Check the address, TLS, and that it is running. ({message})"
         )
+    elif code is grpc.StatusCode.DEADLINE_EXCEEDED and not reason:
+        message = f"Ragmeter at {address} did not reply in time."
     return _TYPES.get(code, RagmeterError)(message, code, reason)

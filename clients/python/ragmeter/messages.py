@@ -2,19 +2,22 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
+import grpc
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
 from ragmeter import values
+from ragmeter.errors import InvalidArgumentError
 
 M = TypeVar("M", bound=Message)
 Converter = Callable[[Any], Any]
 
 _BATCH_BYTES = 2**20
+_MISFIT = (TypeError, ValueError, AttributeError)
 
 
 def to_message(kind: type[M], value: Any) -> M:
@@ -38,7 +41,7 @@ def to_dict(value: Any) -> Any:
     """A value as the JSON that the command line prints. What is unset is left out."""
     if dataclasses.is_dataclass(value):
         items = ((field.name, getattr(value, field.name)) for field in dataclasses.fields(value))
-        absent = (None, {}) if isinstance(value, values.Scores) else (None,)
+        absent: tuple[Any, ...] = (None, {}) if isinstance(value, values.Scores) else (None,)
         return {name: to_dict(item) for name, item in items if item not in absent}
     if isinstance(value, Mapping):
         return {name: to_dict(item) for name, item in value.items()}
@@ -52,8 +55,11 @@ def batches(kind: type[M], items: Iterable[Any]) -> Iterator[list[M]]:
     write = _writer(kind.DESCRIPTOR)
     batch: list[M] = []
     size = 0
-    for item in items:
-        message = write(item)
+    for number, item in enumerate(items, 1):
+        try:
+            message = write(item)
+        except InvalidArgumentError as error:
+            raise _invalid(f"In item {number}, {error}") from None
         length = message.ByteSize()
         if batch and size + length > _BATCH_BYTES:
             yield batch
@@ -86,6 +92,12 @@ def _listed(items: Iterable[Any]) -> tuple[Any, ...]:
     return (items,) if isinstance(items, str) else tuple(items)
 
 
+def _ranked(ids: Iterable[str]) -> tuple[str, ...]:
+    if isinstance(ids, Set | Mapping):
+        raise TypeError("it gives no rank order; use a list, best first")
+    return _listed(ids)
+
+
 def _converters(descriptor: Any, for_element: Callable[[Any], Converter | None]) -> dict[str, Converter]:
     return {field.name: convert for field in descriptor.fields if (convert := _for_field(field, for_element))}
 
@@ -94,22 +106,48 @@ def _converters(descriptor: Any, for_element: Callable[[Any], Converter | None])
 def _writer(descriptor: Any) -> Converter:
     kind: Any = GetMessageClass(descriptor)
     if descriptor.name == "Ranking":
-        return lambda ids: kind(ids=_listed(ids))
+        return lambda ids: kind(ids=_ranked(ids))
     if descriptor.name == "Timestamp":
         return lambda moment: kind(seconds=int(moment.timestamp()), nanos=moment.microsecond * 1000)
     converters = _converters(descriptor, _element_writer)
 
+    def build(fields: dict[str, Any]) -> Any:
+        present = [name for name in converters if fields.get(name) is not None]
+        return kind(**fields | {name: converters[name](fields[name]) for name in present})
+
     def write(value: Any) -> Any:
-        if isinstance(value, Mapping):
-            fields = dict(value)
-        else:
-            fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-        for name, convert in converters.items():
-            if (item := fields.get(name)) is not None:
-                fields[name] = convert(item)
-        return kind(**fields)
+        fields = _fields_of(value, descriptor)
+        try:
+            return build(fields)
+        except _MISFIT:
+            # protobuf's errors seldom name the field, so each is tried alone.
+            for name, item in fields.items():
+                _check_field(descriptor, name, item, build)
+            raise
 
     return write
+
+
+def _fields_of(value: Any, descriptor: Any) -> dict[str, Any]:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if not dataclasses.is_dataclass(value):
+        raise _invalid(f"{descriptor.name} must be a dict or a dataclass, not {type(value).__name__}.")
+    return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+
+
+def _check_field(descriptor: Any, name: str, item: Any, build: Converter) -> None:
+    if name not in descriptor.fields_by_name:
+        known = ", ".join(field.name for field in descriptor.fields)
+        raise _invalid(f"{descriptor.name} has no field {name!r}. It has: {known}.") from None
+    try:
+        build({name: item})
+    except _MISFIT as error:
+        raise _invalid(f"{descriptor.name}.{name} cannot take this {type(item).__name__}: {error}.") from None
+
+
+def _invalid(problem: str) -> InvalidArgumentError:
+    return InvalidArgumentError(problem, grpc.StatusCode.INVALID_ARGUMENT)
 
 
 def _element_writer(field: Any) -> Converter | None:

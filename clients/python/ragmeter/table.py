@@ -12,9 +12,17 @@ def flat_scores(scores: Scores) -> dict[str, float]:
     return {**scores.retrieval_metrics, **scores.generation_metrics, **search}
 
 
-def schema_of(metrics: Sequence[str]) -> Any:
-    import pyarrow as pa
+def _pyarrow() -> Any:
+    try:
+        import pyarrow
+    except ModuleNotFoundError as error:
+        error.add_note("Tables need pyarrow: `pip install pyarrow`.")
+        raise
+    return pyarrow
 
+
+def schema_of(metrics: Sequence[str]) -> Any:
+    pa = _pyarrow()
     text, texts = pa.string(), pa.list_(pa.string())
     return pa.schema(
         [
@@ -55,8 +63,6 @@ def row_of(pair: PairResult) -> dict[str, Any]:
 
 def table_of(pairs: Sequence[PairResult], metrics: Sequence[str]) -> Any:
     """A score that is absent is null."""
-    import pyarrow as pa
-
-    return pa.Table.from_pylist(
+    return _pyarrow().Table.from_pylist(
         [row_of(pair) | flat_scores(pair.metric) for pair in pairs], schema_of(metrics)
     )
