@@ -25,7 +25,7 @@ def print_calibration() -> None:
     print(f"{'scores':10}{'pairs':>6}{'false alarms':>14}{'change covered':>16}{'mean covered':>14}")
     for shape in SHAPES:
         for size in (10, 60, 1000):
-            rates = simulate(shape, size, trials=4000)
+            rates = simulate(shape, size, trials=2000)
             print(f"{shape:10}{size:6}{rates.alarms:14.1%}{rates.change:16.1%}{rates.mean:14.1%}", flush=True)
 
 

@@ -29,7 +29,7 @@ def comparison_blocks(comparison: Comparison, candidates: int) -> Iterator[Block
         for regression in comparison.regressions:
             yield from _regression(regression)
         if rest := count - len(comparison.regressions):
-            yield Heading(f"And {rest:,} more. --regressions N, --json and `ragmeter report` list them.", 4)
+            yield Heading(f"And {rest:,} more. --regressions N, --json and the report list them.", 4)
 
 
 def verdict_blocks(comparison: Comparison) -> Iterator[Block]:
@@ -97,7 +97,8 @@ def _slices(comparison: Comparison) -> Iterator[Block]:
             for one, name, metric in shown
         ]
         yield Grid(("Slice", "Metric", *_FIGURES, "Verdict"), cells, _FIGURES)
-    if count := len(comparison.slices) + comparison.slices_omitted:
+    if rows:
+        count = len(comparison.slices) + comparison.slices_omitted
         clear = len({row.slice.name for row in moved})
         yield Line(f"A clear change in {clear} of {counted(count, 'slice')}, corrected for their number.")
 

@@ -76,7 +76,7 @@ def _limits(option: str, flags: Sequence[str] | None) -> Limits:
             raise InvalidInput(
                 f"{option} takes a metric and a number from 0 to 1, as in ndcg10=0.8, not {flag!r}."
             )
-        limits += [(name, float(parts[2])) for name in canonical(parts[1], ())]
+        limits.append((parts[1], float(parts[2])))
     return limits
 
 
@@ -85,6 +85,11 @@ def _checks(
 ) -> list[Check]:
     handle = client.handle(task_id)
     evaluation = from_client(Evaluation, handle.result())
+    known = evaluation.signature.metrics
+    minimums, drops = (
+        [(name, limit) for given, limit in limits for name in canonical(given, known)]
+        for limits in (minimums, drops)
+    )
     checks = [check_minimum(evaluation, *limit) for limit in minimums]
     if baseline:
         is_id = re.fullmatch(r"[\w-]+", baseline) and not Path(baseline).is_file()

@@ -1,5 +1,6 @@
 """ragmeter sweep"""
 
+import re
 import uuid
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -96,7 +97,10 @@ def sweep(
 
 
 def _ranking_metrics(by: str, metrics: Sequence[str]) -> tuple[str, ...]:
-    keys, scored = canonical(by, ()) if by else (), catalog.resolve(metrics)
+    # Whether a rubric or a plugin exists is for the service to say.
+    added = [re.sub(r"[- ]", "_", name.strip().lower()) for name in metrics]
+    scored = catalog.resolve(metrics, lambda: added)
+    keys = canonical(by, scored) if by else ()
     if not set(keys) <= set(scored):
         raise InvalidInput(
             f"--by {by} is not among the metrics to score: {', '.join(scored)}. Add it with -m."

@@ -18,7 +18,7 @@ def canonical(name: str, known: Collection[str]) -> tuple[str, ...]:
     if name in known:
         return (name,)
     prefix = SEARCH_PREFIX if name.strip().lower().startswith(SEARCH_PREFIX) else ""
-    return tuple(prefix + member for member in catalog.resolve([name.strip()[len(prefix) :]]))
+    return tuple(prefix + member for member in catalog.resolve([name.strip()[len(prefix) :]], lambda: known))
 
 
 def scoring_difference(baseline: Signature, candidate: Signature, metrics: Collection[str]) -> str:
@@ -73,7 +73,8 @@ def _all(baseline: Evaluation, candidate: Evaluation) -> list[str]:
 
 
 def _picked(baseline: Evaluation, candidate: Evaluation, picked: Sequence[str]) -> list[str]:
-    names = list(dict.fromkeys(name for one in picked for name in canonical(one, baseline.signature.metrics)))
+    known = baseline.signature.metrics + candidate.signature.metrics
+    names = list(dict.fromkeys(name for one in picked for name in canonical(one, known)))
     for evaluation in (baseline, candidate):
         for name in (name.removeprefix(SEARCH_PREFIX) for name in names):
             if name not in evaluation.signature.metrics:

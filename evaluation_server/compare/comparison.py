@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from evaluation_server.compare.diagnosis import count_stages, cut
 from evaluation_server.compare.measure import Measure, judge_family
 from evaluation_server.compare.pairing import Loss, Pairing
-from evaluation_server.compare.sheet import Sheet
+from evaluation_server.compare.sheet import REPLIED, Sheet
 from evaluation_server.compare.verdict import Story
 from evaluation_server.domain.comparison import (
     Comparison,
@@ -22,7 +22,6 @@ from evaluation_server.domain.comparison import (
 from evaluation_server.domain.evaluation import Evaluation
 from evaluation_server.domain.pair import SEARCH_PREFIX
 
-_REPLIED = "replied"
 _TASK_SETTINGS = ("backend", "knowledge_base_id", "embedding_model_id", "rerank_model_id", "chat_model_id")
 _SHARED_START = 40
 
@@ -72,9 +71,9 @@ def study(baseline: Sheet, candidate: Sheet, names: Sequence[str]) -> Study:
 def conclude(studies: Sequence[Study]) -> list[Comparison]:
     """Without the list of regressions, whose length is for the caller to choose."""
     totals = judge_family([one.measures for one in studies])
-    replies = judge_family([{_REPLIED: one.reliability} for one in studies])
+    replies = judge_family([{REPLIED: one.reliability} for one in studies])
     return [
-        _comparison(one, metrics, replied[_REPLIED])
+        _comparison(one, metrics, replied[REPLIED])
         for one, metrics, replied in zip(studies, totals, replies, strict=True)
     ]
 

@@ -1,5 +1,6 @@
 """Labels a pair with the first stage that failed it."""
 
+import functools
 import heapq
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -41,12 +42,16 @@ def stage_of(pair: PairResult) -> Stage:
 
 
 def _answer_quality(scores: dict[str, float]) -> float:
-    for name, value in scores.items():
-        if name.startswith("correctness"):
-            return value
+    if "correctness" in scores:
+        return scores["correctness"]
     # A right answer may be long or reworded, so it is enough that one measure of overlap accepts it.
-    overlaps = [value for name, value in scores.items() if name.startswith(_OVERLAP)]
-    return max(overlaps) if overlaps else min(scores.values())
+    overlaps = _overlap_metrics(tuple(scores))
+    return max(map(scores.__getitem__, overlaps)) if overlaps else min(scores.values())
+
+
+@functools.lru_cache(maxsize=256)
+def _overlap_metrics(names: tuple[str, ...]) -> list[str]:
+    return [name for name in names if name.startswith(_OVERLAP)]
 
 
 def count_stages(stages: Iterable[Stage]) -> dict[Stage, int]:

@@ -1,20 +1,20 @@
 """Lays a candidate's pairs beside the baseline's, by question id."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from evaluation_server.compare.comparability import mismatch
 from evaluation_server.compare.leads import lead_metrics
 from evaluation_server.compare.measure import Measure, count_left_out, measure
-from evaluation_server.compare.sheet import BACKEND_ERROR, MISSING, Row, Sheet
+from evaluation_server.compare.sheet import BACKEND_ERROR, REPLIED, Row, Sheet
 from evaluation_server.compare.slices import Groups, slices_of
-from evaluation_server.compare.statistics import Floats, differences
+from evaluation_server.compare.statistics import differences
 from evaluation_server.domain.comparison import LeftOut, Stage
 
 
-class Loss(NamedTuple):
+class Loss(Struct, gc=False):
     """A question that got worse, with its positions in the baseline and the candidate."""
 
     id: str
@@ -34,7 +34,7 @@ class Pairing:
         self._columns = {
             name: (before[name], after[name]) for name in names if name in before and name in after
         }
-        self._replies = (self._replied(baseline), self._replied(candidate))
+        self._replies = (before[REPLIED], after[REPLIED])
         self._ranking_metrics = baseline.evaluation.metric.retrieval_metrics
         self.leads = lead_metrics(baseline.evaluation, self._columns)
         self._check(baseline.evaluation.task.id, candidate.evaluation.task.id)
@@ -85,15 +85,6 @@ class Pairing:
             self.ids[place],
             _stage_that_slipped(before, after, ranking_fell),
             (before.position, after.position),
-        )
-
-    def _replied(self, sheet: Sheet) -> Floats:
-        rows = map(sheet.rows.get, self.ids)
-        return np.array(
-            [
-                MISSING if row is None else BACKEND_ERROR if row.stage is Stage.BACKEND_ERROR else 1.0
-                for row in rows
-            ]
         )
 
     def _check(self, *task_ids: str) -> None:

@@ -1,26 +1,30 @@
 """All that a comparison needs of a task's pairs, without their texts."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import chain, repeat
 
 import numpy as np
+from msgspec import Struct
 
 from evaluation_server.compare.diagnosis import relevant_ids, stage_of
 from evaluation_server.compare.statistics import Floats
 from evaluation_server.domain.comparison import Stage
 from evaluation_server.domain.evaluation import Evaluation
 from evaluation_server.domain.languages import language_of
-from evaluation_server.domain.pair import PairResult
+from evaluation_server.domain.pair import Output, PairResult
 
 # Marks in place of a score, which is never negative.
 NOT_APPLICABLE, METRIC_FAILED, BACKEND_ERROR, MISSING = -1.0, -2.0, -3.0, -4.0
 
+# A column beside the metrics, with 1 wherever the system replied. No metric can have this name.
+REPLIED = "?replied"
+
 Tags = tuple[tuple[str, str], ...]
 
-_LONGEST_TAG = 200
+_NO_OUTPUT = Output()
 
 
-class Row(NamedTuple):
+class Row(Struct, gc=False):
     position: int
     stage: Stage
     # Relevant passages in the final list, and those that search found but the reranker dropped.
@@ -36,12 +40,13 @@ class Sheet:
         self.evaluation = evaluation
         self.rows: dict[str, Row] = {}
         self._fingerprints = fingerprints
-        self._names = list(evaluation.scored)
+        self._names = [REPLIED, *evaluation.scored]
         self._blocks: list[Floats] = [np.empty((0, len(self._names)))]
         self._tags: dict[Tags, Tags] = {}
 
     def add(self, pairs: Sequence[PairResult]) -> None:
-        self._blocks.append(np.array(list(map(self._scores, pairs))).reshape(len(pairs), len(self._names)))
+        scores = np.fromiter(chain.from_iterable(map(self._scores, pairs)), np.float64)
+        self._blocks.append(scores.reshape(len(pairs), len(self._names)))
         self.rows.update((pair.question.id, self._row(pair)) for pair in pairs)
 
     def columns(self, ids: Sequence[str]) -> dict[str, Floats]:
@@ -51,16 +56,21 @@ class Sheet:
         order = np.array([places.get(question_id, -1) for question_id in ids], dtype=np.intp)
         return {name: table[order, at] for at, name in enumerate(self._names)}
 
-    def _scores(self, pair: PairResult) -> list[float]:
-        scores = dict.fromkeys(pair.metric_errors, METRIC_FAILED) | dict(pair.metric.items())
-        absent = NOT_APPLICABLE if pair.output else BACKEND_ERROR
-        return [scores.get(name, absent) for name in self._names]
+    def _scores(self, pair: PairResult) -> Iterator[float]:
+        metric = pair.metric
+        scores = metric.retrieval_metrics | metric.generation_metrics
+        if metric.search_metrics or pair.metric_errors:
+            scores = dict.fromkeys(pair.metric_errors, METRIC_FAILED) | dict(metric.items())
+        if pair.output is None:
+            return repeat(BACKEND_ERROR, len(self._names))
+        scores[REPLIED] = 1.0
+        return map(scores.get, self._names, repeat(NOT_APPLICABLE))
 
     def _row(self, pair: PairResult) -> Row:
-        question, output, relevant = pair.question, pair.output, relevant_ids(pair)
-        found = relevant.intersection(output.retrieved or ()) if output else set()
-        dropped = relevant.intersection(output.search) - found if output and output.search else ()
-        tags = tuple(tag for tag in question.tags.items() if len(tag[0]) + len(tag[1]) <= _LONGEST_TAG)
+        question, output = pair.question, pair.output or _NO_OUTPUT
+        found = relevant_ids(pair).intersection(output.retrieved or ())
+        dropped = relevant_ids(pair).intersection(output.search) - found if output.search else ()
+        tags = tuple(question.tags.items())
         return Row(
             pair.position,
             stage_of(pair),

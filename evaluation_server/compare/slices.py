@@ -8,6 +8,7 @@ from evaluation_server.compare.sheet import Tags
 _LANGUAGE = "language"
 _FEW_VALUES = 12
 _MOST_SLICES = 100
+_LONGEST_NAME = 200
 
 Groups = dict[str, list[int]]
 
@@ -33,7 +34,7 @@ def _tag_slices(name: str, values: Groups, languages: Groups, count: int) -> Ite
     # Every slice makes the correction stricter, so a tag with many values gives only its large ones.
     smallest = 2 if len(values) <= _FEW_VALUES else max(5, count // 50)
     for value, places in values.items():
-        if not value or not smallest <= len(places) < count:
+        if not value or len(name) + len(value) > _LONGEST_NAME or not smallest <= len(places) < count:
             continue
         if name != _LANGUAGE:
             yield f"{name}={value}", places

@@ -58,9 +58,11 @@ def paired_test(changes: Floats, largest_elsewhere: float = 0.0) -> PairedTest:
         # the smallest, is Bonett and Price's mend for 0/1 scores, and keeps p near the exact sign test's.
         size = np.abs(moved).min()
         sample = np.append(changes, (size, -size))
-    centre, error = float(sample.mean()), float(sample.std(ddof=1) / np.sqrt(len(sample)))
-    p_value = float(2 * stats.t.sf(abs(centre) / error, freedom)) if freedom else 1.0
-    return PairedTest(float(changes.mean()), p_value, centre, error, freedom)
+    statistic = stats.ttest_1samp(sample, 0.0).statistic
+    # The added scores bring no degrees of freedom.
+    p_value = float(2 * stats.t.sf(abs(statistic), freedom)) if freedom else 1.0
+    error = float(sample.std(ddof=1) / np.sqrt(len(sample)))
+    return PairedTest(float(changes.mean()), p_value, float(sample.mean()), error, freedom)
 
 
 def holm_corrections(p_values: Sequence[float]) -> list[float]:

@@ -8,6 +8,7 @@ from msgspec.structs import astuple
 from evaluation_server.compare.wording import STAGE_WORDS, counted, left_out_words, listed, signed
 from evaluation_server.domain.comparison import LeftOut, MetricComparison, Outcome, Slice, Stage
 
+_MANY_MISSING = 0.1
 _MOVED = (Outcome.BETTER, Outcome.WORSE, Outcome.BETTER_BUT_FAILING)
 
 
@@ -38,11 +39,14 @@ class Story:
     @property
     def headline(self) -> str:
         if self.verdict is Outcome.IDENTICAL:
-            findings = ["Every question has the same scores in both."]
+            findings = ["Every pair that was compared has the same scores in both."]
         elif self._moving(Outcome.WORSE) and not self._overall(Outcome.WORSE):
             findings = [*self._failures(), *self._slices(), *self._totals(), *self._cause()]
         else:
             findings = [*self._failures(), *self._totals(), *self._slices(), *self._cause()]
+        if self.left_out.missing > self.questions * _MANY_MISSING:
+            shared = self.questions - self.left_out.missing
+            findings.insert(0, f"This holds only for the {counted(shared, 'question')} that both tasks have.")
         return " ".join([f"{self.verdict.capitalize()}.", *findings, *self._caveats()])
 
     @property

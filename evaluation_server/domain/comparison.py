@@ -97,7 +97,7 @@ class Contender(Struct, frozen=True):
     stages: dict[Stage, int]
 
 
-class Regression(Struct, frozen=True, omit_defaults=True):
+class Regression(Struct, frozen=True, omit_defaults=True, gc=False):
     id: str
     stage: Stage
     baseline: Case | None = None

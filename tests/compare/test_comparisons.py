@@ -109,6 +109,7 @@ def test_pairs_that_cannot_be_compared_are_counted_by_reason(service):
 
     assert found.metrics["ndcg10"].left_out == LeftOut(missing=3)
     assert found.left_out == found.metrics["rougel"].left_out == LeftOut(missing=3, not_applicable=1)
+    assert found.headline.startswith("Identical. This holds only for the 8 questions")
     assert "Left out: 4 of 11 questions (3 missing from a task, 1 metric not applicable)" in found.headline
 
 
@@ -180,9 +181,9 @@ def test_scores_made_in_another_way_are_refused(service, planted_ids, change):
 @pytest.mark.slow
 def test_a_response_stays_small_and_the_client_reads_on_to_the_last_regression(service):
     def rows(rank):
-        made = [row(n, rank, answer="长" * 500) for n in range(4000)]
+        made = [row(n, rank, answer="长" * 200) for n in range(3000)]
         for one in made:
-            one["question"]["id"] += "问" * 400
+            one["question"]["id"] += "问" * 500
         return made
 
     baseline, candidate = (score(service, rows(rank), metrics=["mrr"]) for rank in (1, 2))
@@ -192,7 +193,7 @@ def test_a_response_stays_small_and_the_client_reads_on_to_the_last_regression(s
         )
         page = evaluation_pb2_grpc.EvaluationServiceStub(channel).CompareEvaluations(request).comparisons[0]
 
-    assert 0 < len(page.regressions) < page.regression_count == 4000
+    assert 0 < len(page.regressions) < page.regression_count == 3000
     assert [one.id for one in service.compare(baseline, candidate)[0].regressions] == [
         one["question"]["id"] for one in rows(1)
     ]

@@ -2,6 +2,7 @@
 
 import time
 
+import grpc
 import pytest
 from playwright.sync_api import sync_playwright
 
@@ -9,6 +10,10 @@ from evaluation_server.cli.html.questions import QuestionTable
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.pair import Context, Output, PairResult, Verdict
 from tests.compare.recorded import row, score
+from tests.support.backend import failing
+from tests.support.service import start_numbered
+
+pytestmark = pytest.mark.slow
 
 NASTY = (
     "</script><!--<script>document.title='run'</script><img src=x onerror=alert(1)>\"'&amp;{{ 7*7 }}\u2028"
@@ -133,7 +138,6 @@ def test_the_tables_data_has_each_passages_text_and_the_judges_findings():
     )
 
 
-@pytest.mark.slow
 def test_it_stays_usable_at_ten_thousand_pairs(open_report, service):
     def rows(step):
         contexts = [{"text": f"Passage {n} says little. " * 20} for n in range(8)]
@@ -149,3 +153,15 @@ def test_it_stays_usable_at_ten_thousand_pairs(open_report, service):
     print(f"loaded in {page.seconds_to_load:.1f} s; sorted, searched and opened in {seconds:.1f} s")
     assert (listed(page), page.locator(".sides li").count()) == (["en-9999"], 16)
     assert max(page.seconds_to_load, seconds) < 10
+
+
+def test_a_task_without_one_reply_still_has_a_report(open_report, client, backend):
+    good = start_numbered(client, 8).wait().task.id
+    backend.before["KnowledgeQA"] = failing(grpc.StatusCode.INVALID_ARGUMENT, message="no model loaded")
+    bad = start_numbered(client, 8).wait().task.id
+
+    page = open_report(good, bad, "--server", client.address)
+    page.click(".question")
+
+    assert page.inner_text("h1") == "Worse"
+    assert "no model loaded" in page.inner_text(".details")

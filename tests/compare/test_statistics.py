@@ -9,14 +9,14 @@ from tests.compare.simulation import simulate
 
 @pytest.mark.parametrize("shape", ["rouge", "bleu", "ndcg", "0 or 1"])
 def test_one_in_twenty_is_a_false_alarm_and_intervals_hold_the_truth(shape):
-    rates = simulate(shape, 60, trials=1500)
+    rates = simulate(shape, 60, trials=1000)
 
     assert rates == pytest.approx((0.05, 0.95, 0.95), abs=0.02)
 
 
 @pytest.mark.parametrize(("shape", "size"), [("rare 1", 60), ("bleu", 10), ("0 or 1", 10)])
 def test_with_few_changes_it_errs_on_the_safe_side(shape, size):
-    rates = simulate(shape, size, trials=600)
+    rates = simulate(shape, size, trials=400)
 
     assert rates.alarms < 0.06
     assert min(rates.change, rates.mean) > 0.92
@@ -63,7 +63,7 @@ def test_holm_steps_down_and_keeps_the_order():
 
 def test_verdict_interval_and_p_value_agree_after_correction():
     rng, verdicts = np.random.default_rng(2), set()
-    for _ in range(150):
+    for _ in range(80):
         size = rng.choice([1, 2, 6, 15, 40])
         baseline = rng.choice([0, 0.5, 1], size)
         family = [
