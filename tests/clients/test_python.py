@@ -51,6 +51,7 @@ def start(client, size):
     return client.start(client.upload(*numbered_dataset(size)).id, backend="scripted")
 
 
+@pytest.mark.slow
 def test_the_documented_samples(served, cli):
     printed = [
         cli.run("-c", sample, program=sys.executable, **served.env).stdout
@@ -202,6 +203,7 @@ def test_an_async_client_outlives_a_loop(async_client):
     asyncio.run(async_client.close())
 
 
+@pytest.mark.slow
 async def test_leaving_a_watch_frees_its_place(cli, backend):
     cli.configure("[limits]\nwatchers = 1\n" + backend.toml())
     server, _ = cli.serve(), backend.hold_questions()

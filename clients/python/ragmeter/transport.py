@@ -35,6 +35,9 @@ async def send_stream(
         # gRPC would only log the iterator's error, and report UNKNOWN.
         try:
             yield from requests
+        except GeneratorExit:
+            # The call has ended, perhaps before it was returned, and waiting for it would never end.
+            raise
         except BaseException as error:
             failures.append(error)
             started.result().cancel()
