@@ -69,7 +69,8 @@ def check(
         scores = {pair.question.id: flat_scores(pair.metric).get(name) for pair in handle.pairs()}
     values = {row: value for row, value in scores.items() if value is not None}
     counts = {
-        "failed": task.failed + task.total - task.finished,
+        "failed": task.failed,
+        "unfinished": task.total - task.finished,
         "not_applicable": task.finished - task.failed - len(values),
         "unlabelled": len(rows) - len(labels),
     }
