@@ -12,6 +12,7 @@ from evaluation_server.compare.sheet import BACKEND_ERROR, REPLIED, Row, Sheet
 from evaluation_server.compare.slices import Groups, slices_of
 from evaluation_server.compare.statistics import differences
 from evaluation_server.domain.comparison import LeftOut, Stage
+from evaluation_server.domain.pair import SEARCH_PREFIX
 
 
 class Loss(Struct, gc=False):
@@ -40,7 +41,15 @@ class Pairing:
         self._check(baseline.evaluation.task.id, candidate.evaluation.task.id)
 
     def totals(self) -> dict[str, Measure]:
-        return {name: measured for name, sides in self._columns.items() if (measured := measure(*sides))}
+        totals = {name: measured for name, sides in self._columns.items() if (measured := measure(*sides))}
+        changed = {
+            self._stage_scored_by(name) for name, measured in totals.items() if measured.largest_change
+        }
+        for name, measured in totals.items():
+            # When a stage gives other outputs, a metric that never moved still could on other questions.
+            if not measured.largest_change and self._stage_scored_by(name) in changed:
+                totals[name] = measured._replace(test=measured.test._replace(unseen=1.0), largest_change=1.0)
+        return totals
 
     def within(self, places: Sequence[int], totals: dict[str, Measure]) -> dict[str, Measure]:
         chosen = np.array(places)
@@ -85,6 +94,15 @@ class Pairing:
             self.ids[place],
             _stage_that_slipped(before, after, ranking_fell),
             (before.position, after.position),
+        )
+
+    def _stage_scored_by(self, name: str) -> str:
+        return (
+            "search"
+            if name.startswith(SEARCH_PREFIX)
+            else "ranking"
+            if name in self._ranking_metrics
+            else "answer"
         )
 
     def _check(self, *task_ids: str) -> None:

@@ -36,7 +36,7 @@ def simulate(shape, size, trials):
     for _ in range(trials):
         ease = rng.random(size)
         baseline, twin, better = draw(rng, ease), draw(rng, ease), draw(rng, np.sqrt(ease))
-        low, high = paired_test(differences(baseline, better)).interval()
+        low, high = paired_test(differences(baseline, better), largest_elsewhere=1.0).interval()
         mean = interval_around(baseline.mean(), baseline.var(ddof=1), size)
         alarm = paired_test(differences(baseline, twin)).is_significant()
         outcomes.append((alarm, low <= true_change <= high, mean.low <= true_mean <= mean.high))

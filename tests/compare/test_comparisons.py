@@ -55,6 +55,13 @@ async def test_both_clients_get_the_same_result_every_time(service, planted_ids)
         assert await client.compare(*planted_ids) == service.compare(*planted_ids)
 
 
+def test_a_metric_that_never_moved_is_certain_only_if_its_stage_is_unchanged(service):
+    metrics = compared(service, [row(n) for n in range(10)], [row(n, 2) for n in range(10)]).metrics
+
+    assert (metrics["rougel"].ci_low, metrics["rougel"].ci_high) == (0, 0)
+    assert (metrics["recall"].p_value, metrics["recall"].ci_low) == pytest.approx((1, -0.259), abs=1e-3)
+
+
 def test_candidates_are_corrected_for_their_number(service):
     baseline, candidate = (score(service, [row(n, 2 if n < low else 1) for n in range(40)]) for low in (6, 0))
 

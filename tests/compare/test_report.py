@@ -10,7 +10,9 @@ from evaluation_server.cli.html.questions import QuestionTable
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.pair import Context, Output, PairResult, Verdict
 from tests.compare.recorded import row, score
+from tests.judge.scripted import ScriptedJudge
 from tests.support.backend import failing
+from tests.support.model_server import model_server  # noqa: F401
 from tests.support.service import start_numbered
 
 pytestmark = pytest.mark.slow
@@ -33,9 +35,8 @@ def open_report(browser, command, tmp_path):
     """Fails the test if the page logs, throws, breaks its policy or asks for anything."""
     path, events, context = tmp_path / "report.html", [], browser.new_context(offline=True)
 
-    def open_page(*task_ids, edit=str):
+    def open_page(*task_ids):
         command.run("report", *task_ids, "-o", path)
-        path.write_text(edit(path.read_text()))
         page = context.new_page()
         for event in ("console", "pageerror", "dialog", "request"):
             page.on(event, lambda detail: events.append(getattr(detail, "url", detail)))
@@ -105,15 +106,22 @@ def test_users_text_stays_text(open_report, service, tasks):
     assert page.locator("#slice option").nth(1).text_content() == f"{NASTY}=0"
 
 
-def test_a_judges_findings_show_under_the_question(open_report, service):
-    verdicts = '"verdicts":[["faithfulness",0,"It arrives on Monday","No passage says so"]],'
-    page = open_report(
-        score(service, [row(0)]), edit=lambda html: html.replace('"rank":1,', f'"rank":1,{verdicts}')
-    )
+def test_a_judge_leads_and_its_findings_show_under_the_question(open_report, start_service, model_server):  # noqa: F811
+    rubric = '[judge.rubrics.tone_2]\ncriteria = "Kind"\ninputs = ["answer"]\nlevels = ["a","b","c","d","e"]'
+    client = start_service(ScriptedJudge(model_server).toml() + rubric)
+    metrics = ["default", "correctness", "faithfulness", "tone_2"]
+    ids = [
+        score(client, [row(0, right=right, contexts=[{"text": "x"}])], metrics=metrics)
+        for right in (True, False)
+    ]
 
+    [found] = client.compare(*ids)
+    page = open_report(*ids, "--server", client.address)
     page.click(".question")
 
-    assert page.inner_text("li.bad") == "faithfulness 0 It arrives on Monday\nNo passage says so"
+    assert found.lead_metrics == ("ndcg10", "correctness", "faithfulness", "tone_2")
+    assert list(client.compare(*ids, metrics=["Tone-2"])[0].metrics) == ["tone_2"]
+    assert "faithfulness 0 no idea\nBecause." in page.locator("li.bad").all_inner_texts()
 
 
 def test_the_tables_data_has_each_passages_text_and_the_judges_findings():

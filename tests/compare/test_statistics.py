@@ -14,7 +14,7 @@ def test_one_in_twenty_is_a_false_alarm_and_intervals_hold_the_truth(shape):
     assert rates == pytest.approx((0.05, 0.95, 0.95), abs=0.02)
 
 
-@pytest.mark.parametrize(("shape", "size"), [("rare 1", 60), ("bleu", 10), ("0 or 1", 10)])
+@pytest.mark.parametrize(("shape", "size"), [("rare 1", 10), ("rare 1", 60), ("bleu", 10), ("0 or 1", 10)])
 def test_with_few_changes_it_errs_on_the_safe_side(shape, size):
     rates = simulate(shape, size, trials=400)
 
