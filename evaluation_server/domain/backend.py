@@ -64,6 +64,11 @@ class Chunk(Struct, frozen=True, gc=False):
     passage_id: str = ""
     text: str = ""
 
+    @property
+    def is_bare(self) -> bool:
+        """It may be an id alone: a bridge sends a string that could be an id or a text as both."""
+        return self.text in ("", self.passage_id)
+
 
 class Reply(Struct, frozen=True):
     search: Sequence[Chunk] | None = None

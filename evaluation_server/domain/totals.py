@@ -65,6 +65,7 @@ class Totals(Struct, omit_defaults=True):
     failed: int = 0
     with_output: int = 0
     with_ranking: int = 0
+    with_search: int = 0
     with_answer: int = 0
     chunks: ChunkCounts = field(default_factory=ChunkCounts)
     retrieval: Tallies = {}
@@ -88,6 +89,7 @@ class Totals(Struct, omit_defaults=True):
             return
         self.with_output += sign
         self.with_ranking += sign * (output.retrieved is not None)
+        self.with_search += sign * (output.search is not None)
         self.with_answer += sign * (output.answer is not None)
         _count(self.stage_latency, output.stage_latency_ms, sign)
         if output.usage:

@@ -66,7 +66,7 @@ class Recorder:
         bare = [
             chunk.passage_id
             for chunk, match in zip(chunks, matches, strict=True)
-            if match.passage_ids and not chunk.text
+            if chunk.is_bare and match.passage_ids == (chunk.passage_id,)
         ]
         if len(self._texts) > _CACHED_TEXTS:
             self._texts = {}
@@ -74,7 +74,10 @@ class Recorder:
         if missing := [passage_id for passage_id in bare if passage_id not in texts]:
             texts.update(dict.fromkeys(missing, "") | await self._corpus.texts(missing))
         return tuple(
-            Context(chunk.text or texts.get(chunk.passage_id, ""), match.passage_ids)
+            Context(
+                texts[chunk.passage_id] if chunk.is_bare and chunk.passage_id in bare else chunk.text,
+                match.passage_ids,
+            )
             for chunk, match in zip(chunks, matches, strict=True)
         )
 

@@ -90,7 +90,8 @@ class Steps:
         So does whether it ever gives a text for a judge to read.
         """
         totals = task.totals
-        mixed = any(0 < count < totals.with_output for count in (totals.with_ranking, totals.with_answer))
+        counts = (totals.with_ranking, totals.with_search, totals.with_answer)
+        mixed = any(0 < count < totals.with_output for count in counts)
         if task.spec.kind != "run" or not (mixed or task.spec.signature.judges):
             return False
         judging = Judging(task, self.scoring, self.store.pairs, finishing=True)
@@ -119,6 +120,9 @@ def explain(error: BaseException, task_id: str) -> str:
 def _with_empty_stages(output: Output, totals: Totals) -> Output:
     if totals.with_ranking and output.retrieved is None:
         output = replace(output, retrieved=())
+    if totals.with_search and output.search is None:
+        # Nothing was reranked, so the final list is what search found.
+        output = replace(output, search=output.retrieved)
     if totals.with_answer and output.answer is None:
         output = replace(output, answer="")
     return output

@@ -52,6 +52,16 @@ def test_leaving_a_field_out_cannot_raise_a_mean(cli):
     assert result["metric"]["generation_metrics"]["exact_match"] == 0.75
 
 
+def test_bare_ids_of_any_form_and_an_omitted_search_list(cli):
+    def answer(body):
+        found = [body["question"].replace("item", "文档 ")]
+        return {"answer": ""} if body["question"] == "item0" else {"search": found, "retrieved": found}
+
+    with Endpoint(answer) as endpoint:
+        result = cli.json("run", *write_dataset(cli, 4, "文档 {}".format), "--url", endpoint.url, "-m", "mrr")
+    assert result["metric"]["retrieval_metrics"] == result["metric"]["search_metrics"] == {"mrr": 0.75}
+
+
 def test_an_unknown_shape_is_an_error_and_no_secret_is_stored(cli):
     with Endpoint(lambda body: {"output": "fine", "docs": []}) as endpoint:
         run = cli.run(

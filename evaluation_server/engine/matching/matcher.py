@@ -33,7 +33,7 @@ class PassageMatcher:
         doubtful = []
         for chunk in chunks:
             expected = hashes.get(chunk.passage_id)
-            if expected is not None and (not chunk.text or hash(chunk.text) == expected):
+            if expected is not None and (chunk.is_bare or hash(chunk.text) == expected):
                 matches.append(Match((chunk.passage_id,)))
                 continue
             if chunk.text:
