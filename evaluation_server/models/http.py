@@ -1,6 +1,7 @@
 """HTTP calls to other systems, with their failures as domain errors."""
 
 import asyncio
+import functools
 import json
 import re
 import ssl
@@ -53,12 +54,17 @@ class HttpClient:
         self._secrets = secrets
         self._timeout = timeout
         self._max_reply_bytes = max_reply_bytes
-        self._client = httpx.AsyncClient(
+        self._new_client = functools.partial(
+            httpx.AsyncClient,
             headers=headers,
             timeout=None,
             mounts=_WITHOUT_PROXY,
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=64),
+            verify=httpx.create_ssl_context(),
         )
+        # A client for each call in flight: one shared pool takes time quadratic in their number, and
+        # that would count as the other side's latency.
+        self._idle = [self._new_client()]
+        self._clients = list(self._idle)
 
     async def json(self, method: str, url: str, body: Any = None, **options: Any) -> Any:
         """Sends `body` as JSON, and parses the reply. `options` are httpx's, such as `params`."""
@@ -80,11 +86,13 @@ class HttpClient:
         self, method: str, url: str, body: Any = None, **options: Any
     ) -> AsyncIterator[httpx.Response]:
         """A successful response whose body is still unread. The caller bounds its size."""
-        self._client.cookies.clear()
+        if not self._idle:
+            self._clients.append(self._new_client())
+        client = self._idle.pop() if self._idle else self._clients[-1]
         try:
             async with (
                 asyncio.timeout(self._timeout),
-                self._client.stream(method, url, json=body, **options) as response,
+                client.stream(method, url, json=body, **options) as response,
             ):
                 if not response.is_success:
                     raise self._status_error(response, await _read_past(response, _ERROR_BODY_BYTES))
@@ -93,6 +101,9 @@ class HttpClient:
             raise Unavailable(f"{self.name} did not finish its reply within {self._timeout:g} s.") from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise self._transport_error(error, url) from None
+        finally:
+            client.cookies.clear()
+            self._idle.append(client)
 
     def quote(self, text: str | bytes) -> str:
         """The start of what the other side said, on one line and without secrets."""
@@ -104,7 +115,8 @@ class HttpClient:
         return shown + "…" if len(line) > _QUOTED_CHARACTERS else shown or "(empty)"
 
     async def close(self) -> None:
-        await self._client.aclose()
+        for client in self._clients:
+            await client.aclose()
 
     def _status_error(self, response: httpx.Response, content: bytes) -> RagmeterError:
         status = response.status_code
