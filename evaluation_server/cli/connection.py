@@ -3,8 +3,9 @@
 import re
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, redirect_stdout
+from typing import NamedTuple
 
 from pydantic import SecretStr, ValidationError
 
@@ -15,10 +16,15 @@ from evaluation_server.config.settings import BUILTIN, BackendConfig, Settings, 
 from evaluation_server.domain.backend import ModelType
 from evaluation_server.domain.errors import InvalidInput
 from ragmeter import Client, Handle
+from ragmeter.values import Task
 
 _HAD_SECRETS = " (with credentials)"
-# This command's judge flags. A task does not store them, so a command that continues it must repeat them.
-_judge_flags: dict[str, str | None] = {}
+
+
+class JudgeFlags(NamedTuple):
+    judge_url: str | None
+    judge_model: str | None
+    judge_embedding_model: str | None
 
 
 def with_backend(settings: Settings, backend: str | None, url: str | None = None) -> tuple[Settings, str]:
@@ -64,8 +70,6 @@ def with_judge(
         models[model] = _model_at(url, "chat", settings)
     if url and embedding_model:
         models[embedding_model] = _model_at(url, "embedding", settings)
-    # A query may hold a credential.
-    _judge_flags.update({"url": "URL" if url and "?" in url else url, **chosen})
     changes = {"models": models, **{setting: name for setting, name in chosen.items() if name}}
     return settings.model_copy(update={"judge": settings.judge.model_copy(update=changes)})
 
@@ -123,11 +127,10 @@ def connect_to_task(
         yield client.handle(task_id)
 
 
-def resume_command(task_id: str, backend: str, server: str | None) -> str:
-    url = " --url URL" if backend.endswith(_HAD_SECRETS) else ""
-    judge = "".join(
-        f" --judge-{flag.replace('_', '-')} {shlex.quote(value)}"
-        for flag, value in _judge_flags.items()
-        if value
-    )
-    return f"ragmeter resume {task_id}{url}{judge}" + (f" --server {server}" if server else "")
+def resume_command(task: Task, flags: Mapping[str, str | None]) -> str:
+    """`flags` are this command's options that a task does not store, so that a resume must repeat them."""
+    flags = {"url": "URL" if task.backend.endswith(_HAD_SECRETS) else None, **flags}
+    # A query may hold a credential.
+    given = {flag: "URL" if "?" in value else value for flag, value in flags.items() if value}
+    repeated = (f"--{flag.replace('_', '-')} {shlex.quote(value)}" for flag, value in given.items())
+    return " ".join(["ragmeter resume", task.id, *repeated])

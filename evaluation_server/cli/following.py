@@ -29,11 +29,11 @@ def wait_for(handle: Handle) -> Evaluation:
         return handle.wait()
 
 
-def follow(handle: Handle, as_json: bool, server: str | None) -> None:
-    conclude(wait_for(handle), as_json, server)
+def follow(handle: Handle, as_json: bool, **flags: str | None) -> None:
+    conclude(wait_for(handle), as_json, **flags)
 
 
-def conclude(evaluation: Evaluation, as_json: bool, server: str | None) -> None:
+def conclude(evaluation: Evaluation, as_json: bool, **flags: str | None) -> None:
     """Prints the results, and exits 1 unless the task succeeded."""
     print_evaluation(evaluation, as_json)
     task = evaluation.task
@@ -41,7 +41,7 @@ def conclude(evaluation: Evaluation, as_json: bool, server: str | None) -> None:
         for problem in filter(None, (*evaluation.summary.warnings, task.error, task.cleanup_error)):
             note(problem, "bold red")
     if task.status is not Status.SUCCEEDED:
-        note(f"To continue: {resume_command(task.id, task.backend, server)}")
+        note(f"To continue: {resume_command(task, flags)}")
         raise typer.Exit(DID_NOT_PASS)
 
 

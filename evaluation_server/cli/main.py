@@ -26,7 +26,7 @@ COMMANDS = {
     "sweep": ("sweep", "Evaluate a grid of models and parameters, and rank them."),
     "export": ("export", "Write a task's per-question results."),
     "delete": ("delete", "Delete a task and its results."),
-    "dataset": ("dataset", "Check, store, convert and sample datasets."),
+    "dataset": ("dataset", "Check, store, convert, sample and generate datasets."),
     "backend": ("backend", "Test a backend against the contracts."),
     "judge": ("judge", "Measure a judge model against labels."),
     "health": ("health", "Check that a server is up."),

@@ -3,7 +3,7 @@
 import typer
 
 from evaluation_server.cli import options
-from evaluation_server.cli.connection import open_client, with_judge
+from evaluation_server.cli.connection import JudgeFlags, open_client, with_judge
 from evaluation_server.cli.following import follow
 from evaluation_server.config.settings import load_settings
 
@@ -22,6 +22,12 @@ def rescore(
     server: options.Server = None,
     as_json: options.Json = False,
 ) -> None:
-    settings = with_judge(load_settings(server=server), judge_url, judge_model, judge_embedding_model)
+    judge = JudgeFlags(judge_url, judge_model, judge_embedding_model)
+    settings = with_judge(load_settings(server=server), *judge)
     with open_client(settings) as client:
-        follow(client.handle(task_id).rescore(metrics or (), name=name), as_json, server)
+        follow(
+            client.handle(task_id).rescore(metrics or (), name=name),
+            as_json,
+            server=server,
+            **judge._asdict(),
+        )

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from evaluation_server.cli import options
-from evaluation_server.cli.connection import open_client, with_backend, with_judge
+from evaluation_server.cli.connection import JudgeFlags, open_client, with_backend, with_judge
 from evaluation_server.cli.following import follow
 from evaluation_server.cli.params import parse_params
 from evaluation_server.cli.sources import read_options, read_source, start_on
@@ -44,7 +44,8 @@ def run(
     server: options.Server = None,
     as_json: options.Json = False,
 ) -> None:
-    settings = with_judge(load_settings(server=server), judge_url, judge_model, judge_embedding_model)
+    judge = JudgeFlags(judge_url, judge_model, judge_embedding_model)
+    settings = with_judge(load_settings(server=server), *judge)
     settings, backend_name = with_backend(settings, backend, url)
     chosen = parse_params(params) | ({"top_k": top_k} if top_k else {})
     source = read_source(dataset, read_options(columns, sheet, encoding, corpus, split))
@@ -64,4 +65,4 @@ def run(
             limit=limit or 0,
             name=name,
         )
-        follow(handle, as_json, server)
+        follow(handle, as_json, server=server, **judge._asdict())

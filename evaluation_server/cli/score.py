@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from evaluation_server.cli import options
-from evaluation_server.cli.connection import open_client, with_judge
+from evaluation_server.cli.connection import JudgeFlags, open_client, with_judge
 from evaluation_server.cli.following import follow
 from evaluation_server.cli.sources import read_options
 from evaluation_server.config.settings import load_settings
@@ -32,8 +32,14 @@ def score(
     server: options.Server = None,
     as_json: options.Json = False,
 ) -> None:
-    settings = with_judge(load_settings(server=server), judge_url, judge_model, judge_embedding_model)
+    judge = JudgeFlags(judge_url, judge_model, judge_embedding_model)
+    settings = with_judge(load_settings(server=server), *judge)
     rows = read_outputs(outputs, read_options(columns, sheet, encoding), qrels)
     recorded = (as_fields({"question": question, "output": output}) for question, output in rows)
     with open_client(settings) as client:
-        follow(client.score(recorded, metrics=metrics or (), name=name or outputs.name), as_json, server)
+        follow(
+            client.score(recorded, metrics=metrics or (), name=name or outputs.name),
+            as_json,
+            server=server,
+            **judge._asdict(),
+        )

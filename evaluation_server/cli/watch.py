@@ -33,7 +33,7 @@ def watch(
                 break
             if event.kind is not EventKind.HEARTBEAT:
                 note(f"{event.sequence}: {_describe(event)}")
-        conclude(handle.result(), as_json, server)
+        conclude(handle.result(), as_json, server=server)
 
 
 def _describe(event: Event) -> str:

@@ -88,7 +88,7 @@ class Tasks(Protocol):
 
 class Pairs(Protocol):
     async def stage(self, task_id: str, pairs: Sequence[PairResult], /) -> None:
-        """Stores outputs that are yet to be scored."""
+        """Stores outputs that are yet to be scored. One replaces only a failure that is being retried."""
 
     async def commit(self, task_id: str, owner: str, pairs: Sequence[PairResult], /) -> None:
         """Stores results with their events and totals. A pair that has had its turn is left as it is."""

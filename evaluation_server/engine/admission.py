@@ -127,7 +127,7 @@ class Admission:
 
     def _new_task(self, tenant: str, spec: Spec, request_id: str, digest: str) -> Task:
         task_id = f"ev-{secrets.token_hex(6)}"
-        owner = self._scheduler.owner
+        owner = self._scheduler.new_owner()
         return Task(
             task_id, tenant, spec, now(), task_id, owner, request_id=request_id, request_digest=digest
         )

@@ -74,7 +74,7 @@ class Control:
             if not stored.ended:
                 stored.cancel_requested = True
                 if not live and stored.owner == task.owner:
-                    stored.owner = self._scheduler.owner
+                    stored.owner = self._scheduler.new_owner()
 
         task = await self._store.tasks.update(task.id, request_cancel)
         self._scheduler.wake()
@@ -126,7 +126,7 @@ class Control:
 
     def _take_over(self, stored: Task, seen: Task) -> None:
         _check_untouched(stored, seen)
-        stored.owner, stored.status, stored.phase = self._scheduler.owner, Status.PENDING, ""
+        stored.owner, stored.status, stored.phase = self._scheduler.new_owner(), Status.PENDING, ""
 
     async def _check_idle(self, task: Task, remedy: str) -> None:
         if not task.ended and await self._store.presence.alive(task.owner):

@@ -33,8 +33,7 @@ class Scheduler:
         self._last_turn: dict[str, float] = {}
         self._woken = asyncio.Event()
 
-    @property
-    def owner(self) -> str:
+    def new_owner(self) -> str:
         return self._runner.new_owner()
 
     def wake(self) -> None:
