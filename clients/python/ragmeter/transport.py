@@ -143,6 +143,7 @@ class AsyncioTransport(BlockingTransport):
         super().__init__(address, credentials)
         self._open: Callable[[], grpc.aio.Channel] = lambda: open_aio_channel(address, credentials)
         self._aio: _LoopChannel | None = None
+        self._streams: set[Any] = set()
 
     async def call(self, method: str, request: Any, **options: Any) -> Any:
         with self._while_open():
@@ -155,10 +156,12 @@ class AsyncioTransport(BlockingTransport):
     async def stream(self, method: str, request: Any, **options: Any) -> AsyncGenerator[Any, None]:
         with self._while_open():
             call = self._method(method)(request, **options)
+            self._streams.add(call)
             try:
                 async for response in call:
                     yield response
             finally:
+                self._streams.discard(call)
                 call.cancel()
 
     async def sleep(self, seconds: float) -> None:
@@ -167,6 +170,9 @@ class AsyncioTransport(BlockingTransport):
     async def close(self) -> None:
         await super().close()
         if self._aio and self._aio.loop is asyncio.get_running_loop():
+            # Older grpcio releases leave a closed channel's streams waiting.
+            for call in list(self._streams):
+                call.cancel()
             await self._aio.channel.close()
 
     def _method(self, name: str) -> Any:
