@@ -139,6 +139,28 @@ def test_a_hung_server_meets_the_deadline(served):
         served.send(signal.SIGCONT)
 
 
+def test_a_wait_keeps_its_timeout_against_a_hung_server(served, held):
+    served.send(signal.SIGSTOP)
+    try:
+        started = time.monotonic()
+        with pytest.raises(ragmeter.DeadlineExceededError):
+            held.wait(timeout=0.2)
+        assert time.monotonic() - started < 5
+    finally:
+        served.send(signal.SIGCONT)
+
+
+def test_a_blocking_iterator_outlives_the_loop_that_it_began_in(client):
+    task = start(client, 4)
+    task.wait()
+    pairs = task.pairs()
+
+    async def first():
+        return next(pairs)
+
+    assert [pair.position for pair in (asyncio.run(first()), *pairs)] == [0, 1, 2, 3]
+
+
 def test_no_server_and_bad_addresses():
     with Client(free_address(), retry_for=0.2) as client, pytest.raises(ragmeter.UnavailableError) as raised:
         client.start()

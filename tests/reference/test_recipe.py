@@ -3,18 +3,16 @@
 import re
 import shlex
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
+from tests.support.docs import code
 from tests.support.model_server import CHAT, EMBEDDINGS, RERANK
 from tests.support.processes import Ragmeter
 
-PAGE = Path(__file__).parents[2] / "docs" / "built-in-backend.md"
-
 
 def block(language):
-    return re.search(rf"```{language}\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)[1]
+    return code("docs/built-in-backend.md", language)[0]
 
 
 def test_the_recipe(tmp_path, model_server):

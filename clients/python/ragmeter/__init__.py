@@ -26,6 +26,7 @@ from ragmeter.values import (
     Params,
     Passage,
     Question,
+    Reason,
     RecordedOutput,
     Status,
 )
@@ -52,6 +53,7 @@ __all__ = [
     "Passage",
     "Question",
     "RagmeterError",
+    "Reason",
     "RecordedOutput",
     "Status",
     "Tls",

@@ -1,10 +1,11 @@
 """The blocking client: the asyncio client's code, on a transport that never suspends."""
 
 import functools
+import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
 
-from ragmeter.client import AsyncClient
+from ragmeter.client import AsyncClient, Connected
 from ragmeter.handle import AsyncHandle
 from ragmeter.transport import BlockingTransport
 
@@ -18,6 +19,16 @@ def _finish(awaitable: Awaitable[T]) -> T:
     except StopIteration as done:
         return cast(T, done.value)
     raise RuntimeError("a blocking call suspended")
+
+
+def _next(items: AsyncIterator[T]) -> T:
+    # A running loop would adopt the generators, and end them early and silently when it stops.
+    hooks = sys.get_asyncgen_hooks()
+    sys.set_asyncgen_hooks(None, None)
+    try:
+        return _finish(anext(items))
+    finally:
+        sys.set_asyncgen_hooks(*hooks)
 
 
 def _blocking(method: Callable[Concatenate[Any, P], Awaitable[T]]) -> Callable[Concatenate[Any, P], T]:
@@ -46,26 +57,13 @@ def _iterating(
         items: Any = method(self._core, *args, **kwargs)
         try:
             while True:
-                yield _finish(anext(items))
+                yield _next(items)
         except StopAsyncIteration:
             return
         finally:
             _finish(items.aclose())
 
     return call
-
-
-def _constructing(init: Callable[Concatenate[Any, P], None]) -> Callable[Concatenate[Any, P], None]:
-    @functools.wraps(init)
-    def construct(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> None:
-        self._core = _Core.__new__(_Core)
-        init(self._core, *args, **kwargs)
-
-    return construct
-
-
-class _Core(AsyncClient):
-    _transport = BlockingTransport
 
 
 class Handle:
@@ -87,12 +85,17 @@ class Handle:
     rescore = _starting(AsyncHandle.rescore)
 
 
-class Client:
+class Client(Connected):
     """AsyncClient without `await`. Threads may share one."""
 
-    _core: AsyncClient
+    _transport = BlockingTransport
 
-    __init__ = _constructing(AsyncClient.__init__)
+    @functools.cached_property
+    def _core(self) -> AsyncClient:
+        core = AsyncClient.__new__(AsyncClient)
+        core._calls = self._calls
+        return core
+
     start = _starting(AsyncClient.start)
     score = _starting(AsyncClient.score)
     compare = _blocking(AsyncClient.compare)

@@ -16,10 +16,10 @@ from ragmeter.values import Comparison, Dataset, Evaluation, Params, Passage, Qu
 Fields = Mapping[str, Any]
 
 
-class AsyncClient:
-    """Wherever a value goes in, a dict with the same names does too."""
+class Connected:
+    """The constructor of both clients."""
 
-    _transport: type[BlockingTransport] = AsyncioTransport
+    _transport: type[BlockingTransport]
 
     def __init__(
         self,
@@ -42,6 +42,12 @@ class AsyncClient:
         metadata = authorization(os.environ.get("RAGMETER_API_KEY") if api_key is None else api_key)
         transport = self._transport(address, credentials_for(address, tls))
         self._calls = Calls(address, transport, metadata, timeout, upload_timeout, retry_for, reconnect_for)
+
+
+class AsyncClient(Connected):
+    """Wherever a value goes in, a dict with the same names does too."""
+
+    _transport = AsyncioTransport
 
     async def __aenter__(self) -> Self:
         return self

@@ -1,5 +1,6 @@
 """A task on the server."""
 
+import math
 import time
 import uuid
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -37,10 +38,11 @@ class AsyncHandle:
     ) -> Evaluation:
         """Returns once the task has ended, however it did, or nobody runs it (`task.interrupted`)."""
         started = time.monotonic()
+        deadline = math.inf if timeout is None else started + timeout
         retry_for = self._calls.retry_for
         while True:
-            left = float("inf") if timeout is None else started + timeout - time.monotonic()
-            evaluation = await self._result(min(retry_for, left))
+            left = deadline - time.monotonic()
+            evaluation = await self._result(min(retry_for, left), deadline)
             if on_progress:
                 on_progress(evaluation)
             if evaluation.task.status not in (Status.PENDING, Status.RUNNING) or evaluation.task.interrupted:
@@ -97,9 +99,11 @@ class AsyncHandle:
         task = await self._task("RescoreEvaluation", to_message(rpc.RescoreEvaluationRequest, fields))
         return AsyncHandle(self._calls, task.id)
 
-    async def _result(self, retry_for: float) -> Evaluation:
+    async def _result(self, retry_for: float, deadline: float = math.inf) -> Evaluation:
         request = rpc.EvaluationResultRequest(task_id=self.id)
-        return Evaluation(**to_value(await self._calls.call("EvaluationResult", request, retry_for)))
+        return Evaluation(
+            **to_value(await self._calls.call("EvaluationResult", request, retry_for, deadline))
+        )
 
     async def _task(self, method: str, request: Any, retry_for: float | None = None) -> Task:
         task: Task = to_value((await self._calls.call(method, request, retry_for)).task)
