@@ -42,6 +42,7 @@ _NEARBY_POSITIONS = 50
 _AT_ONCE = 2
 # More than the tags and lengths that surround a list's entry.
 _FRAMING_BYTES = 12
+_BARE_BYTES = 48
 
 
 class _Reader(Protocol):
@@ -95,10 +96,10 @@ class Analyst:
 
         names = [shared_metrics(baseline, candidate, picked) for candidate in candidates]
         fingerprints = any(one.signature.dataset != baseline.signature.dataset for one in candidates)
-        before, studies = Sheet(baseline, fingerprints), []
+        before, studies = Sheet(baseline, fingerprints, languages=True), []
         await self._read(baseline, before)
         for candidate, shared in zip(candidates, names, strict=True):
-            await self._read(candidate, after := Sheet(candidate, fingerprints))
+            await self._read(candidate, after := Sheet(candidate, fingerprints, languages=False))
             studies.append(await asyncio.to_thread(study, before, after, shared))
         comparisons = await asyncio.to_thread(conclude, studies)
         return [(comparison, one.losses) for comparison, one in zip(comparisons, studies, strict=True)]
@@ -110,7 +111,9 @@ class Analyst:
             raise LimitExceeded(
                 "The comparison is too large to send. Compare fewer candidates or metrics at once."
             )
-        detailed, leads = losses[: min(_DETAILED_REGRESSIONS, room // 2**10)], comparison.lead_metrics
+        # Ids come before texts, since each further response means comparing the tasks again.
+        spare = max(room - len(losses) * _BARE_BYTES, room // 16)
+        detailed, leads = losses[: min(_DETAILED_REGRESSIONS, spare // 2**11)], comparison.lead_metrics
         before = await self._cases(comparison.baseline.task_id, [one.positions[0] for one in detailed], leads)
         after = await self._cases(comparison.candidate.task_id, [one.positions[1] for one in detailed], leads)
         regressions = await asyncio.to_thread(

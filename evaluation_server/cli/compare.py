@@ -49,10 +49,11 @@ def compare(
 ) -> None:
     as_json = as_json or chosen is Format.JSON
     limit = regressions or (0 if as_json else _REGRESSIONS_TO_READ)
-    # Pairs hold no cycles, and looking for some takes a quarter of the time of a large comparison.
+    # Pairs hold no cycles, and looking for some, now or at exit, takes a quarter of a large comparison.
     gc.disable()
     with connect(server) as client:
         comparisons = client.compare(baseline, *candidates, metrics=metrics or (), regression_limit=limit)
+    gc.freeze()
     blocks = (block for one in comparisons for block in comparison_blocks(one, len(comparisons)))
     if as_json:
         print_json({"comparisons": comparisons})

@@ -1,6 +1,5 @@
 """Labels a pair with the first stage that failed it."""
 
-import functools
 import heapq
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -37,21 +36,18 @@ def stage_of(pair: PairResult) -> Stage:
     if rank and rank > _LOWEST_GOOD_RANK:
         return Stage.RANKED_LOW
     if scores := pair.metric.generation_metrics:
-        return Stage.OK if _answer_quality(scores) >= _GOOD_ANSWER else Stage.ANSWERED_BADLY
+        return Stage.OK if _is_good_answer(scores) else Stage.ANSWERED_BADLY
     return Stage.OK if rank else Stage.NOT_JUDGED
 
 
-def _answer_quality(scores: dict[str, float]) -> float:
+def _is_good_answer(scores: dict[str, float]) -> bool:
     if "correctness" in scores:
-        return scores["correctness"]
+        return scores["correctness"] >= _GOOD_ANSWER
     # A right answer may be long or reworded, so it is enough that one measure of overlap accepts it.
-    overlaps = _overlap_metrics(tuple(scores))
-    return max(map(scores.__getitem__, overlaps)) if overlaps else min(scores.values())
-
-
-@functools.lru_cache(maxsize=256)
-def _overlap_metrics(names: tuple[str, ...]) -> list[str]:
-    return [name for name in names if name.startswith(_OVERLAP)]
+    for name, value in scores.items():
+        if value >= _GOOD_ANSWER and name.startswith(_OVERLAP):
+            return True
+    return min(scores.values()) >= _GOOD_ANSWER
 
 
 def count_stages(stages: Iterable[Stage]) -> dict[Stage, int]:

@@ -1,12 +1,12 @@
 """All that a comparison needs of a task's pairs, without their texts."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, repeat
+from itertools import chain, count, repeat
 
 import numpy as np
 from msgspec import Struct
 
-from evaluation_server.compare.diagnosis import relevant_ids, stage_of
+from evaluation_server.compare.diagnosis import stage_of
 from evaluation_server.compare.statistics import Floats
 from evaluation_server.domain.comparison import Stage
 from evaluation_server.domain.evaluation import Evaluation
@@ -36,7 +36,9 @@ class Row(Struct, gc=False):
 
 
 class Sheet:
-    def __init__(self, evaluation: Evaluation, fingerprints: bool) -> None:
+    def __init__(self, evaluation: Evaluation, fingerprints: bool, languages: bool) -> None:
+        """Both take time: only a baseline needs languages, and only unlike datasets fingerprints."""
+        self._languages = languages
         self.evaluation = evaluation
         self.rows: dict[str, Row] = {}
         self._fingerprints = fingerprints
@@ -52,9 +54,9 @@ class Sheet:
     def columns(self, ids: Sequence[str]) -> dict[str, Floats]:
         """Each metric's scores or marks, for these questions in this order."""
         table = np.concatenate([*self._blocks, np.full((1, len(self._names)), MISSING)])
-        places = {question_id: place for place, question_id in enumerate(self.rows)}
-        order = np.array([places.get(question_id, -1) for question_id in ids], dtype=np.intp)
-        return {name: table[order, at] for at, name in enumerate(self._names)}
+        places = dict(zip(self.rows, count()))
+        order = np.fromiter(map(places.get, ids, repeat(-1)), np.intp)
+        return dict(zip(self._names, table[order].T.copy(), strict=True))
 
     def _scores(self, pair: PairResult) -> Iterator[float]:
         metric = pair.metric
@@ -68,15 +70,19 @@ class Sheet:
 
     def _row(self, pair: PairResult) -> Row:
         question, output = pair.question, pair.output or _NO_OUTPUT
-        found = relevant_ids(pair).intersection(output.retrieved or ())
-        dropped = relevant_ids(pair).intersection(output.search) - found if output.search else ()
+        found = dropped = 0
+        for passage_id, grade in question.relevant.items():
+            if grade > 0 and passage_id in (output.retrieved or ()):
+                found += 1
+            elif grade > 0 and passage_id in (output.search or ()):
+                dropped += 1
         tags = tuple(question.tags.items())
         return Row(
             pair.position,
             stage_of(pair),
-            len(found),
-            len(dropped),
-            language_of(question.text),
+            found,
+            dropped,
+            language_of(question.text) if self._languages else "",
             self._tags.setdefault(tags, tags),
             question.fingerprint() if self._fingerprints else 0,
         )
