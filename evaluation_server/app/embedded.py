@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 
+import uvloop
+
 from evaluation_server.app.listening import private_socket
 from evaluation_server.app.service import Service, open_service
 from evaluation_server.config.settings import Settings
@@ -28,7 +30,7 @@ def embedded_service(settings: Settings) -> Iterator[str]:
 
     def run() -> None:
         try:
-            asyncio.run(serve())
+            uvloop.run(serve())
         except Exception as error:
             if started.done():
                 raise

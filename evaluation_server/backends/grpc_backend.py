@@ -1,6 +1,7 @@
 """The Backend protocol over gRPC, with deadlines and retries."""
 
 import asyncio
+import functools
 import itertools
 import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
@@ -20,6 +21,7 @@ from evaluation_server.domain.backend import (
     Model,
     ModelType,
     Offer,
+    Params,
     PassageBatches,
     Query,
     Reply,
@@ -32,7 +34,7 @@ from ragmeter.backend.v1 import knowledge_base_pb2 as bases
 from ragmeter.backend.v1 import knowledge_pb2, model_pb2, session_pb2
 from ragmeter.backend.v1.knowledge_pb2_grpc import KnowledgeServiceStub
 from ragmeter.transport import send_stream
-from ragmeter.v1 import dataset_pb2
+from ragmeter.v1 import dataset_pb2, params_pb2
 
 _MODEL_TYPES: dict[int, ModelType] = {
     model_pb2.MODEL_TYPE_CHAT: "chat",
@@ -113,7 +115,7 @@ class StubBackend:
         return await self._delete(tenant, self.stubs.knowledge_bases, "DeleteKnowledgeBase", request)
 
     async def ask(self, tenant: str, query: Query) -> Reply:
-        request = to_message(session_pb2.KnowledgeQARequest, query)
+        request = session_pb2.KnowledgeQARequest(**asdict(query) | {"params": _params_message(query.params)})
 
         async def attempt() -> Reply:
             started = time.perf_counter()
@@ -191,6 +193,11 @@ class StubBackend:
                 KnowledgeServiceStub(channel).CreateKnowledge, requests(), wait, **options
             )
         return from_message(Ingestion, response)
+
+
+@functools.lru_cache(maxsize=64)
+def _params_message(params: Params) -> params_pb2.Params:
+    return to_message(params_pb2.Params, params)
 
 
 def _reply(response: session_pb2.KnowledgeQAResponse, latency_ms: float) -> Reply:

@@ -1,5 +1,6 @@
 """The `ragmeter` entry point. A command's module is imported only when it is used."""
 
+import gc
 import importlib
 import os
 import signal
@@ -82,6 +83,10 @@ def main() -> None:
     # gRPC's own logs repeat errors that are reported anyway, and its fork handlers disturb spawned workers.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+    # A run makes many short-lived values and few cycles, so the collector need not run often.
+    gc.set_threshold(50_000)
+    # A call passes between threads many times, and each time may wait this long behind a busy one.
+    sys.setswitchinterval(0.001)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
         signal.signal(signal.SIGHUP, signal.default_int_handler)

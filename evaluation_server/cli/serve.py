@@ -1,9 +1,9 @@
 """ragmeter serve"""
 
-import asyncio
 from typing import Annotated
 
 import typer
+import uvloop
 
 from evaluation_server.app import daemons
 from evaluation_server.app.logs import configure_logs
@@ -18,4 +18,4 @@ def serve(
 ) -> None:
     settings = load_settings(listen=listen)
     configure_logs(settings.log_level)
-    asyncio.run(daemons.serve(settings))
+    uvloop.run(daemons.serve(settings))

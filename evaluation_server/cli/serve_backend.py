@@ -1,9 +1,9 @@
 """ragmeter serve-backend"""
 
-import asyncio
 from typing import Annotated
 
 import typer
+import uvloop
 
 from evaluation_server.app import daemons
 from evaluation_server.app.logs import configure_logs
@@ -16,4 +16,4 @@ app = typer.Typer()
 def serve_backend(listen: Annotated[str, typer.Option(metavar="HOST:PORT")] = "127.0.0.1:50052") -> None:
     settings = load_settings()
     configure_logs(settings.log_level)
-    asyncio.run(daemons.serve_backend(settings, listen))
+    uvloop.run(daemons.serve_backend(settings, listen))

@@ -1,8 +1,7 @@
 """ragmeter worker"""
 
-import asyncio
-
 import typer
+import uvloop
 
 from evaluation_server.app import daemons
 from evaluation_server.app.logs import configure_logs
@@ -15,4 +14,4 @@ app = typer.Typer()
 def worker() -> None:
     settings = load_settings()
     configure_logs(settings.log_level)
-    asyncio.run(daemons.work(settings))
+    uvloop.run(daemons.work(settings))

@@ -32,17 +32,21 @@ async def happens_within(event: asyncio.Event, seconds: float) -> bool:
 
 async def for_each(items: AsyncIterable[T], handle: Callable[[T], Awaitable[None]], bound: int) -> None:
     """Takes items lazily, with at most `bound` in flight. The first error stops the rest and is raised."""
-    slots = asyncio.Semaphore(bound)
+    remaining, taking = aiter(items), asyncio.Lock()
 
-    async def occupy_slot(item: T) -> None:
-        await handle(item)
-        slots.release()
+    # Each goes straight on to its next item: a task for each item would idle its slot between two.
+    async def work() -> None:
+        while True:
+            async with taking:
+                try:
+                    item = await anext(remaining)
+                except StopAsyncIteration:
+                    return
+            await handle(item)
 
     try:
         async with asyncio.TaskGroup() as group:
-            await slots.acquire()
-            async for item in items:
-                group.create_task(occupy_slot(item))
-                await slots.acquire()
+            for _ in range(bound):
+                group.create_task(work())
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None

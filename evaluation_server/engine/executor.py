@@ -2,7 +2,7 @@
 
 import asyncio
 import functools
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 
 from evaluation_server.config.limits import Limits
 from evaluation_server.domain.backend import Backends, Query
@@ -49,20 +49,20 @@ class Executor:
     async def run(self, positions: range, concurrency: int, stopping: Callable[[], bool]) -> None:
         """Once `stopping` says so, no pair is started and those in flight are stored."""
         pages = self._open_pages(positions, stopping)
-        async with result_writer(
-            functools.partial(self._pairs.commit, self._task.id, self._task.owner)
-        ) as writer:
-            if judging := self._judging:
+        if judging := self._judging:
+            async with result_writer(self._commit) as writer:
                 judge = functools.partial(
                     self._judge, judging, asyncio.Semaphore(concurrency), stopping, writer
                 )
                 await for_each(self._to_ask(pages, stopping), judge, concurrency + judging.pairs_in_flight)
-            elif self._task.spec.kind == "run":
+        elif self._task.spec.kind == "run":
+            # Scoring goes with the commit: no question waits for it, and in groups it costs half as much.
+            async with result_writer(self._score_and_commit) as writer:
                 await for_each(
                     self._to_ask(pages, stopping), functools.partial(self._ask, writer), concurrency
                 )
-            else:
-                await for_each(pages, functools.partial(self._score_page, writer), CORES + 1)
+        else:
+            await for_each(pages, self._score_and_commit, CORES + 1)
 
     async def _open_pages(
         self, positions: range, stopping: Callable[[], bool]
@@ -70,10 +70,15 @@ class Executor:
         # New pairs go first, so that a block of questions that always fail cannot hold up a resume.
         sources = [self._pairs.unscored, *([self._pairs.to_retry] if self._task.retry_through else [])]
         for source in sources:
-            rest = positions
-            while not stopping() and (page := await source(self._task, rest)):
-                rest = range(page[-1].position + 1, positions.stop)
-                yield page
+            upcoming = asyncio.ensure_future(source(self._task, positions))
+            try:
+                while not stopping() and (page := await upcoming):
+                    # Read ahead, or every slot would idle at the end of each page.
+                    rest = range(page[-1].position + 1, positions.stop)
+                    upcoming = asyncio.ensure_future(source(self._task, rest))
+                    yield page
+            finally:
+                upcoming.cancel()
 
     async def _to_ask(
         self, pages: AsyncIterator[list[PairResult]], stopping: Callable[[], bool]
@@ -88,9 +93,7 @@ class Executor:
                 yield pair
 
     async def _ask(self, writer: ResultWriter, pair: PairResult) -> None:
-        if pair.output is None:
-            pair = await self._observe(pair)
-        await self._store(writer, await self._scoring.one(self._metrics, pair))
+        await writer.put(pair if pair.output else await self._observe(pair))
 
     async def _judge(
         self,
@@ -108,7 +111,7 @@ class Executor:
                 pair = await self._observe(pair)
             if pair.output:
                 await uninterrupted(self._keep(judging, pair))
-        await self._store(writer, await judging.score(pair))
+        await writer.put(await judging.score(pair))
 
     async def _keep(self, judging: Judging, pair: PairResult) -> None:
         """The answer has been paid for, and the judge may be slow."""
@@ -131,11 +134,10 @@ class Executor:
         self._stats.backend_seconds += reply.latency_ms / 1000
         return PairResult(pair.position, pair.question, output)
 
-    async def _score_page(self, writer: ResultWriter, page: list[PairResult]) -> None:
+    async def _score_and_commit(self, pairs: Sequence[PairResult]) -> None:
         parallel = CORES > 1 and self._task.total >= _PARALLEL_FROM_PAIRS
-        for pair in await self._scoring.many(self._metrics, page, parallel):
-            await self._store(writer, pair)
+        await self._commit(await self._scoring.many(self._metrics, pairs, parallel))
 
-    async def _store(self, writer: ResultWriter, pair: PairResult) -> None:
-        self._stats.pairs["failed" if pair.failed else "scored"] += 1
-        await writer.put(pair)
+    async def _commit(self, pairs: Sequence[PairResult]) -> None:
+        await self._pairs.commit(self._task.id, self._task.owner, pairs)
+        self._stats.pairs.update("failed" if pair.failed else "scored" for pair in pairs)

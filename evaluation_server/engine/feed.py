@@ -15,6 +15,7 @@ Message = TypeVar("Message")
 _POLL_SECONDS = 0.04
 _HEARTBEAT_SECONDS = 5.0
 _SHARED_PAGES = 8
+_WATCHERS_AT_ONCE = 6
 
 
 class _Feed(Generic[Message]):
@@ -79,6 +80,7 @@ class Feeds(Generic[Message]):
         self._control = control
         self._render = render
         self._feeds: dict[str, _Feed[Message]] = {}
+        self._turns = asyncio.Semaphore(_WATCHERS_AT_ONCE)
 
     async def watch(self, task: Task, after: int) -> AsyncGenerator[Message, None]:
         if not 0 <= after <= task.sequence:
@@ -100,6 +102,7 @@ class Feeds(Generic[Message]):
                 if after < feed.task.sequence:
                     messages, after = await feed.page(after)
                     for message in messages:
+                        await self._take_turn()
                         yield message
                 elif not await feed.changed(patience):
                     patience, current = _HEARTBEAT_SECONDS, feed.task
@@ -112,3 +115,9 @@ class Feeds(Generic[Message]):
             feed.watchers -= 1
             if not feed.watchers:
                 self._feeds.pop(task.id).close()
+
+    async def _take_turn(self) -> None:
+        """Only a few watchers write in each round of the loop, so runs and other calls keep their pace."""
+        if self._steps.stats.watchers > _WATCHERS_AT_ONCE:
+            async with self._turns:
+                await asyncio.sleep(0)

@@ -10,20 +10,24 @@ from evaluation_server.domain.pair import PairResult
 Commit = Callable[[Sequence[PairResult]], Awaitable[None]]
 
 _MOST_WAITING = 1000
-_GATHER_SECONDS = 0.02
+_MOST_WAITING_CHARACTERS = 2**23
+_GATHER_SECONDS = 0.05
 
 
 class ResultWriter:
     def __init__(self, commit: Commit) -> None:
         self._commit = commit
         self._waiting: list[PairResult] = []
+        self._characters = 0
         self._flushing: asyncio.Task[None] | None = None
         self._closing = asyncio.Event()
 
     async def put(self, pair: PairResult) -> None:
         """Raises the error of an earlier commit, and waits when the store has fallen behind."""
         self._waiting.append(pair)
-        if self._flushing and (self._flushing.done() or len(self._waiting) >= _MOST_WAITING):
+        if output := pair.output:
+            self._characters += len(output.answer or "") + sum([len(one.text) for one in output.contexts])
+        if self._flushing and (self._flushing.done() or self._is_full()):
             await asyncio.shield(self._flushing)
         if self._waiting and (self._flushing is None or self._flushing.done()):
             self._flushing = asyncio.create_task(self._flush())
@@ -34,11 +38,14 @@ class ResultWriter:
             await self._flushing
         await self._flush()
 
+    def _is_full(self) -> bool:
+        return len(self._waiting) >= _MOST_WAITING or self._characters >= _MOST_WAITING_CHARACTERS
+
     async def _flush(self) -> None:
         while self._waiting:
-            if len(self._waiting) < _MOST_WAITING:
+            if not self._is_full():
                 await happens_within(self._closing, _GATHER_SECONDS)
-            batch, self._waiting = self._waiting, []
+            batch, self._waiting, self._characters = self._waiting, [], 0
             await self._commit(batch)
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import functools
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -19,6 +19,7 @@ T = TypeVar("T")
 P = ParamSpec("P")
 
 PAGE_BYTES = 2**20
+_ROWS_PER_FETCH = 50
 _DELETE_ROWS = 5000
 
 
@@ -129,12 +130,14 @@ def newest_first(table: Table, tenant: str, after: Cursor | None, size: int) -> 
     return query.order_by(table.c.created_at.desc(), table.c.id.desc()).limit(size)
 
 
-def last_within_page(keys_and_sizes: Iterable[Any]) -> int | None:
-    """The key of the last row that fits a page. The first row always does."""
-    last, used = None, 0
-    for key, size in list(keys_and_sizes):
-        used += size
-        if used > PAGE_BYTES and last is not None:
-            break
-        last = key
-    return last
+def first_page(db: Connection, query: Select[Any], size_of: Callable[[Any], int]) -> list[Any]:
+    """The leading rows that fit a page, of which the first always does. The rest are not fetched."""
+    rows: list[Any] = []
+    used = 0
+    with db.execute(query, execution_options={"yield_per": _ROWS_PER_FETCH}) as result:
+        for row in result:
+            used += size_of(row)
+            if rows and used > PAGE_BYTES:
+                break
+            rows.append(row)
+    return rows

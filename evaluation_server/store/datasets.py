@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Sequence
 
 from msgspec import json
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from evaluation_server.domain.dataset import DatasetInfo, Passage, Question
@@ -12,7 +12,7 @@ from evaluation_server.domain.store import Cursor
 from evaluation_server.store.database import (
     Database,
     Repository,
-    last_within_page,
+    first_page,
     newest_first,
     reads,
     writes,
@@ -127,15 +127,9 @@ class StoredCorpus(Repository):
     @reads
     def _batch(self, db: Connection, start: int) -> list[Passage]:
         rest = (passages.c.dataset == dataset_key(db, *self._name)) & (passages.c.position >= start)
-        sizes = select(passages.c.position, func.length(passages.c.text)).where(rest)
-        last = last_within_page(db.execute(sizes.order_by(passages.c.position).limit(_PASSAGES_PER_BATCH)))
-        if last is None:
-            return []
-        query = select(passages.c.id, passages.c.text).where(rest, passages.c.position <= last)
-        return [
-            Passage(passage_id, text.decode())
-            for passage_id, text in db.execute(query.order_by(passages.c.position))
-        ]
+        query = select(passages.c.id, passages.c.text).where(rest).order_by(passages.c.position)
+        rows = first_page(db, query.limit(_PASSAGES_PER_BATCH), lambda row: len(row.text) + len(row.id))
+        return [Passage(passage_id, text.decode()) for passage_id, text in rows]
 
     @reads
     def texts(self, db: Connection, passage_ids: Sequence[str]) -> dict[str, str]:

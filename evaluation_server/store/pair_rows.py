@@ -43,7 +43,6 @@ class PairRows:
                 "sequence": sequence,
                 "failed": pair.failed,
                 "latency_ms": output.latency_ms if output else None,
-                "body_bytes": len(body),
                 # A Chinese character takes three bytes.
                 "context_bytes": 3 * sum(len(context.text) for context in contexts),
                 "body": body,

@@ -11,13 +11,14 @@ from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, selec
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.pair import PairResult
 from evaluation_server.domain.task import Event, EventKind, Latency, Task
-from evaluation_server.store.database import Repository, last_within_page, reads, writes
+from evaluation_server.store.database import Repository, first_page, reads, writes
 from evaluation_server.store.datasets import dataset_key
 from evaluation_server.store.pair_rows import PairRows, decode_pair, with_contexts
 from evaluation_server.store.schema import pairs, questions, state_events, tasks
 from evaluation_server.store.tasks import lock_task, save_task
 
 _ROWS = 500
+_EVENTS = 200
 
 _decode_event = json.Decoder(Event).decode
 _decode_question = json.Decoder(Question).decode
@@ -100,12 +101,11 @@ class PairTable(Repository):
     @reads
     def events(self, db: Connection, task_id: str, after: int, through: int) -> list[Event]:
         span = (pairs.c.task_id == task_id) & pairs.c.sequence.between(after + 1, through)
-        sizes = db.execute(
-            select(pairs.c.sequence, pairs.c.body_bytes).where(span).order_by(pairs.c.sequence).limit(_ROWS)
-        )
-        through = last_within_page(sizes) or through
-        rows = db.execute(select(pairs.c.event, pairs.c.body).where(span, pairs.c.sequence <= through))
+        query = select(pairs.c.event, pairs.c.body).where(span).order_by(pairs.c.sequence).limit(_EVENTS)
+        rows = first_page(db, query, lambda row: len(row.body))
         events = [replace(_decode_event(event), pair=decode_pair(body)) for event, body in rows]
+        if events:
+            through = events[-1].sequence
         states = select(state_events.c.body).where(
             state_events.c.task_id == task_id, state_events.c.sequence.between(after + 1, through)
         )
@@ -166,12 +166,7 @@ def _first(
     db: Connection, task_id: str, condition: ColumnElement[bool], size: int = _ROWS, contexts: bool = True
 ) -> list[PairResult]:
     chosen = (pairs.c.task_id == task_id) & condition
-    weight = pairs.c.body_bytes + pairs.c.context_bytes if contexts else pairs.c.body_bytes
-    sizes = select(pairs.c.position, weight).where(chosen).order_by(pairs.c.position).limit(size)
-    last = last_within_page(db.execute(sizes))
-    if last is None:
-        return []
-    page = select(pairs.c.body).where(chosen, pairs.c.position <= last).order_by(pairs.c.position).limit(size)
-    if contexts:
-        return with_contexts(db, task_id, db.execute(page.add_columns(pairs.c.contexts)).all())
-    return [decode_pair(body) for body in db.scalars(page)]
+    columns = [pairs.c.body, *([pairs.c.contexts, pairs.c.context_bytes] if contexts else [])]
+    query = select(*columns).where(chosen).order_by(pairs.c.position).limit(size)
+    rows = first_page(db, query, lambda row: len(row.body) + (row.context_bytes if contexts else 0))
+    return with_contexts(db, task_id, rows) if contexts else [decode_pair(row.body) for row in rows]

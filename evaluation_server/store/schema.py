@@ -55,7 +55,6 @@ pairs = Table(
     Column("sequence", Integer),
     Column("failed", Boolean, nullable=False),
     Column("latency_ms", Double),
-    Column("body_bytes", Integer, nullable=False),
     Column("context_bytes", Integer, nullable=False),
     Column("body", LargeBinary, nullable=False),
     Column("event", LargeBinary),

@@ -38,7 +38,7 @@ def upgrade() -> None:
         *_keys(task_id=sa.Text, position=sa.Integer),
         sa.Column("sequence", sa.Integer),
         sa.Column("latency_ms", sa.Double),
-        *_required(failed=sa.Boolean, body_bytes=sa.Integer, context_bytes=sa.Integer, body=sa.LargeBinary),
+        *_required(failed=sa.Boolean, context_bytes=sa.Integer, body=sa.LargeBinary),
         sa.Column("event", sa.LargeBinary),
         *_required(contexts=sa.LargeBinary),
     )
