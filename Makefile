@@ -8,7 +8,7 @@ PROTOC_GEN_GO_GRPC := v1.6.2
 GO_PLUGINS := .tools/go-$(PROTOC_GEN_GO)-$(PROTOC_GEN_GO_GRPC)
 RELEASED := protos/released.binpb
 
-.PHONY: demo install test test-all lint lint-go generate check-generated breaking release-contracts lock
+.PHONY: demo install test test-slow bench lint lint-go generate check-generated breaking release-contracts lock
 
 demo: .venv/.runtime
 	$(BIN)/ragmeter run
@@ -18,8 +18,11 @@ install: .venv/.runtime
 test: .venv/.dev
 	$(BIN)/pytest -n auto -m "not slow"
 
-test-all: .venv/.dev
-	$(BIN)/pytest -n auto
+test-slow: .venv/.dev
+	$(BIN)/pytest -n auto -m slow
+
+bench: .venv/.bench .tools/ragas/.ready
+	$(BIN)/python -m benchmarks.speed
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -51,6 +54,7 @@ release-contracts: .venv/.dev
 lock: $(UV)
 	$(COMPILE) pyproject.toml --all-extras --group dev -o requirements/dev.lock
 	$(COMPILE) pyproject.toml -c requirements/dev.lock -o requirements/runtime.lock
+	$(COMPILE) pyproject.toml --group dev --group bench -c requirements/dev.lock -o requirements/bench.lock
 
 COMPILE = $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
@@ -68,6 +72,12 @@ $(BIN)/python:
 .tools/codegen/.ready: requirements/codegen.lock | $(UV)
 	$(CODEGEN_PYTHON) -m venv --without-pip .tools/codegen
 	$(UV) pip install --quiet --python .tools/codegen -r $<
+	touch $@
+
+# Only its import is timed. It does not import with the newest langchain-community.
+.tools/ragas/.ready: | $(UV)
+	$(PYTHON) -m venv --without-pip $(@D)
+	$(UV) pip install --quiet --compile-bytecode --python $(@D) ragas==0.4.3 langchain-community==0.4.1
 	touch $@
 
 $(GO_PLUGINS)/.ready:

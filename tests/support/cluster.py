@@ -36,6 +36,10 @@ class Postgres:
         self._run("pg_ctl", "start", "--wait", "--log", self._folder / "log", "-o", options)
         return self
 
+    @property
+    def pid(self):
+        return int((self._folder / "data/postmaster.pid").read_text().split()[0])
+
     def stop(self):
         self._run("pg_ctl", "stop", "--wait", "--mode=fast")
 
@@ -67,6 +71,7 @@ class Temporal:
             *(f"--dynamic-config-value={one}" for one in values),
         ]
         self._server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        self.pid = self._server.pid
         eventually(lambda: self.ask("workflow", "list").returncode == 0)
 
     def ask(self, *args):
