@@ -1,0 +1,68 @@
+import json
+import os
+import re
+import sys
+import tomllib
+
+import pytest
+
+from evaluation_server.config.settings import Settings
+from tests.support.docs import ROOT, code
+from tests.support.processes import COMMAND
+
+
+@pytest.fixture
+def shell(cli, program):
+    program("jq")
+    path = f"{COMMAND.parent}{os.pathsep}{os.environ['PATH']}"
+    return lambda script: cli.run("-euo", "pipefail", "-c", script, program="bash", PATH=path).stdout
+
+
+def test_the_readme_compares_two_runs(cli, shell):
+    [script] = code("README.md", "sh", "Better or worse?")
+
+    assert "worse" in shell(script)
+    assert (cli.folder / "report.html").read_text().lower().startswith("<!doctype html>")
+
+
+def test_the_readme_drives_a_server_with_grpcurl_and_python(cli, shell, program):
+    program("grpcurl")
+    replacing = {"127.0.0.1:50051": cli.serve().address}
+    [script], [python] = (
+        code("README.md", language, "As a service", replacing) for language in ("sh", "python")
+    )
+
+    output = shell(script)
+
+    assert "ragmeter.v1.DatasetService\nragmeter.v1.EvaluationService\n" in output
+    assert "rpc Evaluation ( .ragmeter.v1.EvaluationRequest )" in output
+    assert output.count("EVENT_KIND_PAIR") == 60
+    result = json.loads(output[output.rindex("\n{\n") :])
+    assert (result["task"]["status"], result["task"]["failed"]) == ("STATUS_SUCCEEDED", 0)
+    ndcg = result["metric"]["retrieval_metrics"]["ndcg10"]
+    assert cli.run("-c", python, program=sys.executable).stdout == f"{ndcg} 60\n"
+
+
+def test_the_samples_for_commands_and_operators(cli, shell):
+    for page in ("docs/commands.md", "docs/operations.md"):
+        shell("".join(code(page, "sh")))
+
+    assert len((cli.folder / "results.csv").read_text().split(',"[""')) > 20
+    assert [key["tenant"] for key in cli.json("keys", "list")["keys"] if key["revoked_at"]] == ["search-team"]
+    [toml] = code("docs/operations.md", "toml")
+    assert Settings(**tomllib.loads(toml)).backends["search"].tenants == ("search-team",)
+
+
+def test_every_link_between_pages_leads_somewhere():
+    def anchors(page):
+        titles = re.findall(r"^#+ (.+)$", page.read_text(), re.MULTILINE)
+        return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
+
+    broken = []
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("dataset/*.md")]:
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+
+    assert broken == []
