@@ -115,7 +115,9 @@ class StubBackend:
         return await self._delete(tenant, self.stubs.knowledge_bases, "DeleteKnowledgeBase", request)
 
     async def ask(self, tenant: str, query: Query) -> Reply:
-        request = session_pb2.KnowledgeQARequest(**asdict(query) | {"params": _params_message(query.params)})
+        fields = asdict(query)
+        fields["params"] = _params_message(query.params)
+        request = session_pb2.KnowledgeQARequest(**fields)
 
         async def attempt() -> Reply:
             started = time.perf_counter()

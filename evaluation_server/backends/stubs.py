@@ -20,7 +20,7 @@ class Stubs:
         self._options = (("grpc.max_receive_message_length", message_bytes),)
         self._channels: dict[str, grpc.aio.Channel] = {}
         try:
-            self._key = authorization(config.api_key and self.secrets.reveal(config.api_key))
+            self._key = authorization(self.secrets.reveal(config.api_key) if config.api_key else None)
             self.knowledge_bases = KnowledgeBaseServiceStub(self._channel(config.knowledge_base_address))
             self.knowledge = KnowledgeServiceStub(self._channel(config.knowledge_address))
             self.sessions = SessionServiceStub(self._channel(config.session_address))
