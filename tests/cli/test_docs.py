@@ -1,21 +1,10 @@
 import json
-import os
 import re
 import sys
 import tomllib
 
-import pytest
-
 from evaluation_server.config.settings import Settings
 from tests.support.docs import ROOT, code
-from tests.support.processes import COMMAND
-
-
-@pytest.fixture
-def shell(cli, program):
-    program("jq")
-    path = f"{COMMAND.parent}{os.pathsep}{os.environ['PATH']}"
-    return lambda script: cli.run("-euo", "pipefail", "-c", script, program="bash", PATH=path).stdout
 
 
 def test_the_readme_compares_two_runs(cli, shell):

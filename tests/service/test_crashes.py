@@ -102,6 +102,8 @@ def test_resume_works_straight_after_a_kill_and_rebuilds_a_lost_knowledge_base(c
     cli.run("watch", held_run.task_id, status=1)
     assert len(backend.asked) == 26
     backend.knowledge_bases.clear()
+    # The task reads its stored copy, whatever becomes of the file.
+    (cli.folder / "questions.csv").write_text("question\nquestion 99\n")
     held_run.release()
 
     resumed = cli.json("resume", held_run.task_id)["task"]

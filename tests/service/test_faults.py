@@ -7,6 +7,7 @@ from google.protobuf import any_pb2, duration_pb2
 from google.rpc import error_details_pb2, status_pb2
 from grpc import StatusCode
 
+from evaluation_server import datasets
 from ragmeter import Status
 from tests.support.backend import ScriptedBackend, failing, number_of, standard_reply
 from tests.support.cluster import both_runners
@@ -228,3 +229,22 @@ def test_a_resume_is_refused_when_a_model_changed_under_its_name(client, backend
     backend.models[0].revision = "april"
 
     assert "its model 'chat' changed" in str(refusal(task.resume))
+
+
+def test_a_resume_is_refused_when_the_dataset_is_gone(client, backend):
+    backend.before["KnowledgeQA"] = failing(StatusCode.INTERNAL, times=1)
+    task = start_numbered(client, 2)
+    client.delete_dataset(task.wait().task.dataset_id)
+
+    assert refusal(task.resume).reason == "DATASET_NOT_FOUND"
+
+
+def test_a_resume_is_refused_when_the_bundled_sample_changed(start_service, backend, monkeypatch):
+    backend.before["KnowledgeQA"] = failing(StatusCode.INTERNAL)
+    task = start_service().start(limit=1)
+    task.wait()
+    sample = datasets.read_sample()
+    shorter = datasets.Dataset.of("default", sample.passages, list(sample.questions())[1:])
+    monkeypatch.setattr(datasets, "read_sample", lambda: shorter)
+
+    assert "its dataset changed" in str(refusal(start_service().handle(task.id).resume))
