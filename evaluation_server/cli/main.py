@@ -87,7 +87,9 @@ def main() -> None:
     gc.set_threshold(50_000)
     # A call passes between threads many times, and each time may wait this long behind a busy one.
     sys.setswitchinterval(0.001)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A script's background job inherits SIGINT as ignored, and would go on spending after its Ctrl-C.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
         signal.signal(signal.SIGHUP, signal.default_int_handler)
     try:
