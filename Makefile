@@ -21,8 +21,10 @@ test: .venv/.dev
 test-slow: .venv/.dev
 	$(BIN)/pytest -n auto -m slow
 
+# Compiled first, as an installed copy is.
 bench: .venv/.bench .tools/ragas/.ready
-	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m compileall -q evaluation_server clients/python
+	$(BIN)/python -m benchmarks.speed $(ROWS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""Runs Ragmeter beside its peers: `make bench`, or `python -m benchmarks.speed [GROUP]...`.
+"""Runs Ragmeter beside its peers: `make bench`, or `make bench ROWS="GROUP..."`.
 
 The contenders of a row take turns, and each figure is the median of its turns.
 """
