@@ -1,5 +1,6 @@
 """A pair as a row. Retrieved texts recur from pair to pair, so a task stores each once."""
 
+import functools
 import hashlib
 from collections.abc import Sequence
 from itertools import islice
@@ -7,7 +8,7 @@ from typing import Any
 
 from msgspec import json
 from msgspec.structs import replace
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, Dialect, bindparam, select
 
 from evaluation_server.domain.pair import Context, PairResult
 from evaluation_server.store.database import upsert
@@ -54,13 +55,7 @@ class PairRows:
     def write(self, db: Connection) -> None:
         if not self._rows:
             return
-        statement = upsert(db, pairs)
-        changes = {
-            column.name: statement.excluded[column.name] for column in pairs.c if not column.primary_key
-        }
-        db.execute(
-            statement.on_conflict_do_update(index_elements=pairs.primary_key, set_=changes), self._rows
-        )
+        db.exec_driver_sql(_put_pair(db.dialect), self._rows)
         stored = {
             row.digest for row in _select_texts(db, self._task_id, set(self._digests.values()), "digest")
         }
@@ -76,6 +71,15 @@ class PairRows:
         if text not in self._digests:
             self._digests[text] = hashlib.sha256(text.encode()).hexdigest()[:24]
         return self._digests[text]
+
+
+@functools.lru_cache(maxsize=4)
+def _put_pair(dialect: Dialect) -> str:
+    """As text: SQLAlchemy takes longer to bind a row than the database takes to write it."""
+    statement = upsert(dialect, pairs)
+    changes = {column.name: statement.excluded[column.name] for column in pairs.c if not column.primary_key}
+    statement = statement.on_conflict_do_update(index_elements=pairs.primary_key, set_=changes)
+    return str(statement.compile(dialect=dialect))
 
 
 def with_contexts(db: Connection, task_id: str, rows: Sequence[Any]) -> list[PairResult]:

@@ -19,6 +19,7 @@ def open_sqlite(path: Path | None) -> Connections:
         creator=lambda: _connect_file(path) if path else _connect(":memory:"),
         poolclass=QueuePool if path else StaticPool,
         hide_parameters=True,
+        paramstyle="named",
     )
     return Connections(
         engine,
@@ -45,6 +46,9 @@ def _connect_file(path: Path) -> sqlite3.Connection:
             path.touch(mode=0o600)
         connection = _connect(str(path))
         if connection.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
-            connection.executescript("PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL")
+            # A pair often takes just over half of the usual 4 KiB page, and the rest would stay empty.
+            connection.executescript(
+                "PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL"
+            )
     connection.executescript("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216")
     return connection

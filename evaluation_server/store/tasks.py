@@ -69,7 +69,7 @@ class TaskTable(Repository):
         db.execute(delete(tasks).where(tasks.c.id == task.id))
         _add_state_event(db, task)
         row = {**_row(task), "visible": True, "request_id": task.request_id or None}
-        if db.scalar(upsert(db, tasks).values(row).on_conflict_do_nothing().returning(tasks.c.id)):
+        if db.scalar(upsert(db.dialect, tasks).values(row).on_conflict_do_nothing().returning(tasks.c.id)):
             return task
         earlier = _by_request_id(db, task.tenant, task.request_id)
         db.rollback()

@@ -17,5 +17,7 @@ class VerdictTable(Repository):
     @writes
     def put(self, db: Connection, tenant: str, digest: str, verdict: bytes) -> None:
         db.execute(
-            upsert(db, verdicts).values(tenant=tenant, digest=digest, body=verdict).on_conflict_do_nothing()
+            upsert(db.dialect, verdicts)
+            .values(tenant=tenant, digest=digest, body=verdict)
+            .on_conflict_do_nothing()
         )
