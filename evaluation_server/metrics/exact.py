@@ -8,13 +8,23 @@ _is_article = frozenset(("a", "an", "the")).__contains__
 
 
 def exact_match(comparison: Comparison) -> float:
-    answer = _without_articles(comparison.answer.tokens)
-    return float(any(answer == _without_articles(reference.tokens) for reference in comparison.references))
+    answer = comparison.answer.tokens
+    return float(any(_without_articles(answer) == _without_articles(one) for one in _candidates(comparison)))
 
 
 def contains(comparison: Comparison) -> float:
     answer = comparison.answer.tokens
-    return float(any(_holds(answer, reference.tokens) for reference in comparison.references))
+    return float(any(_holds(answer, reference) for reference in _candidates(comparison)))
+
+
+def _candidates(comparison: Comparison) -> list[list[str]]:
+    """A reference's last word alone rules most of them out."""
+    answer = comparison.answer.tokens
+    return [
+        reference.tokens
+        for reference in comparison.references
+        if _is_article(last := reference.tokens[-1]) or last in answer
+    ]
 
 
 def _without_articles(tokens: list[str]) -> list[str]:
