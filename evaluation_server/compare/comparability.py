@@ -50,7 +50,11 @@ def shared_metrics(baseline: Evaluation, candidate: Evaluation, picked: Sequence
         and candidate.task.dataset_id
         and signatures[0].dataset != signatures[1].dataset
     ):
-        raise mismatch(*ids, "they were run on different datasets. Run both on the same one.")
+        raise mismatch(
+            *ids,
+            "they were run on different datasets. Any change to a question, a tag column or a passage "
+            "makes another dataset. Run both on the same one.",
+        )
     names = _picked(baseline, candidate, picked) if picked else _all(baseline, candidate)
     if problem := scoring_difference(*signatures, names):
         raise mismatch(*ids, problem)
