@@ -8,8 +8,9 @@ _is_article = frozenset(("a", "an", "the")).__contains__
 
 
 def exact_match(comparison: Comparison) -> float:
-    answer = comparison.answer.tokens
-    return float(any(_without_articles(answer) == _without_articles(one) for one in _candidates(comparison)))
+    if not (references := _candidates(comparison)):
+        return 0.0
+    return float(_without_articles(comparison.answer.tokens) in map(_without_articles, references))
 
 
 def contains(comparison: Comparison) -> float:
