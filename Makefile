@@ -8,22 +8,24 @@ PROTOC_GEN_GO_GRPC := v1.6.2
 GO_PLUGINS := .tools/go-$(PROTOC_GEN_GO)-$(PROTOC_GEN_GO_GRPC)
 RELEASED := protos/released.binpb
 
-.PHONY: demo install test test-slow bench lint lint-go generate check-generated breaking release-contracts lock
+.PHONY: demo install compiled test test-slow bench lint lint-go generate check-generated breaking release-contracts lock
 
 demo: .venv/.runtime
 	$(BIN)/ragmeter run
 
 install: .venv/.runtime
 
-test: .venv/.dev
+test: compiled
 	$(BIN)/pytest -n auto -m "not slow"
 
-test-slow: .venv/.dev
+test-slow: compiled
 	$(BIN)/pytest -n auto -m slow
 
-# Compiled first, as an installed copy is.
-bench: .venv/.bench .tools/ragas/.ready
+# As an installed copy is. Tests and benchmarks start many processes.
+compiled: .venv/.dev
 	$(BIN)/python -m compileall -q evaluation_server clients/python
+
+bench: compiled .venv/.bench .tools/ragas/.ready
 	$(BIN)/python -m benchmarks.speed $(ROWS)
 
 lint: .venv/.dev

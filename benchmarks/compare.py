@@ -15,7 +15,7 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.large_corpus import MEMORY_LIMIT_MB, cost_of
-from tests.compare.simulation import SHAPES, simulate
+from tests.analysis.simulation import SHAPES, simulate
 from tests.support.processes import Ragmeter
 
 SECONDS_LIMIT = 10

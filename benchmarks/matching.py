@@ -18,9 +18,10 @@ from pathlib import Path
 
 from evaluation_server.domain.backend import Chunk
 from evaluation_server.domain.dataset import Passage
-from evaluation_server.engine.matching import PassageMatcher
+from evaluation_server.matching.passages import PassageMatcher
+from tests.support.public_data import PUBLIC_DATA
 
-SCIFACT = Path(__file__).resolve().parents[2] / "shared" / "data" / "scifact" / "corpus.jsonl"
+SCIFACT = PUBLIC_DATA / "scifact" / "corpus.jsonl"
 CHUNKS = 2000
 
 # From a passage and another one: the chunk, and the passages that it should be credited with.

@@ -17,6 +17,7 @@ from enum import StrEnum
 '''
 _SCALARS = {
     "string": ("str", '""'),
+    "bytes": ("bytes", 'b""'),
     "bool": ("bool", "False"),
     "int32": ("int", "0"),
     "int64": ("int", "0"),

@@ -1,7 +1,6 @@
 import os
 import shutil
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 
@@ -10,14 +9,14 @@ os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
 pytest.register_assert_rewrite("tests.support")
 pytest_plugins = ["tests.support.cluster"]
 
-SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-
 
 @pytest.fixture(scope="session")
 def shared_data():
-    if not SHARED_DATA.is_dir():
-        pytest.skip("the public datasets are not in ../shared/data")
-    return SHARED_DATA
+    from tests.support.public_data import PUBLIC_DATA
+
+    if not PUBLIC_DATA.is_dir():
+        pytest.skip("the public datasets are absent; docs/measurements.md says where to get them")
+    return PUBLIC_DATA
 
 
 @pytest.fixture(scope="session")

@@ -10,9 +10,10 @@ import rjieba
 from benchmarks.speed import peers, texts
 from benchmarks.speed.measuring import Row, in_turns, require_same, seconds_of
 from evaluation_server.domain.dataset import Question
-from evaluation_server.domain.pair import Output
-from evaluation_server.metrics.scorer import Scorer
-from evaluation_server.metrics.tokens import Tokenizer
+from evaluation_server.domain.pair import Output, PairResult
+from evaluation_server.matching.tokens import Tokenizer
+from evaluation_server.metrics.registry import resolve
+from evaluation_server.metrics.scorer import compute
 
 SIX = ("bleu1", "bleu2", "bleu4", "rouge1", "rouge2", "rougel")
 TURNS = 9
@@ -20,12 +21,11 @@ PAIRS_PER_TURN = 300
 
 
 def ours(*metrics: str) -> peers.Scores:
-    scorer = Scorer(metrics)
+    names = resolve(metrics)
 
     def scores(answer: str, reference: str) -> list[float]:
-        return list(
-            scorer.score(Question("", references=(reference,)), Output(answer)).generation_metrics.values()
-        )
+        pair = PairResult(0, Question(references=(reference,)), Output(answer))
+        return list(compute(names, None, [pair])[0].metric.generation_metrics.values())
 
     return scores
 

@@ -2,11 +2,11 @@
 
 import functools
 import json
-from pathlib import Path
 
 import rjieba
 
-DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
+from tests.support.public_data import PUBLIC_DATA as DATA
+
 PASSAGES = 2000
 
 

@@ -2,6 +2,7 @@ package ragmeter
 
 import (
 	"context"
+	"io"
 	"iter"
 	"math/rand/v2"
 	"time"
@@ -86,6 +87,36 @@ func call[Request proto.Message, Response any](
 		}
 		if err := retry.after(ctx, c.failure(err, trailer)); err != nil {
 			return nil, err
+		}
+	}
+}
+
+// receive reads one stream. It returns nil when the stream has ended or deliver wants no more.
+func receive[Request proto.Message, Response any](
+	ctx context.Context,
+	c *Client,
+	open func(context.Context, Request, ...grpc.CallOption) (grpc.ServerStreamingClient[Response], error),
+	request Request,
+	deliver func(*Response) bool,
+) *Error {
+	if _, err := proto.Marshal(request); err != nil {
+		return unsendable("the request", err)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stream, err := open(ctx, request)
+	if err != nil {
+		return c.failure(err, nil)
+	}
+	for {
+		response, err := stream.Recv()
+		switch {
+		case err == io.EOF:
+			return nil
+		case err != nil:
+			return c.failure(err, stream.Trailer())
+		case !deliver(response):
+			return nil
 		}
 	}
 }

@@ -2,11 +2,8 @@ package ragmeter
 
 import (
 	"context"
-	"io"
 	"iter"
 	"time"
-
-	"google.golang.org/protobuf/proto"
 
 	pb "github.com/ragmeter/ragmeter/clients/go/gen/ragmeter/v1"
 )
@@ -55,7 +52,8 @@ func (h *Handle) Watch(ctx context.Context, afterSequence int32) iter.Seq2[*Even
 	return func(yield func(*Event, error) bool) {
 		after, retry := afterSequence, retrier{client: c, patience: c.retryFor}
 		for {
-			failure := h.follow(ctx, after, func(event *Event) bool {
+			request := &pb.WatchEvaluationRequest{TaskId: h.id, AfterSequence: after}
+			failure := receive(ctx, c, c.evaluations.WatchEvaluation, request, func(event *Event) bool {
 				after, retry = event.GetSequence(), retrier{client: c, patience: c.reconnectFor}
 				return yield(event, nil)
 			})
@@ -120,29 +118,4 @@ func (h *Handle) result(ctx context.Context, patience time.Duration) (*pb.Evalua
 	return &pb.Evaluation{
 		Task: r.Task, Params: r.Params, Metric: r.Metric, Scored: r.Scored, Summary: r.Summary, Signature: r.Signature,
 	}, nil
-}
-
-// follow reads one stream. It returns nil when the task has ended or deliver wants no more.
-func (h *Handle) follow(ctx context.Context, after int32, deliver func(*Event) bool) *Error {
-	request := &pb.WatchEvaluationRequest{TaskId: h.id, AfterSequence: after}
-	if _, err := proto.Marshal(request); err != nil {
-		return unsendable("the request", err)
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	stream, err := h.client.evaluations.WatchEvaluation(ctx, request)
-	if err != nil {
-		return h.client.failure(err, nil)
-	}
-	for {
-		event, err := stream.Recv()
-		switch {
-		case err == io.EOF:
-			return nil
-		case err != nil:
-			return h.client.failure(err, stream.Trailer())
-		case !deliver(event):
-			return nil
-		}
-	}
 }

@@ -11,6 +11,7 @@ const (
 	ReasonNotFound              Reason = "NOT_FOUND"
 	ReasonTaskNotFound          Reason = "TASK_NOT_FOUND"
 	ReasonDatasetNotFound       Reason = "DATASET_NOT_FOUND"
+	ReasonSweepNotFound         Reason = "SWEEP_NOT_FOUND"
 	ReasonBackendNotFound       Reason = "BACKEND_NOT_FOUND"
 	ReasonModelNotFound         Reason = "MODEL_NOT_FOUND"
 	ReasonKnowledgeBaseNotFound Reason = "KNOWLEDGE_BASE_NOT_FOUND"

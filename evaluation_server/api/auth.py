@@ -12,7 +12,7 @@ import grpc
 from evaluation_server.domain.errors import Unauthenticated
 from evaluation_server.domain.store import Keys
 from evaluation_server.domain.task import DEFAULT_TENANT
-from evaluation_server.wire.errors import RpcContext, abort
+from evaluation_server.support.statuses import RpcContext, abort
 
 _OPEN_SERVICE = "/grpc.health.v1.Health/"
 

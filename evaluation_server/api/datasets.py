@@ -3,26 +3,46 @@
 import asyncio
 from collections.abc import AsyncIterator
 
+from msgspec.structs import replace
+
 from evaluation_server.api.auth import tenant
 from evaluation_server.api.paging import Page
-from evaluation_server.domain.dataset import Passage, Question
+from evaluation_server.api.uploads import files_of, with_first
+from evaluation_server.config.limits import Limits
+from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.domain.store import Cursor
-from evaluation_server.engine.library import Library, UploadPart
-from evaluation_server.wire.errors import RpcContext
-from evaluation_server.wire.values import to_message
+from evaluation_server.support.messages import from_message, to_message
+from evaluation_server.support.statuses import RpcContext
+from evaluation_server.tasks.datasets import Library, UploadPart, parts_of
 from ragmeter.v1 import dataset_pb2 as rpc
 from ragmeter.v1.dataset_pb2_grpc import DatasetServiceServicer
 
 
 class DatasetServicer(DatasetServiceServicer):
-    def __init__(self, library: Library) -> None:
-        self._library = library
+    def __init__(self, library: Library, limits: Limits) -> None:
+        self._library, self._limits = library, limits
 
     async def UploadDataset(
         self, requests: AsyncIterator[rpc.UploadDatasetRequest], context: RpcContext
     ) -> rpc.UploadDatasetResponse:
-        parts = (await asyncio.to_thread(_part, request) async for request in requests)
-        return to_message(rpc.UploadDatasetResponse, {"dataset": await self._library.upload(tenant(), parts)})
+        first = await anext(requests, rpc.UploadDatasetRequest())
+        if first.files:
+            from evaluation_server.datasets import read_dataset
+
+            async with files_of(first, requests, self._limits) as files:
+                dataset = await asyncio.to_thread(read_dataset, files.path, files.options)
+                dataset.info = replace(
+                    dataset.info, model_labelled=dataset.info.model_labelled or first.model_labelled
+                )
+                stored = await self._library.upload(
+                    tenant(), parts_of(dataset, first.name or dataset.info.name)
+                )
+        else:
+            parts = (await asyncio.to_thread(_part, one) async for one in with_first(first, requests))
+            stored = await self._library.upload(tenant(), parts)
+        return to_message(
+            rpc.UploadDatasetResponse, {"dataset": stored, "notes": files.notes if first.files else ()}
+        )
 
     async def GetDataset(self, request: rpc.GetDatasetRequest, context: RpcContext) -> rpc.GetDatasetResponse:
         return to_message(
@@ -49,12 +69,6 @@ class DatasetServicer(DatasetServiceServicer):
 
 
 def _part(request: rpc.UploadDatasetRequest) -> UploadPart:
-    return UploadPart(
-        request.name,
-        request.model_labelled,
-        [Passage(passage.id, passage.text) for passage in request.passages],
-        [
-            Question(one.id, one.text, tuple(one.references), dict(one.relevant), dict(one.tags))
-            for one in request.questions
-        ],
-    )
+    if request.files:
+        raise InvalidInput("Send rows or files, not both. Files start in the first message.")
+    return from_message(UploadPart, request)

@@ -2,31 +2,44 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import aclosing
 from typing import Any
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from evaluation_server.api.auth import caller, tenant
-from evaluation_server.api.comparisons import Analyst
+from evaluation_server.api.comparisons import fitted
 from evaluation_server.api.paging import Page
+from evaluation_server.api.uploads import files_of, with_first
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.errors import InvalidInput
+from evaluation_server.domain.gate import Limit, overall
 from evaluation_server.domain.pair import Output
 from evaluation_server.domain.store import Cursor
+from evaluation_server.domain.sweep import SweepRequest
 from evaluation_server.domain.task import Request, Task
-from evaluation_server.engine.admission import Admission, ScoreRequest
-from evaluation_server.engine.control import Control
-from evaluation_server.engine.feed import Feeds
-from evaluation_server.engine.steps import Steps
-from evaluation_server.wire.errors import RpcContext
-from evaluation_server.wire.values import from_message, to_message
+from evaluation_server.reporting.junit import as_junit
+from evaluation_server.run.steps import Steps
+from evaluation_server.support.concurrency import pages_from
+from evaluation_server.support.messages import from_message, to_message
+from evaluation_server.support.statuses import RpcContext
+from evaluation_server.tasks.comparing import Analyst
+from evaluation_server.tasks.manage import Control
+from evaluation_server.tasks.reports import ReportRequest, Reports
+from evaluation_server.tasks.results import Results
+from evaluation_server.tasks.submit import Admission, ScoreRequest
+from evaluation_server.tasks.sweeps import Sweeps
+from evaluation_server.tasks.watch import Feeds
 from ragmeter.v1 import evaluation_pb2 as rpc
 from ragmeter.v1 import task_pb2
 from ragmeter.v1.evaluation_pb2_grpc import EvaluationServiceServicer
 
 _CONFIRM_KEY_SECONDS = 4.0
+_DEFAULT_WORST, _MOST_WORST = 10, 100
+_REGRESSIONS_IN_A_SWEEP = 100
+_OUTPUTS_PER_PART = 1000
 
 
 class _Recorded(Struct):
@@ -39,7 +52,11 @@ class EvaluationServicer(EvaluationServiceServicer):
         self._store = steps.store
         self._admission = admission
         self._control = control
-        self._analyst = Analyst(steps.store.pairs, control)
+        self._limits = steps.limits
+        self._results = Results(steps, control)
+        self._analyst = Analyst(self._results)
+        self._sweeps = Sweeps(steps, admission, control, self._analyst)
+        self._reports = Reports(self._analyst, self._sweeps)
         self._feeds = Feeds(steps, control, lambda event: to_message(rpc.WatchEvaluationResponse, event))
 
     async def Evaluation(self, request: rpc.EvaluationRequest, context: RpcContext) -> rpc.EvaluationResponse:
@@ -112,15 +129,16 @@ class EvaluationServicer(EvaluationServiceServicer):
         self, requests: AsyncIterator[rpc.ScoreOutputsRequest], context: RpcContext
     ) -> rpc.ScoreOutputsResponse:
         first = await anext(requests, rpc.ScoreOutputsRequest())
+        if first.files:
+            from evaluation_server.datasets import read_outputs
 
-        async def parts() -> AsyncIterator[Sequence[tuple[Question, Output]]]:
-            request: rpc.ScoreOutputsRequest | None = first
-            while request is not None:
-                yield await asyncio.to_thread(_outputs, request)
-                request = await anext(requests, None)
-
-        task = await self._admission.score(tenant(), _score_request(first), parts())
-        return rpc.ScoreOutputsResponse(task=await self._view(task))
+            async with files_of(first, requests, self._limits) as files:
+                rows = await asyncio.to_thread(read_outputs, files.path, files.options, files.qrels)
+            parts = pages_from(rows, _OUTPUTS_PER_PART)
+        else:
+            parts = (await asyncio.to_thread(_outputs, one) async for one in with_first(first, requests))
+        task = await self._admission.score(tenant(), _score_request(first), parts)
+        return rpc.ScoreOutputsResponse(task=await self._view(task), notes=files.notes if first.files else ())
 
     async def RescoreEvaluation(
         self, request: rpc.RescoreEvaluationRequest, context: RpcContext
@@ -131,14 +149,81 @@ class EvaluationServicer(EvaluationServiceServicer):
     async def CompareEvaluations(
         self, request: rpc.CompareEvaluationsRequest, context: RpcContext
     ) -> rpc.CompareEvaluationsResponse:
-        return await self._analyst.compare(request)
+        _check_not_negative(request, "regression_limit", "regression_offset")
+        tasks = await self._results.evaluations(
+            tenant(), [request.baseline_task_id, *request.candidate_task_ids]
+        )
+        compared = await self._analyst.compare(tasks, request.metrics)
+        comparisons = await fitted(
+            self._analyst, compared, request.regression_offset, request.regression_limit
+        )
+        return await asyncio.to_thread(
+            to_message, rpc.CompareEvaluationsResponse, {"comparisons": comparisons}
+        )
 
     async def DiagnoseEvaluation(
         self, request: rpc.DiagnoseEvaluationRequest, context: RpcContext
     ) -> rpc.DiagnoseEvaluationResponse:
-        return to_message(
-            rpc.DiagnoseEvaluationResponse, {"diagnosis": await self._analyst.diagnose(request)}
+        _check_not_negative(request, "worst_limit")
+        [task] = await self._results.evaluations(tenant(), [request.task_id])
+        diagnosis = await self._analyst.diagnose(
+            task, min(request.worst_limit or _DEFAULT_WORST, _MOST_WORST)
         )
+        return to_message(rpc.DiagnoseEvaluationResponse, {"diagnosis": diagnosis})
+
+    async def GateEvaluation(
+        self, request: rpc.GateEvaluationRequest, context: RpcContext
+    ) -> rpc.GateEvaluationResponse:
+        task_ids = [request.task_id, *filter(None, [request.baseline_task_id])]
+        task, *baseline = await self._results.evaluations(tenant(), task_ids)
+        minimums, drops = (
+            [from_message(Limit, one) for one in limits] for limits in (request.minimums, request.max_drops)
+        )
+        checks = await self._analyst.gate(task, minimums, next(iter(baseline), None), drops)
+        gate = {"result": overall(checks), "checks": checks, "junit": as_junit(checks)}
+        return to_message(rpc.GateEvaluationResponse, {"gate": gate})
+
+    async def ReportEvaluations(
+        self, request: rpc.ReportEvaluationsRequest, context: RpcContext
+    ) -> AsyncIterator[rpc.ReportEvaluationsResponse]:
+        async for piece in self._reports.report(tenant(), from_message(ReportRequest, request)):
+            yield rpc.ReportEvaluationsResponse(content=piece)
+
+    async def ExportEvaluation(
+        self, request: rpc.ExportEvaluationRequest, context: RpcContext
+    ) -> AsyncIterator[rpc.ExportEvaluationResponse]:
+        [task] = await self._results.evaluations(tenant(), [request.task_id])
+        async with aclosing(self._reports.export(task, request.format)) as pieces:
+            async for piece in pieces:
+                yield rpc.ExportEvaluationResponse(content=piece)
+
+    async def ImportEvaluation(
+        self, requests: AsyncIterator[rpc.ImportEvaluationRequest], context: RpcContext
+    ) -> rpc.ImportEvaluationResponse:
+        from evaluation_server.datasets.layouts.export import read_export
+
+        first = await anext(requests, rpc.ImportEvaluationRequest())
+        async with files_of(first, requests, self._limits) as files:
+            export = await asyncio.to_thread(read_export, files.path)
+            task = await self._admission.restore(tenant(), first.name or files.path.name, export)
+        return rpc.ImportEvaluationResponse(task=await self._view(task))
+
+    async def StartSweep(self, request: rpc.StartSweepRequest, context: RpcContext) -> rpc.StartSweepResponse:
+        sweep_id = await self._sweeps.start(tenant(), from_message(SweepRequest, request))
+        sweep, _ = await self._sweeps.read(tenant(), sweep_id, ranked=False)
+        return to_message(rpc.StartSweepResponse, {"sweep": sweep})
+
+    async def GetSweep(self, request: rpc.GetSweepRequest, context: RpcContext) -> rpc.GetSweepResponse:
+        sweep, compared = await self._sweeps.read(tenant(), request.sweep_id, not request.state_only)
+        sweep = replace(sweep, comparisons=await fitted(self._analyst, compared, 0, _REGRESSIONS_IN_A_SWEEP))
+        return await asyncio.to_thread(to_message, rpc.GetSweepResponse, {"sweep": sweep})
+
+    async def CancelSweep(
+        self, request: rpc.CancelSweepRequest, context: RpcContext
+    ) -> rpc.CancelSweepResponse:
+        await self._sweeps.cancel(tenant(), request.sweep_id)
+        sweep, _ = await self._sweeps.read(tenant(), request.sweep_id, ranked=False)
+        return to_message(rpc.CancelSweepResponse, {"sweep": sweep})
 
     async def _task(self, task_id: str) -> Task:
         return await self._control.get(tenant(), task_id)
@@ -147,11 +232,19 @@ class EvaluationServicer(EvaluationServiceServicer):
         return to_message(task_pb2.Task, (await self._control.describe([task]))[0].task)
 
 
+def _check_not_negative(request: object, *fields: str) -> None:
+    for name in fields:
+        if getattr(request, name) < 0:
+            raise InvalidInput(f"{name} is negative. Give a positive number, or leave it out.")
+
+
 def _score_request(request: Any) -> ScoreRequest:
     return ScoreRequest(tuple(request.metrics), request.name, request.request_id)
 
 
 def _outputs(request: rpc.ScoreOutputsRequest) -> list[tuple[Question, Output]]:
+    if request.files:
+        raise InvalidInput("Send outputs or files, not both. Files start in the first message.")
     if not all(recorded.question.id for recorded in request.outputs):
         raise InvalidInput("An output has no question.id. Give each one an id of its own.")
     rows = (from_message(_Recorded, recorded) for recorded in request.outputs)

@@ -1,21 +1,24 @@
 """The processes that run until they are told to stop."""
 
 import asyncio
+import functools
 import logging
 import signal
 from contextlib import ExitStack
 
 from evaluation_server.api.auth import SharedKeyInterceptor
 from evaluation_server.api.discovery import add_discovery
-from evaluation_server.app.backends import builtin_backend
-from evaluation_server.app.listening import listen, new_server
+from evaluation_server.app.listening import listen
 from evaluation_server.app.runners import cluster_of
 from evaluation_server.app.service import SERVICES, new_planner, open_service
-from evaluation_server.app.steps import open_steps, user_dictionary
+from evaluation_server.app.steps import host_of, open_steps
 from evaluation_server.app.storage import data_folder
 from evaluation_server.config.settings import Settings
 from evaluation_server.domain.errors import InvalidInput
-from evaluation_server.engine.stats import Stats
+from evaluation_server.run.stats import Stats
+from evaluation_server.support.listening import new_server
+from evaluation_server.systems.builtin.section import BuiltinSection
+from evaluation_server.tasks.manage import check_same_setting
 from ragmeter.connection import is_local
 
 log = logging.getLogger(__name__)
@@ -66,15 +69,16 @@ async def serve(settings: Settings) -> None:
 
 async def work(settings: Settings) -> None:
     stop, cluster = stop_signal(), cluster_of(settings)
-    from evaluation_server.scaleout.activities import Activities
-    from evaluation_server.scaleout.worker import running_worker
+    from evaluation_server.run.temporal.activities import Activities
+    from evaluation_server.run.temporal.worker import running_worker
 
     async with open_steps(settings) as (steps, backends):
         for name in settings.backends:
             await backends.open(name)
         with ExitStack() as stack:
             expose_metrics(settings, steps.stats, stack)
-            async with running_worker(cluster, Activities(steps, new_planner(steps)), settings.drain_seconds):
+            activities = Activities(steps, functools.partial(check_same_setting, new_planner(steps)))
+            async with running_worker(cluster, activities, settings.drain_seconds):
                 log.info("working", extra={"task_queue": cluster.task_queue})
                 await stop.wait()
                 log.info("draining")
@@ -89,7 +93,7 @@ async def serve_backend(settings: Settings, address: str) -> None:
             f"To listen on {address}, set RAGMETER_BACKEND_KEY or tls.client_ca, so that callers are known."
         )
     with data_folder(settings) as folder:
-        servicer = builtin_backend(settings, folder, user_dictionary(settings))
+        servicer = BuiltinSection().serve(host_of(settings, folder))
         server = new_server(settings.limits.message_bytes, [SharedKeyInterceptor(key)] if key else [])
         servicer.add_to(server)
         await add_discovery(server, _BACKEND_SERVICES)

@@ -8,10 +8,10 @@ from contextlib import contextmanager, suppress
 
 import uvloop
 
-from evaluation_server.app.listening import private_socket
 from evaluation_server.app.service import Service, open_service
 from evaluation_server.config.settings import Settings
 from evaluation_server.domain.errors import RagmeterError
+from evaluation_server.support.listening import private_socket
 
 
 @contextmanager
@@ -49,6 +49,6 @@ def embedded_service(settings: Settings) -> Iterator[str]:
 async def _cancel_own_tasks(service: Service) -> None:
     tasks = service.steps.store.tasks
     with suppress(RagmeterError):
-        for ticket in await tasks.unfinished():
-            if ticket.owner == service.steps.store.presence.me:
-                await service.control.cancel(await service.control.get(ticket.tenant, ticket.id))
+        for entry in await tasks.unfinished():
+            if entry.owner == service.steps.store.presence.me:
+                await service.control.cancel(await service.control.get(entry.tenant, entry.id))

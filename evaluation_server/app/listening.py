@@ -1,37 +1,12 @@
-"""gRPC servers, and the addresses that they may listen on."""
+"""The addresses that a server may listen on."""
 
 import re
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 
 import grpc
 
 from evaluation_server.config.connections import ServerTls
 from evaluation_server.domain.errors import InvalidInput
-from evaluation_server.wire.errors import ErrorInterceptor
 from ragmeter.connection import is_local
-
-
-def new_server(
-    message_bytes: int, interceptors: Sequence[grpc.aio.ServerInterceptor] = ()
-) -> grpc.aio.Server:
-    options = (
-        # Otherwise a second server binds the same port silently, and gets half of the calls.
-        ("grpc.so_reuseport", 0),
-        ("grpc.max_receive_message_length", message_bytes),
-        ("grpc.keepalive_time_ms", 60_000),
-        ("grpc.http2.min_ping_interval_without_data_ms", 10_000),
-        ("grpc.keepalive_permit_without_calls", 1),
-    )
-    return grpc.aio.server(interceptors=[*interceptors, ErrorInterceptor()], options=options)
-
-
-@contextmanager
-def private_socket(server: grpc.aio.Server) -> Iterator[str]:
-    """Listens in a folder that only this user can enter."""
-    with tempfile.TemporaryDirectory(prefix="ragmeter-") as folder:
-        yield listen(server, f"unix:{folder}/socket", ServerTls())
 
 
 def listen(server: grpc.aio.Server, address: str, tls: ServerTls) -> str:

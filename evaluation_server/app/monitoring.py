@@ -8,7 +8,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from evaluation_server.domain.errors import InvalidInput
-from evaluation_server.engine.stats import Stats
+from evaluation_server.run.stats import Stats
 
 
 class _StatsCollector(Collector):

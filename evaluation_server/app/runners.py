@@ -6,8 +6,8 @@ from evaluation_server.config.cluster import Cluster
 from evaluation_server.config.settings import Settings
 from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.domain.runner import Runner
-from evaluation_server.engine.local import LocalRunner
-from evaluation_server.engine.steps import Steps
+from evaluation_server.run.local import LocalRunner
+from evaluation_server.run.steps import Steps
 
 
 def cluster_of(settings: Settings) -> Cluster:
@@ -25,8 +25,8 @@ async def new_runner(settings: Settings, steps: Steps, private: bool) -> Runner:
     if private or settings.cluster is None:
         return LocalRunner(steps, settings.drain_seconds)
     cluster = cluster_of(settings)
-    from evaluation_server.scaleout.connection import connect
-    from evaluation_server.scaleout.runner import TemporalRunner
+    from evaluation_server.run.temporal.connection import connect
+    from evaluation_server.run.temporal.runner import TemporalRunner
 
     # A replica serves results even while Temporal is down.
     return TemporalRunner(steps, await connect(cluster, lazy=True), cluster)

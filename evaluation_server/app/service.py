@@ -6,24 +6,22 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 import grpc
-from msgspec.structs import replace
 
 from evaluation_server.api.auth import AuthInterceptor
 from evaluation_server.api.datasets import DatasetServicer
 from evaluation_server.api.evaluations import EvaluationServicer
-from evaluation_server.app.backends import BackendRegistry
-from evaluation_server.app.listening import new_server
 from evaluation_server.app.runners import new_runner
 from evaluation_server.app.steps import open_steps
 from evaluation_server.config.settings import Settings
-from evaluation_server.domain.dataset import SAMPLE_DATASET_ID, DatasetInfo
-from evaluation_server.engine.admission import Admission
-from evaluation_server.engine.control import Control
-from evaluation_server.engine.janitor import Janitor
-from evaluation_server.engine.library import Library, UploadPart
-from evaluation_server.engine.planning import Planner
-from evaluation_server.engine.scheduler import Scheduler
-from evaluation_server.engine.steps import Steps
+from evaluation_server.run.steps import Steps
+from evaluation_server.support.listening import new_server
+from evaluation_server.systems.backends import ConfiguredBackends
+from evaluation_server.tasks.cleanup import Janitor
+from evaluation_server.tasks.datasets import Library
+from evaluation_server.tasks.manage import Control
+from evaluation_server.tasks.planning import Planner
+from evaluation_server.tasks.schedule import Scheduler
+from evaluation_server.tasks.submit import Admission
 from ragmeter.v1.dataset_pb2_grpc import add_DatasetServiceServicer_to_server
 from ragmeter.v1.evaluation_pb2_grpc import add_EvaluationServiceServicer_to_server
 
@@ -37,7 +35,7 @@ class Service:
     """Nothing happens until `running` is entered, so the server can be given its address first."""
 
     steps: Steps
-    backends: BackendRegistry
+    backends: ConfiguredBackends
     scheduler: Scheduler
     control: Control
     server: grpc.aio.Server
@@ -77,18 +75,17 @@ async def open_service(settings: Settings, private: bool) -> AsyncIterator[Servi
         control = Control(steps, planner, scheduler, admission)
         server = new_server(settings.limits.message_bytes, [AuthInterceptor(steps.store.keys, private)])
         add_EvaluationServiceServicer_to_server(EvaluationServicer(steps, admission, control), server)
-        add_DatasetServiceServicer_to_server(DatasetServicer(planner.library), server)
-        yield Service(steps, backends, scheduler, control, server, private)
+        add_DatasetServiceServicer_to_server(DatasetServicer(planner.library, steps.limits), server)
+        yield Service(
+            steps=steps,
+            backends=backends,
+            scheduler=scheduler,
+            control=control,
+            server=server,
+            private=private,
+        )
 
 
 def new_planner(steps: Steps) -> Planner:
-    library = Library(steps.store.datasets, steps.limits, _read_sample)
+    library = Library(steps.store.datasets, steps.limits)
     return Planner(steps.backends, library, steps.scoring, steps.limits)
-
-
-def _read_sample() -> tuple[DatasetInfo, UploadPart]:
-    from evaluation_server.datasets import read_sample
-
-    sample = read_sample()
-    info = replace(sample.info, name=SAMPLE_DATASET_ID)
-    return info, UploadPart(info.name, info.model_labelled, list(sample.passages()), list(sample.questions()))

@@ -2,33 +2,47 @@
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+from pathlib import Path
 
-from evaluation_server.app.backends import BackendRegistry
-from evaluation_server.app.storage import configured_store, data_folder
+from evaluation_server.app.storage import configured_store, data_folder, folder_id
 from evaluation_server.config.settings import Settings
-from evaluation_server.engine.knowledge import TemporaryKnowledge
-from evaluation_server.engine.scoring import Scoring
-from evaluation_server.engine.stats import Stats
-from evaluation_server.engine.steps import Steps
-from evaluation_server.judge.service import ModelJudge
-from evaluation_server.metrics.dictionary import UserDictionary
+from evaluation_server.matching.dictionary import UserDictionary
+from evaluation_server.metrics.judge.judge import Judge
+from evaluation_server.run.knowledge import TemporaryKnowledge
+from evaluation_server.run.scoring import Scoring
+from evaluation_server.run.stats import Stats
+from evaluation_server.run.steps import Steps
+from evaluation_server.systems.backends import ConfiguredBackends
+from evaluation_server.systems.hosted import Host
 
 
-def user_dictionary(settings: Settings) -> UserDictionary | None:
-    return UserDictionary.load(settings.user_dictionary) if settings.user_dictionary else None
+def host_of(settings: Settings, folder: Path) -> Host:
+    dictionary = UserDictionary.load(settings.user_dictionary) if settings.user_dictionary else None
+    return Host(settings, folder, partial(folder_id, folder), dictionary)
 
 
 @asynccontextmanager
-async def open_steps(settings: Settings) -> AsyncIterator[tuple[Steps, BackendRegistry]]:
-    dictionary = user_dictionary(settings)
+async def open_steps(settings: Settings) -> AsyncIterator[tuple[Steps, ConfiguredBackends]]:
     async with AsyncExitStack() as stack:
         folder = stack.enter_context(data_folder(settings))
+        host = host_of(settings, folder)
         store = await stack.enter_async_context(configured_store(settings, folder))
-        backends = BackendRegistry(settings, folder, dictionary)
+        backends = ConfiguredBackends(host)
         stack.push_async_callback(backends.close)
-        judge = ModelJudge(settings, store.verdicts)
-        stack.push_async_callback(judge.close)
-        scoring, stats = Scoring(dictionary, judge), Stats()
+        judge = Judge(settings, store.verdicts)
+        stack.push_async_callback(judge.models.close)
+        scoring, stats = Scoring(host.dictionary, judge), Stats()
         stack.callback(scoring.close)
         knowledge = TemporaryKnowledge(store, backends, stats)
-        yield Steps(store, backends, knowledge, scoring, settings.limits, stats), backends
+        yield (
+            Steps(
+                store=store,
+                backends=backends,
+                scoring=scoring,
+                limits=settings.limits,
+                stats=stats,
+                knowledge=knowledge,
+            ),
+            backends,
+        )

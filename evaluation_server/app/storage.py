@@ -8,11 +8,11 @@ from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from evaluation_server.config.base import Secrets
 from evaluation_server.config.settings import Settings
 from evaluation_server.domain.errors import InvalidInput, StoreError
 from evaluation_server.domain.store import Keys, Store
 from evaluation_server.store import open_store
+from evaluation_server.support.secrets import Secrets
 
 T = TypeVar("T")
 

@@ -3,28 +3,24 @@
 import re
 import shlex
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, redirect_stdout
-from typing import NamedTuple
 
 from pydantic import SecretStr, ValidationError
 
-from evaluation_server.config.bridges import HttpBackend, PythonBackend
+from evaluation_server.cli.options import Judge, Service
 from evaluation_server.config.connections import GrpcBackend
 from evaluation_server.config.models import ModelConfig
 from evaluation_server.config.settings import BUILTIN, BackendConfig, Settings, load_settings
 from evaluation_server.domain.backend import ModelType
 from evaluation_server.domain.errors import InvalidInput
-from ragmeter import Client, Handle
+from evaluation_server.support.secrets import public_url
+from evaluation_server.systems.http.section import HttpBackend
+from evaluation_server.systems.python import PythonBackend
+from ragmeter import Client
 from ragmeter.values import Task
 
 _HAD_SECRETS = " (with credentials)"
-
-
-class JudgeFlags(NamedTuple):
-    judge_url: str | None
-    judge_model: str | None
-    judge_embedding_model: str | None
 
 
 def with_backend(settings: Settings, backend: str | None, url: str | None = None) -> tuple[Settings, str]:
@@ -51,10 +47,10 @@ def with_backend(settings: Settings, backend: str | None, url: str | None = None
     return settings.model_copy(update={"backends": {**settings.backends, name: config}}), name
 
 
-def with_judge(
-    settings: Settings, url: str | None, model: str | None, embedding_model: str | None = None
-) -> Settings:
-    """Adds a judge named on the command line to the settings."""
+def settings_for(judge: Judge, server: str | None) -> Settings:
+    """The settings, with a judge that is named on the command line."""
+    settings = load_settings(server=server)
+    url, model, embedding_model = judge.judge_url, judge.judge_model, judge.judge_embedding_model
     chosen = {"model": model, "embedding_model": embedding_model}
     if not (url or model or embedding_model):
         return settings
@@ -109,11 +105,8 @@ def connect(server: str | None) -> AbstractContextManager[Client]:
 
 
 @contextmanager
-def connect_to_task(
-    server: str | None, task_id: str, url: str | None = None, settings: Settings | None = None
-) -> Iterator[Handle]:
+def connect_to_task(settings: Settings, task_id: str, url: str | None = None) -> Iterator[Client]:
     """For commands that may need the task's backend, even one that was named on the command line."""
-    settings = settings or load_settings(server=server)
     if not settings.server:
         with open_client(settings) as client:
             task = client.handle(task_id).result().task
@@ -124,13 +117,20 @@ def connect_to_task(
         elif task.kind == "run" and not task.backend.endswith(_HAD_SECRETS):
             settings, _ = with_backend(settings, task.backend)
     with open_client(settings) as client:
-        yield client.handle(task_id)
+        yield client
 
 
-def resume_command(task: Task, flags: Mapping[str, str | None]) -> str:
-    """`flags` are this command's options that a task does not store, so that a resume must repeat them."""
-    flags = {"url": "URL" if task.backend.endswith(_HAD_SECRETS) else None, **flags}
-    # A query may hold a credential.
-    given = {flag: "URL" if "?" in value else value for flag, value in flags.items() if value}
+def resume_command(task: Task, service: Service) -> str:
+    """With the options that a task does not store, and that a resume must therefore repeat."""
+    flags = {
+        "url": "URL" if task.backend.endswith(_HAD_SECRETS) else None,
+        "server": service.server,
+        **vars(service),
+    }
+    given = {
+        flag: one if one == public_url(one) else "URL"
+        for flag, one in flags.items()
+        if one and flag != "as_json"
+    }
     repeated = (f"--{flag.replace('_', '-')} {shlex.quote(value)}" for flag, value in given.items())
     return " ".join(["ragmeter resume", task.id, *repeated])

@@ -11,12 +11,12 @@ import ragmeter
 from evaluation_server.cli import options
 from evaluation_server.cli.connection import connect
 from evaluation_server.cli.generate import generate
-from evaluation_server.cli.output import excerpt, note, print_json, results, say, table
-from evaluation_server.cli.sources import read_options, store_dataset
+from evaluation_server.cli.options import count, grouped, option
+from evaluation_server.cli.output import note, print_json, print_table, say
+from evaluation_server.cli.sources import reading, store_dataset
 from evaluation_server.datasets import (
     Dataset,
     InvalidDataset,
-    ReadOptions,
     draw_subset,
     read_dataset,
     read_sample,
@@ -24,30 +24,30 @@ from evaluation_server.datasets import (
 )
 from evaluation_server.datasets.writer import require_free
 from evaluation_server.domain.dataset import SAMPLE_DATASET_ID, DatasetInfo
+from evaluation_server.support.text import excerpt
 
 app = typer.Typer(no_args_is_help=True)
 
-Source = Annotated[Path, typer.Argument(help='A file or folder, or "default" for the bundled sample.')]
+Source = Annotated[
+    Path, typer.Argument(metavar="PATH", help='A file or folder, or "default" for the bundled sample.')
+]
 DatasetId = Annotated[str, typer.Argument(metavar="ID", help="An id that `ragmeter dataset list` shows.")]
 
 _PASSAGES_FOR_LANGUAGES = 10_000
 
 
 @app.command(help="Count a dataset's contents, or list every problem in it.")
+@grouped
 def check(
     path: Source,
     *,
-    corpus: options.Corpus = None,
-    columns: options.Columns = None,
-    split: options.Split = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
+    files: options.Files,
     as_json: options.Json = False,
 ) -> None:
-    from evaluation_server.domain.languages import count_languages
+    from evaluation_server.matching.languages import count_languages
 
     try:
-        dataset = _read(path, read_options(columns, sheet, encoding, corpus, split))
+        dataset = _read(path, files)
     except InvalidDataset as error:
         if as_json:
             print_json({"problems": msgspec.to_builtins(error.problems)})
@@ -69,19 +69,16 @@ def check(
 
 
 @app.command(help="Check a dataset and store it.")
+@grouped
 def add(
     path: Source,
     *,
-    name: Annotated[str, typer.Option(help="A label. Default: the file's name.", show_default=False)] = "",
-    corpus: options.Corpus = None,
-    columns: options.Columns = None,
-    split: options.Split = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
+    name: Annotated[str, option("A label. Default: the file's name.", "TEXT")] = "",
+    files: options.Files,
     server: options.Server = None,
     as_json: options.Json = False,
 ) -> None:
-    dataset = _read(path, read_options(columns, sheet, encoding, corpus, split))
+    dataset = _read(path, files)
     with connect(server) as client:
         stored = store_dataset(client, dataset, name)
     if name and stored.name != name:
@@ -97,9 +94,7 @@ def list_datasets(*, server: options.Server = None, as_json: options.Json = Fals
         print_json({"datasets": datasets})
     elif datasets:
         counts = ("Questions", "Passages", "Answered", "Judged")
-        listing = table(("ID", "Stored", *counts, "Name"), map(_row, datasets), right=counts)
-        listing.columns[0].no_wrap = True
-        results.print(listing)
+        print_table(("ID", "Stored", *counts, "Name"), map(_row, datasets), counts)
     else:
         note("No datasets yet. `ragmeter dataset add PATH` stores one.")
 
@@ -121,38 +116,34 @@ def remove(dataset_id: DatasetId, *, server: options.Server = None, as_json: opt
 
 
 @app.command(help="Write a dataset as the five Parquet files.")
+@grouped
 def convert(
     path: Source,
     *,
     folder: options.Folder,
-    corpus: options.Corpus = None,
-    columns: options.Columns = None,
-    split: options.Split = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
+    files: options.Files,
     as_json: options.Json = False,
 ) -> None:
     require_free(folder)
-    _write(_read(path, read_options(columns, sheet, encoding, corpus, split)), folder, as_json)
+    _write(_read(path, files), folder, as_json)
 
 
 @app.command(help="Write some of the questions, with their passages and some distractors.")
+@grouped
 def sample(
     path: Source,
     *,
     folder: options.Folder,
-    questions: Annotated[int, typer.Option("--questions", "-n", min=1, help="Questions to keep.")] = 100,
-    distractors: Annotated[int, typer.Option(min=0, help="Passages to keep beyond the judged ones.")] = 1000,
-    seed: Annotated[int, typer.Option(help="The same seed draws the same sample.")] = 0,
-    corpus: options.Corpus = None,
-    columns: options.Columns = None,
-    split: options.Split = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
+    questions: Annotated[int, count("Questions to keep. Default: 100.", "--questions", "-n")] = 100,
+    distractors: Annotated[
+        int, count("Passages to keep beyond the judged ones. Default: 1,000.", least=0)
+    ] = 1000,
+    seed: Annotated[int, option("The same seed draws the same sample.", "N")] = 0,
+    files: options.Files,
     as_json: options.Json = False,
 ) -> None:
     require_free(folder)
-    dataset = _read(path, read_options(columns, sheet, encoding, corpus, split))
+    dataset = _read(path, files)
     if questions > dataset.info.questions:
         note(f"There are only {dataset.info.questions:,} questions, so all are kept.")
     _write(draw_subset(dataset, questions, distractors, seed), folder, as_json)
@@ -161,10 +152,11 @@ def sample(
 app.command(help="Have a model write reference answers, or questions from passages alone.")(generate)
 
 
-def _read(path: Path, reading: ReadOptions) -> Dataset:
-    if str(path) == SAMPLE_DATASET_ID and reading == ReadOptions():
+def _read(path: Path, files: options.Files) -> Dataset:
+    if str(path) == SAMPLE_DATASET_ID and not any(vars(files).values()):
         return read_sample()
-    return read_dataset(path, reading)
+    with reading(files) as chosen:
+        return read_dataset(path, chosen)
 
 
 def _write(dataset: Dataset, folder: Path, as_json: bool) -> None:
@@ -204,7 +196,7 @@ def _describe(info: DatasetInfo | ragmeter.Dataset, more: dict[str, str]) -> Non
 
 def _shares(counts: dict[str, int]) -> str:
     total = sum(counts.values())
-    return ", ".join(f"{name} {max(count / total, 0.01):.0%}" for name, count in counts.items())
+    return ", ".join(f"{name} {max(texts / total, 0.01):.0%}" for name, texts in counts.items())
 
 
 def _stored_at(dataset: ragmeter.Dataset) -> str:
@@ -213,4 +205,4 @@ def _stored_at(dataset: ragmeter.Dataset) -> str:
 
 def _row(dataset: ragmeter.Dataset) -> tuple[str, ...]:
     counts = (dataset.questions, dataset.passages, dataset.answered, dataset.judged)
-    return dataset.id, _stored_at(dataset), *(f"{count:,}" for count in counts), excerpt(dataset.name, 40)
+    return dataset.id, _stored_at(dataset), *(f"{one:,}" for one in counts), excerpt(dataset.name, 40)

@@ -1,7 +1,7 @@
 """Shows a task's progress until it ends, then its results."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import typer
@@ -9,39 +9,78 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from evaluation_server.cli.connection import resume_command
 from evaluation_server.cli.failures import DID_NOT_PASS
-from evaluation_server.cli.output import note, progress
-from evaluation_server.cli.summary import headline, print_evaluation, state_of
-from ragmeter import Evaluation, Handle, Status
+from evaluation_server.cli.options import Service
+from evaluation_server.cli.output import note, print_json, print_report, progress
+from evaluation_server.domain.backend import parse_param
+from evaluation_server.domain.sweep import REQUEST_FIELDS
+from ragmeter import Client, Evaluation, Handle, Status, SweepHandle, to_dict, values
 from ragmeter.table import flat_scores
 
 _LINE_SECONDS = 5.0
 
 
-def wait_for(handle: Handle) -> Evaluation:
-    """Ctrl-C cancels the task and waits for its clean-up."""
+def state_of(task: values.Task | values.Progress) -> str:
+    return "interrupted" if task.interrupted else task.status.name.lower()
+
+
+def headline(scores: values.Scores, leads: Sequence[str]) -> str:
+    means = flat_scores(scores)
+    return "  ".join(f"{name} {means[name]:.3f}" for name in leads or list(means)[:3] if name in means)
+
+
+def wait_for(handle: Handle, cancel: Callable[[], object] | None = None) -> Evaluation:
+    """Ctrl-C cancels the task, or calls `cancel`, and waits for the clean-up."""
     try:
         note(f"Task {handle.id}")
         with _display() as show:
             return handle.wait(on_progress=show)
     except KeyboardInterrupt:
         note("Cancelling and cleaning up")
-        handle.cancel()
+        (cancel or handle.cancel)()
         return handle.wait()
 
 
-def follow(handle: Handle, as_json: bool, **flags: str | None) -> None:
-    conclude(wait_for(handle), as_json, **flags)
+def follow_sweep(client: Client, handle: SweepHandle, as_json: bool) -> None:
+    """Shows each task's progress and then the ranking, and exits 1 unless all succeeded."""
+    task_ids, unsound = handle.result(state_only=True).task_ids, []
+    note(f"Sweep {handle.id}")
+    for number, one in enumerate(map(client.handle, task_ids), 1):
+        note(f"Setting {number} of {len(task_ids)}: {one.result().task.name}")
+        task = wait_for(one, handle.cancel).task
+        if task.status is Status.CANCELLED:
+            note("The sweep was cancelled. `ragmeter list` shows the tasks that it finished.")
+            raise typer.Exit(DID_NOT_PASS)
+        if task.status is not Status.SUCCEEDED:
+            unsound.append(f"Task {task.id} ({task.name}) is {state_of(task)}. {task.error}")
+    print_sweep(client, handle, as_json)
+    if unsound:
+        note("\n".join(unsound), "red")
+        raise typer.Exit(DID_NOT_PASS)
 
 
-def conclude(evaluation: Evaluation, as_json: bool, **flags: str | None) -> None:
+def print_sweep(client: Client, handle: SweepHandle, as_json: bool) -> None:
+    if not as_json:
+        print_report(client, sweep_id=handle.id)
+        return
+    sweep = to_dict(handle.result())
+    for setting in (entry["setting"] for entry in sweep["ranking"]):
+        setting.update([parse_param(*item) for item in setting.items() if item[0] not in REQUEST_FIELDS])
+    print_json(sweep)
+
+
+def print_evaluation(client: Client, evaluation: Evaluation, as_json: bool) -> None:
+    print_json(evaluation) if as_json else print_report(client, evaluation.task.id, question_limit=0)
+
+
+def conclude(client: Client, evaluation: Evaluation, service: Service) -> None:
     """Prints the results, and exits 1 unless the task succeeded."""
-    print_evaluation(evaluation, as_json)
+    print_evaluation(client, evaluation, service.as_json)
     task = evaluation.task
-    if as_json:
+    if service.as_json:
         for problem in filter(None, (*evaluation.summary.warnings, task.error, task.cleanup_error)):
             note(problem, "bold red")
     if task.status is not Status.SUCCEEDED:
-        note(f"To continue: {resume_command(task, flags)}")
+        note(f"To continue: {resume_command(task, service)}")
         raise typer.Exit(DID_NOT_PASS)
 
 
@@ -50,7 +89,7 @@ def _describe(evaluation: Evaluation) -> tuple[str, int, int, str]:
     if task.phase == "ingesting":
         return task.phase, task.ingested, task.passages, "passages"
     failed = f"  {task.failed:,} failed" if task.failed else ""
-    details = f"pairs{failed}  {headline(flat_scores(evaluation.metric))}"
+    details = f"pairs{failed}  {headline(evaluation.metric, evaluation.summary.lead_metrics)}"
     return task.phase or state_of(task), task.finished, task.total, details.rstrip()
 
 

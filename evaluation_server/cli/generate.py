@@ -9,120 +9,124 @@ import msgspec
 import typer
 
 from evaluation_server.cli import options
-from evaluation_server.cli.connection import with_judge
+from evaluation_server.cli.connection import settings_for
 from evaluation_server.cli.failures import DID_NOT_PASS
 from evaluation_server.cli.output import note, print_json, say
-from evaluation_server.cli.sources import read_options
-from evaluation_server.config.settings import Settings, load_settings
+from evaluation_server.cli.sources import reading
+from evaluation_server.config.settings import Settings
 from evaluation_server.datasets import Dataset, ReadOptions, read_dataset, write_dataset
 from evaluation_server.datasets.writer import require_free
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.errors import InvalidInput
+from evaluation_server.support.wording import spending
 
 if TYPE_CHECKING:
-    from evaluation_server.app.generation import Tally
+    from evaluation_server.authoring.generation import Generated
 
 _PROGRESS_SECONDS = 5.0
 _FAILURES_SHOWN = 5
 _AGAIN = "Run the same command again to continue; the replies so far are kept."
 
 
+@options.grouped
 def generate(
     path: Annotated[
         Path | None,
-        typer.Argument(help="Questions that need reference answers, or passages that need questions."),
+        typer.Argument(
+            metavar="[PATH]", help="Questions that need reference answers, or passages that need questions."
+        ),
     ] = None,
     *,
     folder: options.Folder,
     count: Annotated[
         int | None,
-        typer.Option("--questions", "-n", min=1, help="How many. Default: 100 questions, or all answers."),
+        options.count("How many. Default: 100 questions, or all answers.", "--questions", "-n"),
     ] = None,
-    seed: Annotated[int, typer.Option(help="The same seed draws the same passages.")] = 0,
-    corpus: options.Corpus = None,
-    columns: options.Columns = None,
-    split: options.Split = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    judge_url: options.JudgeUrl = None,
-    judge_model: options.JudgeModel = None,
+    seed: Annotated[int, options.option("The same seed draws the same passages.", "N")] = 0,
+    files: options.Files,
+    judge: options.Judge,
     as_json: options.Json = False,
 ) -> None:
     # It always works in this process.
-    settings = with_judge(load_settings(server=""), judge_url, judge_model)
+    settings = settings_for(judge, server="")
     require_free(folder)
-    source = _read(path, read_options(columns, sheet, encoding, corpus, split))
+    with reading(files) as chosen:
+        source = _read(path, chosen)
     try:
-        questions, tally = asyncio.run(_write(settings, source, count, seed))
+        questions, generated = asyncio.run(_write(settings, source, count, seed))
     except KeyboardInterrupt:
         note(f"Interrupted. {_AGAIN}")
         raise typer.Exit(DID_NOT_PASS) from None
     dataset = None
-    if tally.written and not tally.model_is_down:
+    if generated.written and not generated.model_is_down:
         dataset = Dataset.of(folder.name, source.passages, questions, model_labelled=True)
         write_dataset(dataset, folder)
-    _report(tally, "reference answers" if source.info.questions else "questions", dataset, folder, as_json)
-    if tally.failures or not dataset:
+    _report(
+        generated, "reference answers" if source.info.questions else "questions", dataset, folder, as_json
+    )
+    if generated.failures or not dataset:
         raise typer.Exit(DID_NOT_PASS)
 
 
-def _read(path: Path | None, reading: ReadOptions) -> Dataset:
-    from evaluation_server.app.excerpts import is_corpus, read_corpus
+def _read(path: Path | None, chosen: ReadOptions) -> Dataset:
+    from evaluation_server.authoring.excerpts import is_corpus, read_corpus
 
-    if path and (reading.corpus or not is_corpus(path, reading)):
-        return read_dataset(path, reading)
-    if passages := path or reading.corpus:
-        return read_corpus(passages, reading)
+    if path and (chosen.corpus or not is_corpus(path, chosen)):
+        return read_dataset(path, chosen)
+    if passages := path or chosen.corpus:
+        return read_corpus(passages, chosen)
     raise InvalidInput("Name a file or folder of passages, or a dataset whose questions need answers.")
 
 
 async def _write(
     settings: Settings, source: Dataset, count: int | None, seed: int
-) -> "tuple[list[Question], Tally]":
-    from evaluation_server.app.generation import DEFAULT_QUESTIONS, open_author
+) -> "tuple[list[Question], Generated]":
+    from evaluation_server.app.authoring import open_author
+    from evaluation_server.authoring.generation import DEFAULT_QUESTIONS
 
     shown_at = time.monotonic()
 
-    def show(tally: "Tally") -> None:
+    def show(generated: "Generated") -> None:
         nonlocal shown_at
         if time.monotonic() - shown_at > _PROGRESS_SECONDS:
             shown_at = time.monotonic()
-            lost = f"{tally.dropped.total():,} dropped, {len(tally.failures):,} failed"
-            note(f"{tally.tried:,} tried for {tally.wanted:,} wanted; {lost}")
+            lost = f"{generated.dropped.total():,} dropped, {len(generated.failures):,} failed"
+            note(f"{generated.tried:,} tried for {generated.wanted:,} wanted; {lost}")
 
     async with open_author(settings, show) as author:
         if source.info.questions:
-            return await author.add_answers(source, count), author.tally
-        return await author.write_questions(source, count or DEFAULT_QUESTIONS, seed), author.tally
+            return await author.add_answers(source, count), author.generated
+        return await author.write_questions(source, count or DEFAULT_QUESTIONS, seed), author.generated
 
 
-def _report(tally: "Tally", kind: str, dataset: Dataset | None, folder: Path, as_json: bool) -> None:
-    for name, error in tally.failures[:_FAILURES_SHOWN]:
+def _report(generated: "Generated", kind: str, dataset: Dataset | None, folder: Path, as_json: bool) -> None:
+    for name, error in generated.failures[:_FAILURES_SHOWN]:
         note(f"{name}: {error}", "red")
     if not dataset:
-        cause = f"the model is down. {_AGAIN}" if tally.model_is_down else "nothing was usable."
+        cause = f"the model is down. {_AGAIN}" if generated.model_is_down else "nothing was usable."
         note(f"No dataset was written: {cause}", "bold red")
-    elif tally.written < tally.wanted and kind == "questions":
-        note(f"That is fewer than {tally.wanted:,}: each excerpt of the corpus gives at most one question.")
+    elif generated.written < generated.wanted and kind == "questions":
+        note(
+            f"That is fewer than {generated.wanted:,}: each excerpt of the corpus gives at most one question."
+        )
     if as_json:
         print_json(
             {
                 "id": dataset and dataset.info.id,
                 "folder": dataset and str(folder),
-                "tried": tally.tried,
-                "written": tally.written,
-                "dropped": dict(tally.dropped),
-                "failed": len(tally.failures),
-                "failures": [{"id": name, "error": error} for name, error in tally.failures],
-                "usage": msgspec.to_builtins(tally.usage),
+                "tried": generated.tried,
+                "written": generated.written,
+                "dropped": dict(generated.dropped),
+                "failed": len(generated.failures),
+                "failures": [{"id": name, "error": error} for name, error in generated.failures],
+                "usage": msgspec.to_builtins(generated.usage),
             }
         )
         return
-    say(f"{tally.tried:,} tried: {tally.written:,} {kind} kept, {len(tally.failures):,} failed")
-    for reason, dropped in tally.dropped.most_common():
+    say(f"{generated.tried:,} tried: {generated.written:,} {kind} kept, {len(generated.failures):,} failed")
+    for reason, dropped in generated.dropped.most_common():
         say(f"{dropped:,} dropped: {reason}")
-    if usage := tally.usage:
-        cost = "" if usage.cost is None else f", cost {usage.cost:.4g}"
-        say(f"Tokens: {usage.prompt_tokens:,} in, {usage.completion_tokens:,} out{cost}")
+    if usage := generated.usage:
+        say(f"Tokens: {spending(usage)}")
     if dataset:
         say(f"Written to {folder} as {dataset.info.id}, marked as model-labelled.", "green")

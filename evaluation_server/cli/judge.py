@@ -3,24 +3,22 @@
 import math
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 import typer
 
-from evaluation_server.app.labels import Scale, read_labelled
-from evaluation_server.app.mtrag import read_mtrag
+from evaluation_server.authoring.checking import agreement_with, read_rated
+from evaluation_server.authoring.labels import Scale
 from evaluation_server.cli import options
-from evaluation_server.cli.connection import open_client, with_judge
+from evaluation_server.cli.connection import open_client, settings_for
 from evaluation_server.cli.failures import DID_NOT_PASS
 from evaluation_server.cli.following import wait_for
+from evaluation_server.cli.options import option
 from evaluation_server.cli.output import note, print_json, say
-from evaluation_server.cli.sources import read_options
-from evaluation_server.config.settings import load_settings
+from evaluation_server.cli.sources import reading
 from evaluation_server.domain.errors import InvalidInput
-from evaluation_server.judge.agreement import Agreement, measure_agreement
-from evaluation_server.metrics.catalog import SETS
-from evaluation_server.wire.values import as_fields
+from evaluation_server.support.messages import as_fields
 from ragmeter import Status
 from ragmeter.table import flat_scores
 
@@ -33,34 +31,28 @@ def _group() -> None:
 
 
 @app.command(help="Score labelled outputs with one metric, and say how well it agrees with the labels.")
+@options.grouped
 def check(
-    file: Annotated[Path, typer.Argument(help="A table as for `ragmeter score`, with a column of labels.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A table as for `ragmeter score`, with labels.")
+    ],
     *,
-    metric: Annotated[str, typer.Option("--metric", "-m", help="The metric to measure.")] = "correctness",
-    label: Annotated[str | None, typer.Option(metavar="NAME", help="The column of labels.")] = None,
-    scale: Annotated[
-        str | None, typer.Option(metavar="LOW:HIGH", help="The worst and the best label. Default: 0:1.")
-    ] = None,
-    threshold: Annotated[float, typer.Option(help="From 0 to 1; a value or label above it passes.")] = 0.5,
-    limit: Annotated[int | None, typer.Option(min=1, help="Use only the first N labelled rows.")] = None,
-    columns: options.Columns = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    judge_url: options.JudgeUrl = None,
-    judge_model: options.JudgeModel = None,
-    judge_embedding_model: options.JudgeEmbeddingModel = None,
-    server: options.Server = None,
-    as_json: options.Json = False,
+    metric: Annotated[
+        str, option("The metric to measure. Default: correctness.", "METRIC", "--metric", "-m")
+    ] = "correctness",
+    label: Annotated[str | None, option("The column of labels.", "NAME")] = None,
+    scale: Annotated[str | None, option("The worst and the best label. Default: 0:1.", "LOW:HIGH")] = None,
+    threshold: Annotated[float, option("A value or label above it passes. Default: 0.5.", "VALUE")] = 0.5,
+    limit: Annotated[int | None, options.count("Use only the first N labelled rows.")] = None,
+    table: options.Table,
+    service: options.Service,
 ) -> None:
-    settings = with_judge(load_settings(server=server), judge_url, judge_model, judge_embedding_model)
-    if metric.strip().lower() in SETS or not 0 <= threshold < 1:
-        raise InvalidInput("Give one metric rather than a set, and a --threshold from 0 to below 1.")
-    rows = read_mtrag(file, label or metric) or read_labelled(
-        file, metric, label, _scale(scale), read_options(columns, sheet, encoding)
-    )
-    labels = {row.question.id: row.label for row in rows if row.label is not None}
-    if not (chosen := [row for row in rows if row.label is not None][:limit]):
-        raise InvalidInput(f"No row of {file} has a label. Fill some in, or choose a column with --label.")
+    settings = settings_for(service, service.server)
+    if not 0 <= threshold < 1:
+        raise InvalidInput("Give a --threshold from 0 to below 1.")
+    with reading(table) as given:
+        rows = read_rated(file, metric, label, _scale(scale), given)
+    chosen = [row for row in rows if row.label is not None][:limit]
     with open_client(settings) as client:
         recorded = (as_fields({"question": row.question, "output": row.output}) for row in chosen)
         handle = client.score(recorded, metrics=[metric], name=f"judge check of {file.name}")
@@ -72,19 +64,15 @@ def check(
         "failed": task.failed,
         "unfinished": task.total - task.finished,
         "not_applicable": task.finished - task.failed - len(values),
-        "unlabelled": len(rows) - len(labels),
+        "unlabelled": sum(row.label is None for row in rows),
     }
     if not values and task.status is Status.SUCCEEDED:
         raise InvalidInput(
             f"{name} applies to no row of {file}. Add the columns it needs, or choose with -m."
         )
-    found = (
-        measure_agreement(list(values.values()), [labels[row] for row in values], threshold)
-        if values
-        else None
-    )
+    found = agreement_with(rows, values, threshold)
     judge = evaluation.signature.judges.get(name, "")
-    if as_json:
+    if service.as_json:
         figures = msgspec.to_builtins(found) if found else {"compared": 0}
         about = {"task_id": task.id, "metric": name, "judge": judge, "threshold": threshold}
         print_json({**about, **figures, **counts, "judge_usage": evaluation.summary.judge_usage})
@@ -114,7 +102,7 @@ def _scale(text: str | None) -> Scale | None:
     return low, high
 
 
-def _lines(found: Agreement, threshold: float) -> Iterator[str]:
+def _lines(found: Any, threshold: float) -> Iterator[str]:
     def figure(value: float | None) -> str:
         return "undefined, since labels or values do not vary" if value is None else f"{value:.3f}"
 

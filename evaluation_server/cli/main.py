@@ -1,41 +1,46 @@
 """The `ragmeter` entry point. A command's module is imported only when it is used."""
 
 import gc
-import importlib
 import os
+import pkgutil
 import signal
 import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand, TyperGroup
+from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
-# Each module has a Typer named `app`.
+# Where each command is, as a function or as a Typer with commands of its own.
 COMMANDS = {
-    "run": ("run", "Evaluate a RAG system on a dataset."),
-    "score": ("score", "Score outputs that were recorded elsewhere."),
-    "list": ("listing", "List tasks, newest first."),
-    "show": ("show", "Show a task's results."),
-    "watch": ("watch", "Follow a task, pair by pair."),
-    "cancel": ("cancel", "Stop a task and clean up."),
-    "resume": ("resume", "Continue a task with the pairs that have no good result."),
-    "rescore": ("rescore", "Score a task's outputs with other metrics."),
-    "compare": ("compare", "Tell whether candidates beat a baseline, where, and why."),
-    "report": ("report", "Write a self-contained HTML report."),
-    "gate": ("gate", "Pass or fail a task against thresholds or a baseline."),
-    "sweep": ("sweep", "Evaluate a grid of models and parameters, and rank them."),
-    "export": ("export", "Write a task's per-question results."),
-    "delete": ("delete", "Delete a task and its results."),
-    "dataset": ("dataset", "Check, store, convert, sample and generate datasets."),
-    "backend": ("backend", "Test a backend against the contracts."),
-    "judge": ("judge", "Measure a judge model against labels."),
-    "health": ("health", "Check that a server is up."),
-    "worker": ("worker", "Run a cluster's evaluations."),
-    "serve": ("serve", "Run the gRPC server."),
-    "serve-backend": ("serve_backend", "Run the built-in backend as its own process."),
-    "keys": ("keys", "Create, list and revoke API keys."),
+    "run": ("evaluating:run", "Evaluate a RAG system on a dataset."),
+    "score": ("evaluating:score", "Score outputs that were recorded elsewhere."),
+    "list": ("tasks:list_tasks", "List tasks, newest first."),
+    "show": ("tasks:show", "Show a task's results."),
+    "watch": ("tasks:watch", "Follow a task, pair by pair."),
+    "cancel": ("tasks:cancel", "Stop a task and clean up."),
+    "resume": ("evaluating:resume", "Continue a task with the pairs that have no good result."),
+    "rescore": ("evaluating:rescore", "Score a task's outputs with other metrics."),
+    "compare": ("deciding:compare", "Tell whether candidates beat a baseline, where, and why."),
+    "report": ("deciding:report", "Write a self-contained HTML report."),
+    "gate": ("deciding:gate", "Pass or fail a task against thresholds or a baseline."),
+    "sweep": ("evaluating:sweep", "Evaluate a grid of models and parameters, and rank them."),
+    "export": ("tasks:export", "Write a task's per-question results."),
+    "delete": ("tasks:delete", "Delete a task and its results."),
+    "dataset": ("dataset:app", "Check, store, convert, sample and generate datasets."),
+    "backend": ("backend:app", "Test a backend against the contracts."),
+    "judge": ("judge:app", "Measure a judge model against labels."),
+    "health": ("serving:health", "Check that a server is up."),
+    "worker": ("serving:worker", "Run a cluster's evaluations."),
+    "serve": ("serving:serve", "Run the gRPC server."),
+    "serve-backend": ("serving:serve_backend", "Run the built-in backend as its own process."),
+    "keys": ("serving:keys", "Create, list and revoke API keys."),
 }
+
+
+# Typer shows a Python type, such as <bool>, wherever there is no word for a value.
+setattr(TyperOption, "display_type_rich", lambda option, ctx: option.metavar)  # noqa: B010
+setattr(TyperArgument, "display_type_rich", lambda argument, ctx: None)  # noqa: B010
 
 
 class _LazyGroup(TyperGroup):
@@ -45,8 +50,10 @@ class _LazyGroup(TyperGroup):
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] in COMMANDS:
-            module, summary = COMMANDS[args[0]]
-            command_app = importlib.import_module(f"evaluation_server.cli.{module}").app
+            place, summary = COMMANDS[args[0]]
+            command_app = found = pkgutil.resolve_name(f"evaluation_server.cli.{place}")
+            if not isinstance(found, typer.Typer):
+                (command_app := typer.Typer()).command(args[0])(found)
             command_app._add_completion = False
             command = self.commands[args[0]] = typer.main.get_command(command_app)
             command.help = command.help or summary
@@ -66,8 +73,10 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _options(
-    config: Annotated[Path | None, typer.Option(help="Settings file, in place of ./ragmeter.toml.")] = None,
-    data_dir: Annotated[Path | None, typer.Option(help="Where state is kept.")] = None,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Settings file, in place of ./ragmeter.toml.")
+    ] = None,
+    data_dir: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Where state is kept.")] = None,
     server: Annotated[str | None, typer.Option(metavar="ADDR", help="Use this server.")] = None,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")

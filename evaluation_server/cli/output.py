@@ -1,21 +1,19 @@
 """Results go to stdout and all else to stderr. Users' text is shown as text, never as markup or escapes."""
 
 import json
-import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-from rich import box
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
-from ragmeter import to_dict
+from evaluation_server.reporting.blocks import Grid, table
+from evaluation_server.support.text import printable
+from ragmeter import Client, to_dict
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # A pipe has no edge to wrap at.
 _PIPE_WIDTH = 200
 
@@ -27,31 +25,24 @@ results = Console(
 progress = Console(file=sys.stderr, markup=False, emoji=False, highlight=False)
 
 
-def text(value: object, style: str = "") -> Text:
-    return Text(_CONTROL.sub("\ufffd", str(value)), style)
-
-
-def excerpt(value: str, length: int = 60) -> str:
-    line = " ".join(value[: 4 * length].split())
-    return line if len(line) <= length else line[: length - 1] + "…"
-
-
 def say(message: str, style: str = "") -> None:
-    results.print(text(message, style), soft_wrap=True)
+    results.print(Text(printable(message), style), soft_wrap=True)
 
 
 def note(message: str, style: str = "") -> None:
-    progress.print(text(message, style), soft_wrap=True)
+    progress.print(Text(printable(message), style), soft_wrap=True)
 
 
-def table(headings: Iterable[str], rows: Iterable[Iterable[object]], right: Iterable[str] = ()) -> Table:
-    """`right` names the columns of numbers."""
-    built, numeric = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False), set(right)
-    for heading in headings:
-        built.add_column(text(heading), justify="right" if heading in numeric else "left", overflow="fold")
-    for row in rows:
-        built.add_row(*(cell if isinstance(cell, Text) else text(cell) for cell in row))
-    return built
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], right: Sequence[str] = ()) -> None:
+    results.print(table(Grid(headings, list(rows), right)))
+
+
+def print_report(client: Client, *tasks: str | Path, format: str = "text", **request: Any) -> None:
+    """The service's report, made to fit this terminal."""
+    color = bool(results.color_system) and not results.no_color
+    text = client.report(*tasks, format=format, width=results.width, color=color, **request)
+    with destination(None) as stdout:
+        stdout.write(text.encode())
 
 
 def print_json(value: object, indent: int | None = 2) -> None:

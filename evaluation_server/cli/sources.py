@@ -1,34 +1,40 @@
 """Datasets named on the command line."""
 
 import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import ragmeter
+from evaluation_server.cli.options import Files, Table
 from evaluation_server.cli.output import note
 from evaluation_server.datasets import Dataset, ReadOptions, parse_columns, read_dataset
 from evaluation_server.domain.dataset import SAMPLE_DATASET_ID
 from evaluation_server.domain.errors import InvalidInput, Reason
-from evaluation_server.wire.values import as_fields
+from evaluation_server.support.messages import as_fields
+
+T = TypeVar("T")
 
 
-def read_options(
-    columns: list[str] | None,
-    sheet: str | None,
-    encoding: str | None,
-    corpus: Path | None = None,
-    split: str | None = None,
-) -> ReadOptions:
-    return ReadOptions(
-        corpus=corpus, columns=parse_columns(columns or ()), split=split, encoding=encoding, sheet=sheet
-    )
+@contextmanager
+def reading(flags: Table) -> Iterator[ReadOptions]:
+    """Gives the options for reading files, and then says what the reader chose on its own."""
+    given: dict[str, Any] = vars(flags) | {"columns": parse_columns(flags.columns or ())}
+    options = ReadOptions(**given)
+    try:
+        yield options
+    finally:
+        for remark in options.notes:
+            note(remark)
 
 
-def read_source(source: str, options: ReadOptions) -> Dataset | str:
+def read_source(source: str, flags: Files) -> Dataset | str:
     """A checked dataset for a path; anything that looks like an id is left for the service to know."""
     if source != SAMPLE_DATASET_ID and (Path(source).exists() or not re.fullmatch(r"[\w-]+", source)):
-        return read_dataset(Path(source), options)
-    if options != ReadOptions():
+        with reading(flags) as options:
+            return read_dataset(Path(source), options)
+    if any(vars(flags).values()):
         raise InvalidInput(
             f"There is no file or folder {source!r}, and a stored dataset takes no options for reading."
         )
@@ -53,13 +59,13 @@ def store_dataset(client: ragmeter.Client, dataset: Dataset, name: str = "") -> 
     return stored
 
 
-def start_on(client: ragmeter.Client, source: Dataset | str, **request: Any) -> ragmeter.Handle:
+def start_on(client: ragmeter.Client, source: Dataset | str, start: Callable[[str], T]) -> T:
     """The service looks for the dataset last, so a request that it refuses uploads nothing."""
     if isinstance(source, str):
-        return client.start(source, **request)
+        return start(source)
     try:
-        return client.start(source.info.id, **request)
+        return start(source.info.id)
     except ragmeter.NotFoundError as error:
         if error.reason != Reason.DATASET_NOT_FOUND:
             raise
-    return client.start(store_dataset(client, source).id, **request)
+    return start(store_dataset(client, source).id)

@@ -6,7 +6,7 @@ from pydantic import Field, StringConstraints
 
 from evaluation_server.config.base import Seconds, Section
 from evaluation_server.config.models import ModelConfig
-from evaluation_server.domain.retry import Retry
+from evaluation_server.support.retry import Retry
 
 Input = Literal["question", "answer", "references", "contexts"]
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, Discriminator, Field, SecretStr, Tag, ValidationError
+from pydantic import AfterValidator, Field, PlainValidator, SecretStr, ValidationError
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
@@ -16,46 +16,19 @@ from pydantic_settings import (
 )
 
 from evaluation_server.config.base import BackendSection
-from evaluation_server.config.bridges import HttpBackend, PythonBackend, WeKnoraBackend
 from evaluation_server.config.cluster import Cluster
-from evaluation_server.config.connections import ClientTls, GrpcBackend, ServerTls
+from evaluation_server.config.connections import ClientTls, ServerTls
 from evaluation_server.config.judge import JudgeSettings
 from evaluation_server.config.limits import Limits
 from evaluation_server.config.models import KnowledgeBaseTemplate, ModelConfig
 from evaluation_server.domain.errors import InvalidInput
+from evaluation_server.systems.registry import section_of
 
 BUILTIN = "builtin"
 IN_MEMORY = ":memory:"
 
 
-def _kind_of(section: Any) -> str:
-    if not isinstance(section, dict):
-        return str(getattr(section, "kind", "grpc"))
-    return str(
-        section.get("kind", "http" if "url" in section else "python" if "target" in section else "grpc")
-    )
-
-
-class BuiltinSection(BackendSection):
-    kind: Literal["builtin"] = "builtin"
-
-    @property
-    def location(self) -> str:
-        return BUILTIN
-
-
-BackendConfig = Annotated[
-    Annotated[GrpcBackend, Tag("grpc")]
-    | Annotated[HttpBackend, Tag("http")]
-    | Annotated[PythonBackend, Tag("python")]
-    | Annotated[WeKnoraBackend, Tag("weknora")]
-    | Annotated[BuiltinSection, Tag("builtin")],
-    Discriminator(
-        _kind_of,
-        custom_error_type="kind",
-        custom_error_message='kind must be "grpc", "http", "python", "weknora" or "builtin"',
-    ),
-]
+BackendConfig = Annotated[BackendSection, PlainValidator(section_of)]
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
 
@@ -124,8 +97,6 @@ def load_settings(**flags: Any) -> Settings:
 
 def _describe(problem: Any) -> str:
     place = list(map(str, problem["loc"]))
-    if place[:1] == ["backends"]:
-        del place[2:3]
     message = "there is no such setting" if problem["type"] == "extra_forbidden" else problem["msg"]
     return f"{'.'.join(place)}: {message.removeprefix('Value error, ')}"
 

@@ -80,7 +80,7 @@ class Corpus:
 
 def open_corpus(path: Path, options: ReadOptions) -> Source:
     if path.is_dir():
-        return _folder_source(path, options.encoding)
+        return _folder_source(path, options)
     schema = CORPUS.choosing(options.columns)
     table = open_table(path, schema, replace(options, sheet=None), large=True)
     fields = {name: columns[0] for name, columns in schema.resolve(path, table.columns).items()}
@@ -108,7 +108,7 @@ def _scan_table(
             yield table.place(number), Passage(name.removesuffix(".0") if floats else name, text)
 
 
-def _folder_source(folder: Path, encoding: str | None) -> Source:
+def _folder_source(folder: Path, options: ReadOptions) -> Source:
     """A passage for each file, named by its path in the folder, without the extension unless two need it."""
     with reading(folder):
         files = {_relative_name(file, folder): file for file in sorted(_documents(folder))}
@@ -121,7 +121,7 @@ def _folder_source(folder: Path, encoding: str | None) -> Source:
     def scan(problems: Problems) -> Iterator[tuple[str, Passage]]:
         for name, file in files.items():
             content = ""
-            with problems.carry_on(), TextFile(file, encoding).open() as text:
+            with problems.carry_on(), TextFile(file, options).open() as text:
                 content = text.read(2 * PASSAGE_LIMIT)
             yield f"file {quote(name)}", Passage(ids[name], cells.text(content))
 

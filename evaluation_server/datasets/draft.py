@@ -61,7 +61,7 @@ class Draft:
                 cause = f"the question {quote(later.id)} has two values for {quote(name)}"
                 self.problems.add(file, place, cause, "Keep one of them")
         for name, grade in later.relevant.items():
-            judge(earlier.relevant, name, grade, self.problems, file, place)
+            add_grade(earlier.relevant, name, grade, self.problems, file, place)
         self.add_references(earlier.id, later.references)
 
     def add_references(self, question_id: str, references: Sequence[str]) -> None:
@@ -86,7 +86,7 @@ class Draft:
         return Dataset(self._digest.info(name, self.model_labelled), passages, questions)
 
 
-def judge(
+def add_grade(
     relevant: dict[str, int], name: str, grade: int, problems: Problems, file: Path, place: str
 ) -> None:
     if relevant.setdefault(name, grade) != grade:

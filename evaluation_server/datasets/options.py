@@ -30,9 +30,18 @@ class ReadOptions:
     # Our field to the user's column.
     columns: Mapping[str, str] = field(default_factory=dict)
     split: str | None = None
-    # For text files that are not Unicode.
+    # Of every text file. Without it, that of each is detected.
     encoding: str | None = None
     sheet: str | None = None
+    # What the reader chose on its own, for the user to see.
+    notes: dict[str, None] = field(default_factory=dict, compare=False)
+
+    def note(self, remark: str) -> None:
+        self.notes[remark] = None
+
+    def for_another_table(self) -> "ReadOptions":
+        """Without the choices that are about the main table alone."""
+        return ReadOptions(encoding=self.encoding, notes=self.notes)
 
     def __post_init__(self) -> None:
         for name in self.columns:

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from evaluation_server.datasets import identity, trec
+from evaluation_server.datasets import identity
 from evaluation_server.datasets.columns import OUTPUTS
-from evaluation_server.datasets.draft import judge
+from evaluation_server.datasets.draft import add_grade
 from evaluation_server.datasets.formats import open_table
+from evaluation_server.datasets.layouts import trec
+from evaluation_server.datasets.layouts.output_table import OutputTable
 from evaluation_server.datasets.options import ReadOptions
-from evaluation_server.datasets.output_table import OutputTable
 from evaluation_server.datasets.problems import Problems, quote, quote_all, refuse
-from evaluation_server.datasets.readers import DEFAULTS
 from evaluation_server.datasets.records import Records
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.pair import Output
@@ -23,8 +23,9 @@ Pair = tuple[Question, Output]
 Qrels = dict[str, dict[str, int]]
 
 
-def read_outputs(path: Path, options: ReadOptions = DEFAULTS, qrels: Path | None = None) -> list[Pair]:
+def read_outputs(path: Path, options: ReadOptions | None = None, qrels: Path | None = None) -> list[Pair]:
     """Checks the whole file, and raises one InvalidDataset that lists every problem."""
+    options = options or ReadOptions()
     with Problems().all_at_once() as problems, _collector_paused():
         judged: Qrels = {}
         if qrels:
@@ -67,7 +68,7 @@ def _collector_paused() -> Iterator[None]:
 def _read_qrels(path: Path, options: ReadOptions, problems: Problems) -> Qrels:
     judged: Qrels = {}
     for place, question_id, name, grade in trec.read_judgments(path, options, problems):
-        judge(judged.setdefault(question_id, {}), name, grade, problems, path, place)
+        add_grade(judged.setdefault(question_id, {}), name, grade, problems, path, place)
     if not judged:
         raise problems.emptiness(path, "the file has no judgments", "Add a line for each relevant passage")
     return judged

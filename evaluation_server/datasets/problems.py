@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from evaluation_server.domain.errors import InvalidInput, Reason
+from evaluation_server.support.text import clip
 
 # A fault that repeats on a million rows must not bury the others.
 MOST_OF_A_KIND = 200
@@ -81,8 +82,7 @@ class Problems:
 
 def quote(value: object) -> str:
     """The user's text, shortened, with control characters made visible."""
-    text = str(value)
-    return repr(text if len(text) <= 60 else text[:57] + "...")
+    return repr(clip(str(value), 60))
 
 
 def quote_all(values: Iterable[object]) -> str:

@@ -11,18 +11,22 @@ from evaluation_server.datasets.dataset import Dataset
 from evaluation_server.datasets.draft import Draft
 from evaluation_server.datasets.formats import open_table
 from evaluation_server.datasets.formats.files import reading, stem
-from evaluation_server.datasets.linked_tables import LinkedTables, has_linked_tables, is_beir, table_files
+from evaluation_server.datasets.layouts.linked_tables import (
+    LinkedTables,
+    has_linked_tables,
+    is_beir,
+    table_files,
+)
+from evaluation_server.datasets.layouts.question_table import question_schema, read_questions
+from evaluation_server.datasets.layouts.squad import is_squad, read_squad
 from evaluation_server.datasets.options import ReadOptions
 from evaluation_server.datasets.problems import Problems, quote_all, refuse
-from evaluation_server.datasets.question_table import question_schema, read_questions
 from evaluation_server.datasets.records import Records
-from evaluation_server.datasets.squad import is_squad, read_squad
-
-DEFAULTS = ReadOptions()
 
 
-def read_dataset(path: Path, options: ReadOptions = DEFAULTS) -> Dataset:
+def read_dataset(path: Path, options: ReadOptions | None = None) -> Dataset:
     """Checks the whole dataset, and raises one InvalidDataset that lists every problem."""
+    options = options or ReadOptions()
     with Problems().all_at_once() as problems, reading(path):
         draft = Draft(problems)
         if options.split and path.exists() and not is_beir(path):

@@ -1,11 +1,13 @@
-"""The system under test, as the engine sees it."""
+"""The system under test, as the pipeline sees it."""
 
 from collections.abc import AsyncIterator, Callable, Sequence
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
+import msgspec
 from msgspec import Struct
 
 from evaluation_server.domain.dataset import Passage
+from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.domain.pair import Usage
 
 ModelType = Literal["chat", "embedding", "rerank"]
@@ -27,6 +29,20 @@ class Params(Struct, frozen=True, omit_defaults=True):
     search_mode: str | None = None
     chunk_size: int | None = None
     chunk_overlap: int | None = None
+
+
+def parse_param(name: str, value: str) -> tuple[str, Any]:
+    """A parameter's own name and its typed value, from how a person wrote them."""
+    name = name.strip().replace("-", "_")
+    if name not in Params.__struct_fields__:
+        raise InvalidInput(f"There is no parameter {name!r}. Use: {', '.join(Params.__struct_fields__)}.")
+    try:
+        parsed = getattr(msgspec.convert({name: value}, Params, strict=False), name)
+    except msgspec.ValidationError:
+        parsed = None
+    if parsed is None or (isinstance(parsed, int) and abs(parsed) >= 2**31):
+        raise InvalidInput(f"{value!r} is not a number that {name} can take.")
+    return name, parsed
 
 
 class Model(Struct, frozen=True):
@@ -122,7 +138,7 @@ class Backends(Protocol):
     def default(self) -> str: ...
 
 
-class Corpus(Protocol):
+class StoredCorpus(Protocol):
     """The passages of one stored dataset."""
 
     def batches(self) -> AsyncIterator[Sequence[Passage]]:

@@ -11,7 +11,7 @@ MOST_CANDIDATES = 63
 
 
 class Stage(StrEnum):
-    """The failures are in the order in which a question meets them."""
+    """Where a question fails, in the order it meets them. A regression's is the step that slipped."""
 
     BACKEND_ERROR = "backend_error"
     NOT_FOUND = "not_found_by_search"
@@ -26,11 +26,12 @@ class Stage(StrEnum):
         return self not in (Stage.OK, Stage.NOT_JUDGED)
 
 
-class Outcome(StrEnum):
+class Verdict(StrEnum):
     BETTER = "better"
     WORSE = "worse"
     MIXED = "mixed"
     UNCLEAR = "no clear difference"
+    CANNOT_TELL = "cannot tell"
     IDENTICAL = "identical"
     BETTER_BUT_FAILING = "better where it did not fail"
 
@@ -70,8 +71,9 @@ class MetricComparison(Struct, frozen=True):
     wins: int
     ties: int
     losses: int
-    verdict: Outcome
+    verdict: Verdict
     left_out: LeftOut
+    reason: str = ""
 
 
 class Slice(Struct, frozen=True):
@@ -95,6 +97,7 @@ class Contender(Struct, frozen=True):
     usage: Usage | None
     judge_usage: Usage | None
     stages: dict[Stage, int]
+    answer_characters: int | None
 
 
 class Regression(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -104,18 +107,20 @@ class Regression(Struct, frozen=True, omit_defaults=True, gc=False):
     candidate: Case | None = None
 
 
-class Comparison(Struct, frozen=True):
-    verdict: Outcome
-    headline: str
+class Comparison(Struct, frozen=True, kw_only=True):
+    verdict: Verdict = Verdict.UNCLEAR
+    headline: str = ""
     baseline: Contender
     candidate: Contender
     questions: int
     left_out: LeftOut
     lead_metrics: tuple[str, ...]
-    metrics: dict[str, MetricComparison]
-    slices: list[Slice]
+    metrics: dict[str, MetricComparison] = {}
+    slices: list[Slice] = []
     changes: list[SettingChange]
     regression_count: int
     regression_stages: dict[Stage, int]
+    changed_outputs: int
+    rescored: tuple[str, ...]
     slices_omitted: int = 0
     regressions: list[Regression] = []

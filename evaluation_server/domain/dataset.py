@@ -12,19 +12,19 @@ _canonical = msgspec.json.Encoder(order="deterministic").encode
 
 
 class Passage(Struct, frozen=True, gc=False):
-    id: str
-    text: str
+    id: str = ""
+    text: str = ""
 
 
 class Question(Struct, frozen=True, omit_defaults=True):
-    id: str
+    id: str = ""
     text: str = ""
     references: tuple[str, ...] = ()
     relevant: dict[str, int] = {}
     tags: dict[str, str] = {}
 
     def fingerprint(self) -> int:
-        """Of all that its scores depend on."""
+        """A hash of the question and its ground truth. Tags are left out, since no score depends on them."""
         truth = _canonical((self.id, self.text, sorted(set(self.references)), self.relevant))
         return int.from_bytes(hashlib.sha256(truth).digest())
 

@@ -17,6 +17,7 @@ class Reason(StrEnum):
     NOT_FOUND = auto()
     TASK_NOT_FOUND = auto()
     DATASET_NOT_FOUND = auto()
+    SWEEP_NOT_FOUND = auto()
     BACKEND_NOT_FOUND = auto()
     MODEL_NOT_FOUND = auto()
     KNOWLEDGE_BASE_NOT_FOUND = auto()
@@ -70,6 +71,14 @@ class BackendError(RagmeterError):
     reason = Reason.BACKEND_FAILED
 
 
+class Refused(BackendError):
+    """An HTTP status that trying again will not change."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
 class Unavailable(RagmeterError):
     """A failure that may pass: a refused connection, a rate limit, a deadline."""
 
@@ -85,13 +94,12 @@ class StoreError(RagmeterError):
 
 
 def task_not_found(task_id: str) -> NotFound:
-    return NotFound(f"There is no task {task_id!r}. `ragmeter list` shows the tasks.", Reason.TASK_NOT_FOUND)
+    return NotFound(f"There is no task {task_id!r}.", Reason.TASK_NOT_FOUND)
 
 
 def dataset_not_found(dataset_id: str) -> NotFound:
     return NotFound(
-        f"There is no dataset {dataset_id!r}. `ragmeter dataset list` shows the stored ones, "
-        "and `ragmeter dataset add PATH` stores one.",
+        f"There is no dataset {dataset_id!r}. List the stored ones, or upload it.",
         Reason.DATASET_NOT_FOUND,
     )
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from evaluation_server.domain.backend import Params
 from evaluation_server.domain.pair import ChunkCounts, Scores, Usage
-from evaluation_server.domain.task import Kind, Latency, Progress, Signature
+from evaluation_server.domain.task import Interval, Kind, Latency, Progress, Signature
 
 
 class TaskView(Progress, frozen=True, kw_only=True):
@@ -25,15 +25,11 @@ class TaskView(Progress, frozen=True, kw_only=True):
     embedding_model_id: str
     concurrency: int
     source_task_id: str
+    sweep_id: str
     sequence: int
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
-
-
-class Interval(Struct, frozen=True):
-    low: float
-    high: float
 
 
 class Summary(Struct, frozen=True):
@@ -46,6 +42,7 @@ class Summary(Struct, frozen=True):
     judge_usage: Usage | None
     chunks: ChunkCounts
     warnings: tuple[str, ...]
+    lead_metrics: tuple[str, ...]
 
 
 class Evaluation(Struct, frozen=True):

@@ -74,11 +74,24 @@ class Scores(Struct, omit_defaults=True):
             yield SEARCH_PREFIX + name, value
 
 
-class Verdict(Struct, frozen=True, omit_defaults=True):
+class Finding(Struct, frozen=True, omit_defaults=True):
     metric: str
     value: float
     claim: str = ""
     reason: str = ""
+
+
+class KeyWords(Struct, frozen=True, omit_defaults=True, gc=False):
+    """How an answer stands to the key words of its closest reference: the counts behind answer_match."""
+
+    total: int = 0
+    found: int = 0
+    # The answer's content words that neither the reference nor the question holds.
+    other: int = 0
+    # The answer has another number, the opposite polarity, or another choice.
+    contradicted: bool = False
+    # The reference is a sentence that repeats words of the question.
+    in_sentence: bool = False
 
 
 class PairResult(Struct, frozen=True, omit_defaults=True):
@@ -88,8 +101,9 @@ class PairResult(Struct, frozen=True, omit_defaults=True):
     metric: Scores = field(default_factory=Scores)
     error: str = ""
     metric_errors: dict[str, str] = {}
-    verdicts: tuple[Verdict, ...] = ()
+    verdicts: tuple[Finding, ...] = ()
     judge_usage: Usage | None = None
+    key_words: KeyWords | None = None
 
     @property
     def failed(self) -> bool:

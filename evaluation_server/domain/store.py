@@ -1,4 +1,4 @@
-"""What the engine and the API need from storage. Any call may raise StoreError."""
+"""What the service needs from storage. Any call may raise StoreError."""
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
-from evaluation_server.domain.backend import Corpus
+from evaluation_server.domain.backend import StoredCorpus
 from evaluation_server.domain.dataset import DatasetInfo, Passage, Question
 from evaluation_server.domain.pair import PairResult
 from evaluation_server.domain.task import Event, Latency, Status, Task
@@ -15,7 +15,7 @@ from evaluation_server.domain.task import Event, Latency, Status, Task
 Cursor = tuple[datetime, str]
 
 
-class Ticket(Struct, frozen=True):
+class QueueEntry(Struct, frozen=True):
     """What scheduling needs to know of an unfinished task."""
 
     id: str
@@ -24,6 +24,11 @@ class Ticket(Struct, frozen=True):
     status: Status
     cancel_requested: bool
     ingestion_key: str
+
+    @property
+    def lane(self) -> str:
+        """Tasks in one lane run one at a time. The keys of a sweep's tasks start with its id."""
+        return self.ingestion_key.partition(":")[0]
 
 
 class KnowledgeBaseRecord(Struct, frozen=True):
@@ -70,7 +75,7 @@ class Tasks(Protocol):
 
     async def page(self, tenant: str, after: Cursor | None, size: int, /) -> list[Task]: ...
 
-    async def unfinished(self) -> list[Ticket]:
+    async def unfinished(self) -> list[QueueEntry]:
         """Oldest first."""
 
     async def abandoned(self) -> dict[str, str]:
@@ -92,6 +97,9 @@ class Pairs(Protocol):
 
     async def commit(self, task_id: str, owner: str, pairs: Sequence[PairResult], /) -> None:
         """Stores results with their events and totals. A pair that has had its turn is left as it is."""
+
+    async def restore(self, task: Task, pairs: Sequence[PairResult], /) -> None:
+        """Stores results that have their scores in a draft, and adds them to the totals of `task`."""
 
     async def amend(self, task_id: str, owner: str, pairs: Sequence[PairResult], /) -> None:
         """Replaces results without new events."""
@@ -136,7 +144,7 @@ class Datasets(Protocol):
     async def delete(self, tenant: str, dataset_id: str, /) -> None:
         """Raises Conflict while an unfinished task needs it."""
 
-    def corpus(self, tenant: str, dataset_id: str, /) -> Corpus: ...
+    def corpus(self, tenant: str, dataset_id: str, /) -> StoredCorpus: ...
 
 
 class KnowledgeBases(Protocol):

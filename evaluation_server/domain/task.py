@@ -13,7 +13,7 @@ from evaluation_server.domain.totals import Totals
 
 DEFAULT_TENANT = "default"
 
-Kind = Literal["run", "score", "rescore"]
+Kind = Literal["run", "score", "rescore", "import"]
 Phase = Literal["", "ingesting", "evaluating", "cleaning"]
 
 
@@ -50,6 +50,11 @@ class Signature(Struct, frozen=True):
     dataset: str = ""
     judges: dict[str, str] = {}
 
+    @property
+    def computed(self) -> tuple[str, ...]:
+        """The metrics that need neither a model nor a plugin."""
+        return tuple(name for name in self.metrics if name not in self.judges)
+
 
 class Request(Struct, frozen=True):
     """What a caller asked to have evaluated."""
@@ -68,6 +73,15 @@ class Request(Struct, frozen=True):
     request_id: str = ""
     in_place: bool = False
     ingestion_group: str = ""
+
+
+class SweepPlace(Struct, frozen=True):
+    """What a task knows of the sweep that it belongs to."""
+
+    id: str
+    size: int
+    setting: dict[str, str]
+    rank_by: tuple[str, ...]
 
 
 class Spec(Struct, frozen=True, omit_defaults=True):
@@ -90,6 +104,12 @@ class Spec(Struct, frozen=True, omit_defaults=True):
     model_revisions: dict[str, str] = {}
     index: IndexSettings = field(default_factory=IndexSettings)
     params: Params = field(default_factory=Params)
+    sweep: SweepPlace | None = None
+
+
+class Interval(Struct, frozen=True):
+    low: float
+    high: float
 
 
 class Latency(Struct, frozen=True):
@@ -142,6 +162,8 @@ class Task(Struct, omit_defaults=True):
     started_at: datetime | None = None
     finished_at: datetime | None = None
     latency: Latency | None = None
+    # Kept once the task has ended, so that reading it needs no SciPy.
+    intervals: dict[str, Interval] = {}
     ingestion_usage: Usage | None = None
     totals: Totals = field(default_factory=Totals)
 
@@ -155,15 +177,15 @@ class Task(Struct, omit_defaults=True):
 
     def progress(self, interrupted: bool = False) -> Progress:
         return Progress(
-            self.status,
-            self.phase,
-            self.total,
-            self.totals.finished,
-            self.totals.failed,
-            self.passages,
-            self.ingested,
-            self.error,
-            interrupted,
+            status=self.status,
+            phase=self.phase,
+            total=self.total,
+            finished=self.totals.finished,
+            failed=self.totals.failed,
+            passages=self.passages,
+            ingested=self.ingested,
+            error=self.error,
+            interrupted=interrupted,
         )
 
     def event(self, kind: EventKind, interrupted: bool = False) -> Event:

@@ -1,1 +1,1 @@
-"""Scores for rankings and answers. `catalog` names them and `scorer` computes them."""
+"""Everything that scores a pair. `metric` has the protocol, and `registry` lists the metrics."""

@@ -15,6 +15,14 @@ class Option(NamedTuple):
     show: Callable[[Any], str] = str
 
 
+class Number(NamedTuple):
+    """The number that may end a name, and the argument that it becomes."""
+
+    argument: str
+    highest: int
+    required: bool = False
+
+
 def choice(*values: str) -> Option:
     """One of the values; the first is the default."""
     return Option(values[0], " or ".join(values), lambda text: values[values.index(text)])

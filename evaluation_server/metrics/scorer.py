@@ -1,104 +1,96 @@
-"""Computes the chosen metrics for one question."""
+"""Runs metrics over pairs, and puts their scores on the pairs."""
 
 import functools
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Awaitable, Sequence
+from typing import TypeVar, cast
 
-from evaluation_server.domain.dataset import Question
-from evaluation_server.domain.errors import LimitExceeded
-from evaluation_server.domain.pair import Output, Scores
-from evaluation_server.metrics import catalog
-from evaluation_server.metrics.dictionary import UserDictionary
-from evaluation_server.metrics.overlap import Comparison
-from evaluation_server.metrics.retrieval import Ranking
-from evaluation_server.metrics.tokens import Text, Tokenizer, without_reasoning
+from msgspec.structs import replace
 
+from evaluation_server.domain.pair import Output, PairResult, Scores, Usage
+from evaluation_server.matching.dictionary import UserDictionary
+from evaluation_server.matching.tokens import Tokenizer
+from evaluation_server.metrics import registry
+from evaluation_server.metrics.metric import Assessment, Batch, Metric, Score
+from evaluation_server.metrics.reading import Reading
 
-class _Step(NamedTuple):
-    """`view` names the form of the input that the metric reads; metrics with the same view share it."""
+T = TypeVar("T")
 
-    name: str
-    view: Any
-    compute: Callable[[Any], float]
+# The tokens of this many pairs stay in the processor's cache from one metric to the next.
+_PAIRS_AT_ONCE = 64
 
-
-class Scorer:
-    """Metrics that the catalog lists as computed elsewhere are left out."""
-
-    def __init__(self, metrics: Sequence[str], dictionary: UserDictionary | None = None) -> None:
-        self._tokenize = Tokenizer(dictionary)
-        self._ranking_steps: list[_Step] = []
-        self._answer_steps: list[_Step] = []
-        for name in catalog.resolve(metrics):
-            self._add(catalog.parse(name))
-        self._min_grades = {step.view for step in self._ranking_steps}
-        self._answer_views = {step.view for step in self._answer_steps}
-
-    def score(self, question: Question, output: Output, failures: dict[str, str] | None = None) -> Scores:
-        """A metric that refuses texts of this size goes into `failures` if that is given, and else raises."""
-        return Scores(
-            self._score_ranking(output.retrieved, question.relevant),
-            _run(self._answer_steps, self._comparisons(output.answer, question.references), failures),
-            self._score_ranking(output.search, question.relevant),
-        )
-
-    def _add(self, metric: catalog.Metric) -> None:
-        if metric.entry.function is None:
-            return
-        arguments = dict(metric.arguments)
-        if metric.entry.group == "retrieval":
-            steps, view = self._ranking_steps, arguments.pop("min_grade", 1)
-        else:
-            steps, view = self._answer_steps, arguments.pop("punctuation", "drop")
-            if arguments.pop("tokenizer", None) == "whitespace":
-                view = "whitespace"
-        steps.append(_Step(metric.name, view, functools.partial(metric.entry.function, **arguments)))
-
-    def _score_ranking(self, ranked: Sequence[str] | None, grades: Mapping[str, int]) -> dict[str, float]:
-        if ranked is None:
-            return {}
-        rankings = {}
-        for min_grade in self._min_grades:
-            if relevant := {id_: grade for id_, grade in grades.items() if grade >= min_grade}:
-                rankings[min_grade] = Ranking(ranked, relevant)
-        return _run(self._ranking_steps, rankings)
-
-    def _comparisons(self, answer: str | None, references: Sequence[str]) -> dict[str, Comparison]:
-        if answer is None or not references:
-            return {}
-        distinct = dict.fromkeys(references)
-        comparisons = self._compare(answer, distinct) if self._answer_views - {"whitespace"} else {}
-        if "whitespace" in self._answer_views and (split := [Text.split(r) for r in distinct if r.strip()]):
-            comparisons["whitespace"] = Comparison(Text.split(answer), split)
-        return comparisons
-
-    def _compare(self, answer: str, references: Iterable[str]) -> dict[str, Comparison]:
-        whole, words = [], []
-        for text in map(self._tokenize, references):
-            # No answer could match a reference without a word, so it is no reference.
-            if (bare := text.without_punctuation()).tokens:
-                whole.append(text)
-                words.append(bare)
-        comparisons = {}
-        if words:
-            text = self._tokenize(without_reasoning(answer))
-            if "keep" in self._answer_views:
-                comparisons["keep"] = Comparison(text, whole)
-            if "drop" in self._answer_views:
-                comparisons["drop"] = Comparison(text.without_punctuation(), words)
-        return comparisons
+tokenizer_for = functools.lru_cache(maxsize=4)(Tokenizer)
 
 
-def _run(
-    steps: Sequence[_Step], views: Mapping[Any, object], failures: dict[str, str] | None = None
-) -> dict[str, float]:
-    values = {}
-    for name, view, compute in steps:
-        if view in views:
-            try:
-                values[name] = compute(views[view])
-            except LimitExceeded as error:
-                if failures is None:
-                    raise
-                failures[name] = str(error)
-    return values
+def compute(
+    names: Sequence[str], dictionary: UserDictionary | None, pairs: Sequence[PairResult]
+) -> list[PairResult]:
+    """The pairs with these metrics alone, none of which may wait. It needs no event loop."""
+    metrics, tokenizer = list(map(registry.built_in, names)), tokenizer_for(dictionary)
+    starts = range(0, len(pairs), _PAIRS_AT_ONCE)
+    return [pair for at in starts for pair in _compute(metrics, tokenizer, pairs[at : at + _PAIRS_AT_ONCE])]
+
+
+def _compute(
+    metrics: Sequence[Metric], tokenizer: Tokenizer, pairs: Sequence[PairResult]
+) -> list[PairResult]:
+    results = [PairResult(pair.position, pair.question, metric=Scores({}, {}, {})) for pair in pairs]
+    batch = Batch([Reading(pair.question, pair.output or Output(), tokenizer) for pair in pairs])
+    for metric in metrics:
+        results = with_scores(results, metric, _finish(metric.score(batch)))
+    if any(one.output.search is not None for one in batch.pairs):
+        searches = Batch([Reading(one.question, _searched(one.output), tokenizer) for one in batch.pairs])
+        for metric in (metric for metric in metrics if metric.needs == ("ranking",)):
+            for result, score in zip(results, _finish(metric.score(searches)), strict=True):
+                if isinstance(score, float):
+                    result.metric.search_metrics[metric.name] = score
+    # They are there if a metric asked for them, and spare a comparison from counting them again.
+    counted = (vars(reading).get("key_words") for reading in batch.pairs)
+    return [replace(result, key_words=words) for result, words in zip(results, counted, strict=True)]
+
+
+def _searched(output: Output) -> Output:
+    return Output(retrieved=output.search)
+
+
+def _finish(scoring: Awaitable[T]) -> T:
+    try:
+        next(scoring.__await__())
+    except StopIteration as done:
+        return cast(T, done.value)
+    raise RuntimeError("a metric that waits must say so in waits_for")
+
+
+def with_scores(pairs: Sequence[PairResult], metric: Metric, scores: Sequence[Score]) -> list[PairResult]:
+    """Adds one metric's scores to pairs that `without_scores` has cleared of it. Their dicts are changed."""
+    results, name = list(pairs), metric.name
+    for at, (pair, score) in enumerate(zip(pairs, scores, strict=True)):
+        group = metric.group
+        if isinstance(score, Assessment):
+            results[at] = replace(
+                pair,
+                metric_errors=pair.metric_errors | ({name: score.error} if score.error else {}),
+                verdicts=pair.verdicts + score.findings,
+                judge_usage=(pair.judge_usage or Usage()) + score.usage if score.usage else pair.judge_usage,
+            )
+            group, score = score.group or group, score.value
+        if score is not None:
+            values = pair.metric
+            (values.retrieval_metrics if group == "retrieval" else values.generation_metrics)[name] = score
+    return results
+
+
+def without_scores(pair: PairResult, names: Sequence[str]) -> PairResult:
+    """A copy of the pair that has no score, error or finding of these metrics."""
+
+    def others(values: dict[str, T]) -> dict[str, T]:
+        return {name: value for name, value in values.items() if name not in names}
+
+    scores = pair.metric
+    return replace(
+        pair,
+        metric=Scores(
+            *map(others, (scores.retrieval_metrics, scores.generation_metrics, scores.search_metrics))
+        ),
+        metric_errors=others(pair.metric_errors),
+        verdicts=tuple(one for one in pair.verdicts if one.metric not in names),
+    )

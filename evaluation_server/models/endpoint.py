@@ -6,11 +6,11 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec import Meta, Struct
 
-from evaluation_server.config.base import Secrets
 from evaluation_server.config.models import ModelConfig
 from evaluation_server.domain.errors import BackendError, Unavailable
 from evaluation_server.domain.pair import Usage
-from evaluation_server.models.http import HttpClient
+from evaluation_server.support.http import HttpClient
+from evaluation_server.support.secrets import Secrets
 
 T = TypeVar("T")
 Count = Annotated[int, Meta(ge=0, lt=2**53)]

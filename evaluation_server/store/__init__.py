@@ -33,11 +33,11 @@ async def open_store(folder: Path, postgres_url: str = "", in_memory: bool = Fal
             presence = stack.enter_context(FilePresence(folder / "processes", database.process))
         await database.migrate(migrate)
         yield Store(
-            presence,
-            TaskTable(database),
-            PairTable(database),
-            DatasetTable(database),
-            KnowledgeBaseTable(database),
-            KeyTable(database),
-            VerdictTable(database),
+            presence=presence,
+            tasks=TaskTable(database),
+            pairs=PairTable(database),
+            datasets=DatasetTable(database),
+            knowledge_bases=KnowledgeBaseTable(database),
+            keys=KeyTable(database),
+            verdicts=VerdictTable(database),
         )

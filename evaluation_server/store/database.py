@@ -11,9 +11,9 @@ from sqlalchemy import ColumnElement, Connection, Dialect, Engine, Select, Table
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError
 
-from evaluation_server.domain.concurrency import uninterrupted
 from evaluation_server.domain.errors import StoreError
 from evaluation_server.domain.store import Cursor
+from evaluation_server.support.concurrency import uninterrupted
 
 T = TypeVar("T")
 P = ParamSpec("P")

@@ -51,11 +51,16 @@ class PairTable(Repository):
                 if not earlier.failed or earlier.sequence > task.retry_through:
                     continue
                 task.totals.remove(decode_pair(earlier.body))
-            task.totals.add(pair)
-            task.sequence += 1
-            rows.add(pair, task.sequence, json.encode(task.event(EventKind.PAIR)))
+            _add_result(task, pair, rows)
         rows.write(db)
         save_task(db, task)
+
+    @writes
+    def restore(self, db: Connection, task: Task, results: Sequence[PairResult]) -> None:
+        rows = PairRows(task.id)
+        for pair in results:
+            _add_result(task, pair, rows)
+        rows.write(db)
 
     @writes
     def amend(self, db: Connection, task_id: str, owner: str, results: Sequence[PairResult]) -> None:
@@ -129,6 +134,12 @@ class PairTable(Repository):
     @reads
     def first_failure(self, db: Connection, task_id: str) -> PairResult | None:
         return next(iter(_first(db, task_id, pairs.c.failed & _SCORED, size=1, contexts=False)), None)
+
+
+def _add_result(task: Task, pair: PairResult, rows: PairRows) -> None:
+    task.totals.add(pair)
+    task.sequence += 1
+    rows.add(pair, task.sequence, json.encode(task.event(EventKind.PAIR)))
 
 
 def _open_for_results(

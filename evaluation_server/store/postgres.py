@@ -8,10 +8,10 @@ from typing import Any, Self
 from sqlalchemy import Connection, Engine, create_engine, event, func, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from evaluation_server.domain.concurrency import happens_within
 from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.domain.runner import CLUSTER_OWNER
 from evaluation_server.store.database import Connections, Database
+from evaluation_server.support.concurrency import happens_within
 
 _THREADS = 3
 _MIGRATION_LOCK = 0x7261676D

@@ -7,7 +7,7 @@ from msgspec import json
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from evaluation_server.domain.errors import task_not_found
-from evaluation_server.domain.store import Cursor, Ticket
+from evaluation_server.domain.store import Cursor, QueueEntry
 from evaluation_server.domain.task import UNFINISHED, EventKind, Status, Task
 from evaluation_server.store.database import Repository, newest_first, reads, upsert, writes
 from evaluation_server.store.schema import context_texts, pairs, state_events, tasks
@@ -96,9 +96,13 @@ class TaskTable(Repository):
         return [_decode(body) for body in db.scalars(query)]
 
     @reads
-    def unfinished(self, db: Connection) -> list[Ticket]:
-        query = select(*tasks.c[Ticket.__struct_fields__]).where(IS_UNFINISHED).order_by(tasks.c.created_at)
-        return [Ticket(**{**row, "status": Status(row["status"])}) for row in db.execute(query).mappings()]
+    def unfinished(self, db: Connection) -> list[QueueEntry]:
+        query = (
+            select(*tasks.c[QueueEntry.__struct_fields__]).where(IS_UNFINISHED).order_by(tasks.c.created_at)
+        )
+        return [
+            QueueEntry(**{**row, "status": Status(row["status"])}) for row in db.execute(query).mappings()
+        ]
 
     @reads
     def abandoned(self, db: Connection) -> dict[str, str]:

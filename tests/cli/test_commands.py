@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 
 import pytest
@@ -125,3 +126,8 @@ def test_a_path_is_uploaded_to_a_server_once(cli):
 
     assert ("Storing" in first.stderr, "Storing" in second.stderr) == (True, False)
     assert not cli.data_dir.exists()
+
+
+@pytest.mark.parametrize("command", [[], ["run"], ["gate"], ["dataset", "sample"]])
+def test_help_shows_no_python_types(cli, command):
+    assert not re.search(r"<(bool|str|int|path)>", cli.run(*command, "--help").stdout)

@@ -55,3 +55,17 @@ def test_every_link_between_pages_leads_somewhere():
                 broken.append(f"{page.name}: {path}#{anchor}")
 
     assert broken == []
+
+
+def test_the_tutorial(cli, shell):
+    output = shell("".join(code("docs/tutorial.md", "sh")))
+
+    assert re.search(r"answer_match +1\.0000", output)
+    assert ("\nWorse. " in output, output.endswith("The build fails.\n")) == (True, True)
+
+
+def test_the_architecture_page_names_files_and_functions_that_exist():
+    steps = re.findall(r"^\| \d+ \| `(\S+)`(?:, `(\w+)`)?", (ROOT / "docs/architecture.md").read_text(), re.M)
+
+    assert len(steps) > 10
+    assert all(f"def {name}" in (ROOT / "evaluation_server" / path).read_text() for path, name in steps)

@@ -5,10 +5,10 @@ import csv
 import openpyxl
 import pytest
 
-from tests.bridges.harness import Endpoint
 from tests.judge.scripted import ScriptedJudge
 from tests.support.docs import code
 from tests.support.model_server import model_server  # noqa: F401
+from tests.systems.harness import Endpoint
 
 pytestmark = pytest.mark.slow
 

@@ -7,10 +7,10 @@ import grpc
 import pytest
 
 from evaluation_server.datasets import read_dataset, read_outputs, read_sample
-from evaluation_server.metrics.scorer import Scorer
 from ragmeter.table import flat_scores
 from tests.support.backend import failing, number_of, numbered_dataset
 from tests.support.processes import eventually
+from tests.support.scoring import Scorer
 
 ROWS = [
     {

@@ -3,7 +3,7 @@ import pytest
 from evaluation_server.datasets import read_outputs
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.pair import Context, Output
-from evaluation_server.metrics.scorer import Scorer
+from tests.support.scoring import Scorer
 
 FERRY = "The ferry to Tolvey takes 80 minutes, and it sails twice a day in summer."
 BUS = "The bus to Tolvey takes 95 minutes, and it leaves from the market square."

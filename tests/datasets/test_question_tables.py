@@ -5,7 +5,7 @@ import pytest
 from evaluation_server.datasets import ReadOptions, parse_columns, read_dataset
 from evaluation_server.domain.dataset import Passage, Question
 from evaluation_server.domain.errors import InvalidInput
-from evaluation_server.domain.languages import count_languages
+from evaluation_server.matching.languages import count_languages
 
 
 def questions(path, **options):

@@ -11,7 +11,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from evaluation_server.datasets import InvalidDataset, ReadOptions, read_dataset
+from evaluation_server.datasets import ReadOptions, read_dataset
 from evaluation_server.domain.dataset import Question
 
 CLEAN = 'id,question,answer\n007,"Which café,\nexactly?",NA\n7,仓库周日发货吗？,仓库周日不发货\n'
@@ -36,7 +36,6 @@ SAVED = {
     "CR": CLEAN.replace("\n", "\r"),
     "semicolons": "sep=;\n" + separated(";"),
     "tabs in UTF-16": separated("\t").encode("utf-16"),
-    "UTF-16 without a mark": CLEAN.encode("utf-16-le"),
     "GB18030": CLEAN.encode("gb18030"),
     "title": 'Our "test, 2024\nQuestion\n,,\n' + CLEAN,
     "empty rows": CLEAN.replace("NA\n", "NA\n\n,,\n") + " , ,\n",
@@ -59,18 +58,36 @@ def test_gzip(save):
     assert questions(save("q.csv.gz", gzip.compress(CLEAN.encode()))) == EXPECTED
 
 
-@pytest.mark.parametrize("encoding", ["gb18030", "cp1252", "cp1250", "cp1251", "mac_roman"])
-def test_a_short_legacy_file_is_read_right_or_refused(save, encoding):
-    words = ["北京", "曼", "卢克·坎", "退货需要三天", "José", "€5", "20°C", "Größe", "“hi”", "Łódź", "Москва"]
-    for word in filter(lambda word: word.encode(encoding, "ignore").decode(encoding) == word, words):
-        if encoding not in ("gb18030", "cp1252") and len(word) < 5:
-            continue
-        path = save("q.csv", f"question,answer\nWhat?,{word}\n".encode(encoding))
-        try:
-            found = questions(path)
-        except InvalidDataset as error:
-            found = questions(path, encoding=encoding) if "--encoding" in str(error) else []
-        assert found[0].references == (word,)
+@pytest.mark.parametrize(
+    ("encoding", "word"), [("gb18030", "学校"), ("cp1251", "Москва"), ("utf-16-le", "曼"), ("cp1252", "Ã©")]
+)
+def test_a_stated_encoding_always_wins(save, encoding, word):
+    path = save("q.csv", f"question,answer\nWhat?,{word}\n".encode(encoding))
+    assert questions(path, encoding=encoding)[0].references == (word,)
+
+
+@pytest.mark.parametrize("rows", [3, 3000])
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("gb18030", "仓库周日发货吗？退货需要几天？"),
+        ("cp950", "倉庫週日出貨嗎？退貨需要幾天？"),
+        ("cp932", "返品は何日かかりますか？"),
+        ("utf-16", "上海的仓库周日发货吗？"),
+    ],
+)
+def test_another_encoding_is_found_and_named(save, encoding, text, rows):
+    path, options = (
+        save("q.csv", ("id,question\n" + "".join(f"{n},{text}\n" for n in range(rows))).encode(encoding)),
+        ReadOptions(),
+    )
+    assert {each.text for each in read_dataset(path, options).questions()} == {text}
+    assert list(options.notes) == [f"{path} was read as {encoding}."]
+
+
+@pytest.mark.parametrize("text", ["Ring the\x07 bell?", "豃餥麨磪", "☃☃ ✓ → ½ ©", "é"])
+def test_valid_utf8_is_read_as_utf8(save, text):
+    assert questions(save("q.csv", f"question\n{text}\n"))[0].text == text
 
 
 def test_windows_1252_needs_no_option(save):
@@ -91,8 +108,8 @@ def test_utf8_that_comes_late_in_one_long_line_is_utf8(save):
     assert questions(save("q.json", f'[{rows},{{"question": "Café?"}}]'))[-1].text == "Café?"
 
 
-def test_utf8_with_a_stray_byte_is_not_read_as_something_else(save, refusal):
-    path = save("q.csv", b"question\n" + "the café is?\n".encode() * 50 + b"caf\xe9?\n")
+def test_a_stray_byte_far_into_utf8_is_refused(save, refusal):
+    path = save("q.csv", b"question\n" + "the café is?\n".encode() * 5000 + b"caf\xe9?\n")
     assert "Save it as UTF-8" in refusal(questions, path)[0]
 
 

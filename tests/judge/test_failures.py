@@ -5,7 +5,7 @@ import time
 import grpc
 import pytest
 
-from evaluation_server.judge import breaker
+from evaluation_server.support import outage
 from ragmeter import Status
 from tests.judge.scripted import USUAL, finished, grade, items, kind_of, row, values
 from tests.support.backend import chunks, failing, number_of, standard_reply
@@ -139,7 +139,7 @@ def test_a_judge_that_is_down_is_left_alone_until_the_resume(client, judge, stat
 
 
 def test_a_judge_that_comes_back_is_used_again(start_service, judge, monkeypatch):
-    monkeypatch.setattr(breaker, "_PING_SECONDS", 0)
+    monkeypatch.setattr(outage, "_PING_SECONDS", 0)
     judge.server.script(CHAT, *[Reply({}, 503)] * 7)
     client = start_service(judge.toml("attempts = 1\nconcurrency = 1"))
     assert client.score(numbered(20), metrics=["correctness"]).wait().scored == {"correctness": 13}

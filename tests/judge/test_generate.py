@@ -1,6 +1,6 @@
 import pytest
 
-from evaluation_server.app.excerpts import draw_excerpts
+from evaluation_server.authoring.excerpts import draw_excerpts
 from evaluation_server.datasets import read_dataset
 from evaluation_server.domain.dataset import Passage
 from tests.judge.scripted import USUAL

@@ -162,7 +162,7 @@ def test_tenants_do_not_share_verdicts(cli, judge):
 @pytest.mark.parametrize(
     ("toml", "hint"),
     [
-        ("", "--judge-url URL --judge-model NAME"),
+        ("", "Set model under [judge]"),
         ('[models.one]\ntype = "chat"\nurl = "URL"', "needs a judge"),
         ('[judge]\nmodel = "two"\n[models.one]\ntype = "chat"\nurl = "URL"', "Declared: one"),
         (

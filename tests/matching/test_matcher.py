@@ -8,9 +8,9 @@ import pytest
 from evaluation_server.domain.backend import Chunk
 from evaluation_server.domain.dataset import Passage, Question
 from evaluation_server.domain.pair import Output
-from evaluation_server.engine.matching import Match, PassageMatcher, index, passages
-from evaluation_server.metrics.scorer import Scorer
-from evaluation_server.metrics.tokens import Tokenizer
+from evaluation_server.matching.passages import Match, PassageMatcher, index, passages
+from evaluation_server.matching.tokens import Tokenizer
+from tests.support.scoring import Scorer
 
 KETTLE = (
     "The Zephyr X1 kettle holds 1.5 litres and boils in three minutes. "

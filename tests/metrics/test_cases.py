@@ -9,9 +9,8 @@ import tracemalloc
 import pytest
 
 from evaluation_server.domain.dataset import Question
-from evaluation_server.domain.errors import LimitExceeded
 from evaluation_server.domain.pair import Output, Scores
-from evaluation_server.metrics.scorer import Scorer
+from tests.support.scoring import Scorer
 
 RETRIEVAL = ["precision", "recall", "ndcg3", "ndcg10", "mrr", "map"]
 ANSWER = ["bleu1", "bleu2", "bleu4", "rouge1", "rouge2", "rougel", "exact_match", "contains"]
@@ -100,7 +99,7 @@ def test_exact_match_and_contains(text, reference, exact, contains):
 
 def test_the_best_reference_counts():
     scores = answer("red fox", "blue whale", "Red fox", "")
-    assert scores == dict.fromkeys(ANSWER, 1)
+    assert scores == dict.fromkeys(["answer_match", *ANSWER], 1)
 
 
 def test_whitespace_tokens_are_taken_as_they_are():
@@ -124,7 +123,7 @@ def test_the_search_list_is_scored_apart():
 
 def test_english_scoring_imports_nothing_heavy():
     program = (
-        "import sys; from evaluation_server.metrics.scorer import *;"
+        "import sys; from tests.support.scoring import Scorer; from evaluation_server.domain.pair import *;"
         "Scorer([]).score(Question('q', references=('café',)), Output('café'));"
         "print({'jieba', 'rjieba', 'numpy', 'charset_normalizer'} & set(sys.modules))"
     )
@@ -154,5 +153,5 @@ def test_a_long_reference_takes_little_memory():
 
 
 def test_rougelsum_refuses_two_huge_texts():
-    with pytest.raises(LimitExceeded, match="Use rougel"):
-        answer("word " * 40_000, "word " * 40_000, metrics=["rougelsum"])
+    pair = Scorer(["rougelsum"]).result(Question(references=("word " * 40_000,)), Output("word " * 40_000))
+    assert "Use rougel" in pair.metric_errors["rougelsum"]

@@ -6,9 +6,9 @@ import pytest
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.domain.pair import Output
-from evaluation_server.metrics.dictionary import UserDictionary
-from evaluation_server.metrics.han import cutter
-from evaluation_server.metrics.scorer import Scorer
+from evaluation_server.matching.dictionary import UserDictionary
+from evaluation_server.matching.han import cutter
+from tests.support.scoring import Scorer
 
 WORDS = "青岚云栖茶\n雾岭红茶 2000 nz\n杭研 0\n"
 

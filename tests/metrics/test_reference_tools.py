@@ -12,8 +12,9 @@ from sacrebleu import BLEU
 
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.pair import Output
-from evaluation_server.metrics import catalog, overlap, subsequence
-from evaluation_server.metrics.scorer import Scorer
+from evaluation_server.metrics import registry
+from evaluation_server.metrics.text import overlap, subsequence
+from tests.support.scoring import Scorer
 
 DEPTHS = (1, 3, 10, 100)
 TREC_NAMES = {"precision": "set_P", "recall": "set_recall", "mrr": "recip_rank", "map": "map"} | {
@@ -32,7 +33,7 @@ class Spaces:
 
 
 def assert_close(got, expected):
-    assert got == pytest.approx({catalog.parse(n).name: v for n, v in expected.items()}, abs=1e-9, rel=0)
+    assert got == pytest.approx({registry.built_in(n).name: v for n, v in expected.items()}, abs=1e-9, rel=0)
 
 
 def check(expected, answer, references):

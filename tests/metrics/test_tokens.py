@@ -4,9 +4,11 @@ import string
 
 import pytest
 
-from evaluation_server.metrics import tokens
-from evaluation_server.metrics.han import HAN_RUN, cutter
-from evaluation_server.metrics.tokens import Tokenizer, without_reasoning
+from evaluation_server.matching import tokens
+from evaluation_server.matching.han import HAN_RUN, cutter
+from evaluation_server.matching.reasoning import without_reasoning
+from evaluation_server.matching.tokens import Tokenizer
+from evaluation_server.support import caching
 
 
 @pytest.mark.parametrize(
@@ -73,7 +75,7 @@ def test_the_ascii_path_gives_what_the_general_one_gives():
 
 
 def test_remembered_pieces_are_bounded(monkeypatch):
-    monkeypatch.setattr(tokens, "_REMEMBERED_PIECES", 10)
+    monkeypatch.setattr(caching, "_REMEMBERED", 10)
     words = [f"borné{number}" for number in range(100)]
     assert Tokenizer()(" ".join(words)).tokens == words
     assert len(tokens._space_piece.__self__) <= 10

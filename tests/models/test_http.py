@@ -7,9 +7,9 @@ from email.utils import formatdate
 import pytest
 from pydantic import SecretStr
 
-from evaluation_server.config.base import Secrets
-from evaluation_server.domain.errors import BackendError, InvalidInput, Unavailable
-from evaluation_server.models.http import HttpClient, Refused, retry_after
+from evaluation_server.domain.errors import BackendError, InvalidInput, Refused, Unavailable
+from evaluation_server.support.http import HttpClient, retry_after
+from evaluation_server.support.secrets import Secrets
 from tests.support.model_server import ModelServer, Reply
 
 PATH = "/v1/anything"

@@ -7,9 +7,9 @@ import pytest
 
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.pair import Output
-from evaluation_server.metrics.scorer import Scorer
-from evaluation_server.metrics.tokens import Tokenizer
+from evaluation_server.matching.tokens import Tokenizer
 from scripts.build_sample import DATASET, tables
+from tests.support.scoring import Scorer
 
 
 def rows(name):

@@ -18,8 +18,8 @@ METHODS = [
     for service in module.DESCRIPTOR.services_by_name.values()
     for method in service.methods
 ]
-# Every other RPC must take a task id, a dataset id or a page token, and is tried with another tenant's.
-NAME_NOTHING_STORED = {"ScoreOutputs", "UploadDataset"}
+# Every other RPC must take an id or a page token, and is tried with another tenant's.
+NAME_NOTHING_STORED = {"ScoreOutputs", "UploadDataset", "ImportEvaluation"}
 
 
 def new_key(cli, tenant):
@@ -43,7 +43,7 @@ def call(channel, method, key=None, **fields):
         return error.code(), error.details()
 
 
-def references(method, task_id, dataset_id, token):
+def references(method, task_id, dataset_id, sweep_id, token):
     """Requests for the method, each naming something that is stored."""
     fields = method.input_type.fields
     tasks = {
@@ -57,6 +57,10 @@ def references(method, task_id, dataset_id, token):
         yield {"page_token": token}
     if "dataset_id" in method.input_type.fields_by_name:
         yield {"dataset_id": dataset_id}
+    if "sweep_id" in method.input_type.fields_by_name:
+        yield {"sweep_id": sweep_id}
+    if method.name == "StartSweep":
+        yield {"base": {"dataset_id": dataset_id}, "vary": [{"name": "seed", "values": ["1", "2"]}]}
 
 
 def test_on_every_rpc_what_belongs_to_another_tenant_does_not_exist(cli, backend):
@@ -67,8 +71,12 @@ def test_on_every_rpc_what_belongs_to_another_tenant_does_not_exist(cli, backend
     task = start_numbered(owner, 3, request_id="same")
     start_numbered(owner, 4).wait()
     before = task.wait()
-    real = (task.id, before.task.dataset_id)
-    unreal = ("ev-000000000000", "ds-0000000000000000")
+    real = (
+        task.id,
+        before.task.dataset_id,
+        owner.sweep(before.task.dataset_id, vary={"seed": [1, 2]}).wait().id,
+    )
+    unreal = ("ev-000000000000", "ds-0000000000000000", "sw-000000000000")
 
     with grpc.insecure_channel(server.address) as channel:
         for method in METHODS:

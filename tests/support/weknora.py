@@ -1,7 +1,7 @@
 """A stand-in for WeKnora 0.7.2's single-binary edition, as observed through the calls the bridge makes.
 
 It keeps WeKnora's quiet fall-backs, since the bridge must notice them. Its ranking is simpler than the
-real one. The tests in tests/bridges/test_weknora.py pass on both.
+real one. The tests in tests/systems/test_weknora.py pass on both.
 """
 
 import json

@@ -1,6 +1,6 @@
 """The client for Ragmeter. All that it returns is in ragmeter.values."""
 
-from ragmeter.blocking import Client, Handle
+from ragmeter.blocking import Client, Handle, SweepHandle
 from ragmeter.client import AsyncClient
 from ragmeter.connection import Tls
 from ragmeter.errors import (
@@ -15,12 +15,14 @@ from ragmeter.errors import (
 )
 from ragmeter.handle import AsyncHandle, Event
 from ragmeter.messages import to_dict
+from ragmeter.sweep import AsyncSweepHandle
 from ragmeter.values import (
     Comparison,
     Dataset,
     Diagnosis,
     Evaluation,
     EventKind,
+    Gate,
     Output,
     PairResult,
     Params,
@@ -29,11 +31,13 @@ from ragmeter.values import (
     Reason,
     RecordedOutput,
     Status,
+    Sweep,
 )
 
 __all__ = [
     "AsyncClient",
     "AsyncHandle",
+    "AsyncSweepHandle",
     "Client",
     "Comparison",
     "Dataset",
@@ -43,6 +47,7 @@ __all__ = [
     "Event",
     "EventKind",
     "FailedPreconditionError",
+    "Gate",
     "Handle",
     "InvalidArgumentError",
     "LimitExceededError",
@@ -56,6 +61,8 @@ __all__ = [
     "Reason",
     "RecordedOutput",
     "Status",
+    "Sweep",
+    "SweepHandle",
     "Tls",
     "UnauthenticatedError",
     "UnavailableError",

@@ -7,9 +7,11 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
 
 from ragmeter.client import AsyncClient, Connected
 from ragmeter.handle import AsyncHandle
+from ragmeter.sweep import AsyncSweepHandle
 from ragmeter.transport import BlockingTransport
 
 T = TypeVar("T")
+H = TypeVar("H")
 P = ParamSpec("P")
 
 
@@ -40,11 +42,11 @@ def _blocking(method: Callable[Concatenate[Any, P], Awaitable[T]]) -> Callable[C
 
 
 def _starting(
-    method: Callable[Concatenate[Any, P], Awaitable[AsyncHandle]],
-) -> Callable[Concatenate[Any, P], "Handle"]:
+    method: Callable[Concatenate[Any, P], Awaitable[T]], wrap: Callable[[T], H]
+) -> Callable[Concatenate[Any, P], H]:
     @functools.wraps(method)
-    def call(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> "Handle":
-        return Handle(_finish(method(self._core, *args, **kwargs)))
+    def call(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> H:
+        return wrap(_finish(method(self._core, *args, **kwargs)))
 
     return call
 
@@ -66,6 +68,10 @@ def _iterating(
     return call
 
 
+def _handle(core: AsyncHandle) -> "Handle":
+    return Handle(core)
+
+
 class Handle:
     """A task on the server. It holds nothing but the id: `client.handle(id)` rebuilds it anywhere."""
 
@@ -79,10 +85,24 @@ class Handle:
     pairs = _iterating(AsyncHandle.pairs)
     to_arrow = _blocking(AsyncHandle.to_arrow)
     diagnose = _blocking(AsyncHandle.diagnose)
+    gate = _blocking(AsyncHandle.gate)
+    export = _blocking(AsyncHandle.export)
     cancel = _blocking(AsyncHandle.cancel)
     resume = _blocking(AsyncHandle.resume)
     delete = _blocking(AsyncHandle.delete)
-    rescore = _starting(AsyncHandle.rescore)
+    rescore = _starting(AsyncHandle.rescore, _handle)
+
+
+class SweepHandle:
+    """A sweep on the server. It holds nothing but the id: `client.sweep_handle(id)` rebuilds it anywhere."""
+
+    def __init__(self, core: AsyncSweepHandle) -> None:
+        self._core = core
+        self.id = core.id
+
+    result = _blocking(AsyncSweepHandle.result)
+    wait = _blocking(AsyncSweepHandle.wait)
+    cancel = _blocking(AsyncSweepHandle.cancel)
 
 
 class Client(Connected):
@@ -96,8 +116,13 @@ class Client(Connected):
         core._calls = self._calls
         return core
 
-    start = _starting(AsyncClient.start)
-    score = _starting(AsyncClient.score)
+    start = _starting(AsyncClient.start, Handle)
+    score = _starting(AsyncClient.score, Handle)
+    score_file = _starting(AsyncClient.score_file, Handle)
+    import_export = _starting(AsyncClient.import_export, Handle)
+    sweep = _starting(AsyncClient.sweep, SweepHandle)
+    report = _blocking(AsyncClient.report)
+    upload_file = _blocking(AsyncClient.upload_file)
     compare = _blocking(AsyncClient.compare)
     evaluations = _iterating(AsyncClient.evaluations)
     upload = _blocking(AsyncClient.upload)
@@ -108,6 +133,9 @@ class Client(Connected):
 
     def handle(self, task_id: str) -> Handle:
         return Handle(self._core.handle(task_id))
+
+    def sweep_handle(self, sweep_id: str) -> SweepHandle:
+        return SweepHandle(self._core.sweep_handle(sweep_id))
 
     def __enter__(self) -> Self:
         return self

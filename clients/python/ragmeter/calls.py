@@ -103,6 +103,22 @@ class Calls:
             except grpc.RpcError as failure:
                 await backoff.after(failure)
 
+    async def download(self, method: str, request: Any, write: Callable[[bytes], object]) -> None:
+        """Passes on the content of each response. It starts over only while it has passed on none."""
+        backoff = Backoff(self, self.retry_for)
+        while True:
+            try:
+                stream = self.transport.stream(
+                    method, request, timeout=self.upload_timeout, metadata=self.metadata
+                )
+                async with aclosing(stream):
+                    async for response in stream:
+                        backoff = Backoff(self, 0)
+                        write(response.content)
+                return
+            except grpc.RpcError as failure:
+                await backoff.after(failure)
+
     async def _repeat(self, attempt: Callable[[], Awaitable[Any]], seconds: float) -> Any:
         backoff = Backoff(self, seconds)
         while True:

@@ -1,14 +1,18 @@
 """The asyncio client. The blocking one runs this same code."""
 
 import dataclasses
+import logging
 import os
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 from ragmeter.calls import Calls
 from ragmeter.connection import Tls, authorization, credentials_for
+from ragmeter.exports import as_task_ids, import_export
+from ragmeter.files import PathLike, name_of, with_files
 from ragmeter.handle import AsyncHandle, new_request_id
 from ragmeter.messages import batches, to_message, to_value
+from ragmeter.sweep import AsyncSweepHandle
 from ragmeter.transport import AsyncioTransport, BlockingTransport
 from ragmeter.v1 import dataset_pb2, evaluation_pb2
 from ragmeter.values import Comparison, Dataset, Evaluation, Params, Passage, Question, RecordedOutput
@@ -61,6 +65,9 @@ class AsyncClient(Connected):
     def handle(self, task_id: str) -> AsyncHandle:
         return AsyncHandle(self._calls, task_id)
 
+    def sweep_handle(self, sweep_id: str) -> AsyncSweepHandle:
+        return AsyncSweepHandle(self._calls, sweep_id)
+
     async def start(
         self,
         dataset_id: str = "",
@@ -104,11 +111,78 @@ class AsyncClient(Connected):
 
         return self.handle((await self._calls.send("ScoreOutputs", requests, _repeatable(outputs))).task.id)
 
-    async def compare(
-        self, baseline: str, *candidates: str, metrics: Sequence[str] = (), regression_limit: int = 0
-    ) -> list[Comparison]:
-        """One for each candidate, with all of its regressions unless there is a limit. Takes task ids."""
+    async def score_file(
+        self,
+        /,
+        path: PathLike,
+        *,
+        qrels: PathLike | None = None,
+        metrics: Sequence[str] = (),
+        name: str = "",
+        request_id: str = "",
+        **options: Any,
+    ) -> AsyncHandle:
+        """Has the server read a table of recorded outputs, and score it. See FileOptions for `options`."""
+        fields = {"metrics": metrics, "name": name or name_of(path), "request_id": new_request_id(request_id)}
+        header = to_message(
+            evaluation_pb2.ScoreOutputsRequest, fields | {"options": options | {"qrels": name_of(qrels)}}
+        )
+        return self.handle(
+            _noted(
+                await self._calls.send("ScoreOutputs", lambda: with_files(header, path, qrels), True)
+            ).task.id
+        )
 
+    async def import_export(self, path: PathLike, *, name: str = "") -> AsyncHandle:
+        """Stores a JSON Lines export as a task that has ended, with the same scores."""
+        return self.handle(await import_export(self._calls, path, name))
+
+    async def sweep(
+        self,
+        /,
+        dataset_id: str = "",
+        *,
+        vary: Mapping[str, Iterable[object]],
+        rank_by: str = "",
+        request_id: str = "",
+        **fixed: Any,
+    ) -> AsyncSweepHandle:
+        """Starts a task for each combination of the values in `vary`. `fixed` are the options of `start`."""
+        fields = {
+            "base": fixed | {"dataset_id": dataset_id},
+            "vary": [{"name": name, "values": list(map(str, values))} for name, values in vary.items()],
+            "rank_by": rank_by,
+            "request_id": new_request_id(request_id),
+        }
+        response = await self._calls.call("StartSweep", to_message(evaluation_pb2.StartSweepRequest, fields))
+        return self.sweep_handle(response.sweep.id)
+
+    async def report(self, /, *tasks: PathLike, format: str = "html", **options: Any) -> str:
+        """A report on a task, or on a baseline and its candidates. See ReportEvaluationsRequest for more."""
+        pieces: list[bytes] = []
+        async with as_task_ids(self._calls, tasks) as task_ids:
+            fields = options | {"task_ids": task_ids, "format": format}
+            request = to_message(evaluation_pb2.ReportEvaluationsRequest, fields)
+            await self._calls.download("ReportEvaluations", request, pieces.append)
+        return b"".join(pieces).decode()
+
+    async def compare(
+        self,
+        baseline: PathLike,
+        *candidates: PathLike,
+        metrics: Sequence[str] = (),
+        regression_limit: int = 0,
+    ) -> list[Comparison]:
+        """One for each candidate, with all of its regressions unless there is a limit.
+
+        Each task is an id, or the `Path` of a JSON Lines export.
+        """
+        async with as_task_ids(self._calls, [baseline, *candidates]) as [baseline_id, *candidate_ids]:
+            return await self._compare(baseline_id, candidate_ids, metrics, regression_limit)
+
+    async def _compare(
+        self, baseline: str, candidates: Sequence[str], metrics: Sequence[str], regression_limit: int
+    ) -> list[Comparison]:
         async def ask(task_ids: Sequence[str], offset: int) -> list[Comparison]:
             fields = {
                 "baseline_task_id": baseline,
@@ -152,6 +226,16 @@ class AsyncClient(Connected):
 
         return _dataset(await self._calls.send("UploadDataset", requests, _repeatable(questions, passages)))
 
+    async def upload_file(
+        self, /, path: PathLike, *, corpus: PathLike | None = None, name: str = "", **options: Any
+    ) -> Dataset:
+        """Has the server read a dataset's file or folder, and store it. See FileOptions for `options`."""
+        fields = {"name": name, "options": options | {"corpus": name_of(corpus)}}
+        header = to_message(dataset_pb2.UploadDatasetRequest, fields)
+        return _dataset(
+            _noted(await self._calls.send("UploadDataset", lambda: with_files(header, path, corpus), True))
+        )
+
     async def dataset(self, dataset_id: str) -> Dataset:
         return _dataset(
             await self._calls.call("GetDataset", dataset_pb2.GetDatasetRequest(dataset_id=dataset_id))
@@ -165,6 +249,13 @@ class AsyncClient(Connected):
         await self._calls.call(
             "DeleteDataset", dataset_pb2.DeleteDatasetRequest(dataset_id=dataset_id), retry_for=0
         )
+
+
+def _noted(response: Any) -> Any:
+    """Logs what the server chose on its own while it read files."""
+    for note in response.notes:
+        logging.getLogger("ragmeter").warning("%s", note)
+    return response
 
 
 def _dataset(response: Any) -> Dataset:

@@ -3,19 +3,28 @@
 import math
 import time
 import uuid
-from collections.abc import AsyncIterator, Callable, Sequence
-from typing import Any
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from typing import Any, BinaryIO
 
 import grpc
 
 from ragmeter.calls import Calls
 from ragmeter.errors import DeadlineExceededError
+from ragmeter.exports import as_task_ids
+from ragmeter.files import PathLike
 from ragmeter.messages import to_message, to_value
 from ragmeter.table import table_of
 from ragmeter.v1 import evaluation_pb2 as rpc
-from ragmeter.values import Diagnosis, Evaluation, PairResult, Status, Task, WatchEvaluationResponse
+from ragmeter.values import Diagnosis, Evaluation, Gate, PairResult, Status, Task, WatchEvaluationResponse
 
 Event = WatchEvaluationResponse
+# Metrics or sets, each with its value.
+Limits = Mapping[str, float] | Iterable[tuple[str, float]]
+
+
+def _limits(limits: Limits) -> list[dict[str, Any]]:
+    pairs = limits.items() if isinstance(limits, Mapping) else limits
+    return [{"metric": metric, "value": value} for metric, value in pairs]
 
 
 def new_request_id(given: str = "") -> str:
@@ -75,6 +84,24 @@ class AsyncHandle:
         request = rpc.DiagnoseEvaluationRequest(task_id=self.id, worst_limit=worst_limit)
         diagnosis: Diagnosis = to_value((await self._calls.call("DiagnoseEvaluation", request)).diagnosis)
         return diagnosis
+
+    async def gate(
+        self, minimums: Limits = (), *, baseline: PathLike | None = None, max_drops: Limits = ()
+    ) -> Gate:
+        """Checks the task's means. `baseline` is a task's id, or the `Path` of a JSON Lines export."""
+        async with as_task_ids(self._calls, [baseline or ""]) as [baseline_id]:
+            fields = {"minimums": _limits(minimums), "max_drops": _limits(max_drops)}
+            ids = {"task_id": self.id, "baseline_task_id": baseline_id}
+            response = await self._calls.call(
+                "GateEvaluation", to_message(rpc.GateEvaluationRequest, ids | fields)
+            )
+        gate: Gate = to_value(response.gate)
+        return gate
+
+    async def export(self, file: BinaryIO, format: str = "jsonl") -> None:
+        """Writes a row for each pair to an open file, as "jsonl", "csv", "parquet", "trec" or "qrels"."""
+        request = rpc.ExportEvaluationRequest(task_id=self.id, format=format)
+        await self._calls.download("ExportEvaluation", request, file.write)
 
     async def cancel(self) -> Task:
         return await self._task("CancelEvaluation", rpc.CancelEvaluationRequest(task_id=self.id))

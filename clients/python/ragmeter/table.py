@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ragmeter.values import Output, PairResult, Scores
+from ragmeter.values import Output, Scores
 
 
 def flat_scores(scores: Scores) -> dict[str, float]:
@@ -42,7 +42,8 @@ def schema_of(metrics: Sequence[str]) -> Any:
     )
 
 
-def row_of(pair: PairResult) -> dict[str, Any]:
+def row_of(pair: Any) -> dict[str, Any]:
+    """Takes a PairResult: the client's, or the server's with the same fields."""
     question, output = pair.question, pair.output or Output()
     return {
         "id": question.id,
@@ -51,9 +52,9 @@ def row_of(pair: PairResult) -> dict[str, Any]:
         "references": question.references,
         "retrieved": output.retrieved,
         "search": output.search,
-        "relevant": question.relevant,
+        "relevant": dict(sorted(question.relevant.items())),
         "contexts": [context.text for context in output.contexts],
-        "tags": question.tags,
+        "tags": dict(sorted(question.tags.items())),
         "latency_ms": output.latency_ms,
         "error": pair.error
         or "; ".join(f"{name}: {why}" for name, why in pair.metric_errors.items())
@@ -61,7 +62,7 @@ def row_of(pair: PairResult) -> dict[str, Any]:
     }
 
 
-def table_of(pairs: Sequence[PairResult], metrics: Sequence[str]) -> Any:
+def table_of(pairs: Sequence[Any], metrics: Sequence[str]) -> Any:
     """A score that is absent is null."""
     return _pyarrow().Table.from_pylist(
         [row_of(pair) | flat_scores(pair.metric) for pair in pairs], schema_of(metrics)

@@ -18,6 +18,7 @@ class Reason(StrEnum):
     NOT_FOUND = "NOT_FOUND"
     TASK_NOT_FOUND = "TASK_NOT_FOUND"
     DATASET_NOT_FOUND = "DATASET_NOT_FOUND"
+    SWEEP_NOT_FOUND = "SWEEP_NOT_FOUND"
     BACKEND_NOT_FOUND = "BACKEND_NOT_FOUND"
     MODEL_NOT_FOUND = "MODEL_NOT_FOUND"
     KNOWLEDGE_BASE_NOT_FOUND = "KNOWLEDGE_BASE_NOT_FOUND"
@@ -115,6 +116,35 @@ class Dataset:
     """A model wrote the labels."""
     created_at: datetime | None = None
     """When it was stored."""
+
+
+@dataclass(frozen=True, slots=True)
+class FilePart:
+    """Some bytes of a file. Parts with one name are joined in order."""
+
+    name: str = ""
+    """A relative name whose ending gives the format, such as "questions.xlsx" or "docs/a.md"."""
+    content: bytes = b""
+    """The next bytes."""
+
+
+@dataclass(frozen=True, slots=True)
+class FileOptions:
+    """How the server reads uploaded files. The first file is the table, or lies in the dataset's
+    folder."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """A field to the column that holds it."""
+    sheet: str = ""
+    """The sheet of a workbook."""
+    encoding: str = ""
+    """The encoding of text files. Default: detected."""
+    split: str = ""
+    """The split of a BEIR folder. Default: "test"."""
+    corpus: str = ""
+    """The uploaded table or folder that holds the passages."""
+    qrels: str = ""
+    """The uploaded file of relevance judgements, for recorded outputs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -236,6 +266,23 @@ class Verdict:
 
 
 @dataclass(frozen=True, slots=True)
+class KeyWords:
+    """How an answer stands to the key words of its closest reference: the counts behind
+    answer_match."""
+
+    total: int = 0
+    """The reference's content words that the question does not hold."""
+    found: int = 0
+    """Those of them that the answer holds."""
+    other: int = 0
+    """The answer's content words that neither the reference nor the question holds."""
+    contradicted: bool = False
+    """The answer has another number, the opposite polarity, or another choice."""
+    in_sentence: bool = False
+    """The reference is a sentence that repeats words of the question."""
+
+
+@dataclass(frozen=True, slots=True)
 class PairResult:
     """The outcome of one question."""
 
@@ -255,6 +302,8 @@ class PairResult:
     """Findings of model-based metrics."""
     judge_usage: Usage | None = None
     """What model-based metrics consumed. Unset when none ran."""
+    key_words: KeyWords | None = None
+    """Unset without answer_match."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -290,7 +339,8 @@ class Task:
     tenant: str = ""
     """Whose task it is."""
     kind: str = ""
-    """"run" asks a system, "score" scores recorded outputs, "rescore" those of another task."""
+    """"run" asks a system, "score" scores recorded outputs, "rescore" those of another task, and
+    "import" holds an export."""
     backend: str = ""
     """The backend that is asked."""
     knowledge_base_id: str = ""
@@ -306,7 +356,7 @@ class Task:
     concurrency: int = 0
     """Most pairs in flight."""
     source_task_id: str = ""
-    """The task whose outputs were rescored."""
+    """The task whose outputs were rescored or imported."""
     sequence: int = 0
     """The number of its latest event."""
     created_at: datetime | None = None
@@ -317,6 +367,8 @@ class Task:
     """When it ended."""
     dataset_name: str = ""
     """The dataset's label for people."""
+    sweep_id: str = ""
+    """The sweep that it belongs to, if any."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -363,6 +415,8 @@ class Summary:
     """Reasons to doubt the figures, for people to read."""
     ingestion_usage: Usage | None = None
     """What the system's models consumed to index the corpus for this task. Unset when unknown."""
+    lead_metrics: Sequence[str] = ()
+    """The metrics that matter most, among those with a score so far."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -372,7 +426,7 @@ class Signature:
     metrics: Sequence[str] = ()
     """Canonical metric names."""
     tokenizer: str = ""
-    """Version of the tokenizer."""
+    """Version of the rules that turn text into tokens and terms."""
     dictionary: str = ""
     """Hash of the user dictionary. Empty for none."""
     dataset: str = ""
@@ -428,7 +482,7 @@ class Comparison:
     """One candidate against the baseline, on the questions that both have."""
 
     verdict: str = ""
-    """"better", "worse", "mixed", "no clear difference" or "identical"."""
+    """"better", "worse", "mixed", "cannot tell", "no clear difference" or "identical"."""
     headline: str = ""
     """The verdict with its reasons, for people to read."""
     baseline: Contender = field(default_factory=lambda: Contender())
@@ -452,9 +506,15 @@ class Comparison:
     regression_count: int = 0
     """All questions that got worse, listed here or not."""
     regression_stages: Mapping[str, int] = field(default_factory=dict)
-    """Stage to the number of questions that got worse there."""
+    """The number of questions that got worse, by the step that slipped."""
     regressions: Sequence[Regression] = ()
     """The questions that got worse, worst first, from regression_offset on and as many as fit."""
+    changed_outputs: int = 0
+    """Shared questions whose answer or lists differ. Where none do, those whose retrieved texts
+    differ."""
+    rescored: Sequence[str] = ()
+    """The metrics that were computed again from both tasks' stored outputs, to give them one
+    signature."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -475,6 +535,8 @@ class Contender:
     """What model-based metrics consumed. Unset when none ran."""
     stages: Mapping[str, int] = field(default_factory=dict)
     """Stage to its number of pairs, as in Diagnosis."""
+    answer_characters: int | None = None
+    """The median length of its answers as a person reads them. Unset when it has none."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -506,7 +568,8 @@ class MetricComparison:
     ci_high: float = 0.0
     """Upper end of that interval."""
     p_value: float = 0.0
-    """Two-sided, and Holm-corrected across the candidates or, in a slice, across the slices."""
+    """Two-sided, and Holm-corrected across the candidates or, in a slice, across the slices. For a lead
+    metric, also corrected for the other tests behind the verdict."""
     wins: int = 0
     """Pairs on which the candidate scores higher."""
     ties: int = 0
@@ -514,9 +577,13 @@ class MetricComparison:
     losses: int = 0
     """Pairs on which the candidate scores lower."""
     verdict: str = ""
-    """"better", "worse", "no clear difference", "identical", or "better where it did not fail"."""
+    """"better", "worse", "cannot tell", "no clear difference", "identical", or "better where it did not
+    fail"."""
     left_out: LeftOut = field(default_factory=lambda: LeftOut())
     """The pairs that this metric could not use."""
+    reason: str = ""
+    """Why the verdict is not what the figures alone suggest, as after a change of style. Otherwise
+    empty."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -552,7 +619,8 @@ class Regression:
     id: str = ""
     """The question's id."""
     stage: str = ""
-    """The stage that failed it in the candidate, as in Diagnosis."""
+    """The step that slipped, under the name of its stage. The question need not fail there: see
+    Case.stage."""
     baseline: Case | None = None
     """Unset after the first 500 of a response, or sooner when texts are long."""
     candidate: Case | None = None
@@ -595,6 +663,93 @@ class Diagnosis:
     or "not_judged" when they have nothing to be judged by."""
     worst: Sequence[Case] = ()
     """The failed questions with the lowest scores, worst first."""
+
+
+@dataclass(frozen=True, slots=True)
+class Limit:
+    """A bound on one metric, or on each of a set."""
+
+    metric: str = ""
+    """A metric or a set, in any spelling."""
+    value: float = 0.0
+    """From 0 to 1."""
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """One limit, checked."""
+
+    rule: str = ""
+    """"min" or "max-drop"."""
+    metric: str = ""
+    """The metric's canonical name."""
+    limit: float = 0.0
+    """The limit's value."""
+    result: str = ""
+    """"passed", "failed" or "undecided"."""
+    message: str = ""
+    """The result with its reason, for people to read."""
+    value: float | None = None
+    """The task's mean. Unset when undecided."""
+    baseline: float | None = None
+    """The baseline's mean. Unset for a minimum, and when undecided."""
+
+
+@dataclass(frozen=True, slots=True)
+class Gate:
+    """Whether a task may pass."""
+
+    result: str = ""
+    """"undecided" if any check is, or else "failed" if any is, or else "passed"."""
+    checks: Sequence[Check] = ()
+    """The minimums, then the drops."""
+    junit: str = ""
+    """The checks as JUnit XML."""
+
+
+@dataclass(frozen=True, slots=True)
+class Variation:
+    """The values to try of one setting."""
+
+    name: str = ""
+    """A field of Params, or "chat_model", "rerank_model", "embedding_model" or "knowledge_base"."""
+    values: Sequence[str] = ()
+    """As text. The first value of every variation makes the baseline."""
+
+
+@dataclass(frozen=True, slots=True)
+class SweepEntry:
+    """One task of a sweep, in its place in the ranking."""
+
+    task_id: str = ""
+    """The task's id."""
+    setting: Mapping[str, str] = field(default_factory=dict)
+    """The value that it has of each setting that varies."""
+    score: float = 0.0
+    """The mean of the metrics in ranked_by, with 0 for each pair that failed."""
+    evaluation: Evaluation = field(default_factory=lambda: Evaluation())
+    """The task and its results."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sweep:
+    """A task for each combination of some settings. They run one at a time, with or without a
+    caller."""
+
+    id: str = ""
+    """What the other RPCs take as sweep_id."""
+    status: Status = Status.UNSPECIFIED
+    """Running while any task is unfinished, and succeeded when all did."""
+    interrupted: bool = False
+    """The process that ran it is gone. A restarted server continues it."""
+    task_ids: Sequence[str] = ()
+    """Its tasks, in the order in which they run."""
+    ranked_by: Sequence[str] = ()
+    """The metrics whose mean gives the ranking. Empty until all tasks have ended."""
+    ranking: Sequence[SweepEntry] = ()
+    """Best first. Empty until all tasks have ended."""
+    comparisons: Sequence[Comparison] = ()
+    """Each task with scores against the first such, with up to 100 regressions."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,9 +19,9 @@ def open_table(path: Path, schema: Schema, options: ReadOptions, *, large: bool 
     require_file(path)
     kind = suffix(path)
     if kind in (".csv", ".tsv", ".txt"):
-        return DelimitedTable(path, schema, options.encoding)
+        return DelimitedTable(path, schema, options)
     if kind in JSON_SUFFIXES:
-        return open_json(path, options.encoding, large)
+        return open_json(path, options, large)
     if kind == ".parquet":
         from evaluation_server.datasets.formats.parquet import ParquetTable
 

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from evaluation_server.datasets.columns import Schema
 from evaluation_server.datasets.formats.files import TextFile
 from evaluation_server.datasets.formats.table import HEADER_SEARCH_ROWS, Row, Table
+from evaluation_server.datasets.options import ReadOptions
 from evaluation_server.datasets.problems import Problems, refuse
 
 _DELIMITERS = ",;\t|"
@@ -27,9 +28,9 @@ class DelimitedTable(Table):
     unit = "line"
     typed = False
 
-    def __init__(self, path: Path, schema: Schema, encoding: str | None) -> None:
+    def __init__(self, path: Path, schema: Schema, options: ReadOptions) -> None:
         self.path = path
-        self._file = TextFile(path, encoding)
+        self._file = TextFile(path, options)
         with self._file.open() as text:
             head = [line[:100_000] for line in islice(text, HEADER_SEARCH_ROWS)]
         if not any(map(str.strip, head)):

@@ -1,23 +1,22 @@
 """Opens files as text, and holds compressed ones to a limit."""
 
+import codecs
 import gzip
 import io
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO, cast
 
+from evaluation_server.datasets.options import ReadOptions
 from evaluation_server.datasets.problems import refuse
+from evaluation_server.support.encoding import encoding_of
 
 MIB = 2**20
 EXPANSION_FLOOR = 256 * MIB
 EXPANSION_RATIO = 100
 
-_EXCEL_ENCODINGS = ("gb18030", "cp1252")
-# chardet's figures are low even when it is right; its wrong guesses fall below this.
-_LEAST_CONFIDENCE = 0.035
 _ENCODING_REMEDY = "Save it as UTF-8, or pass --encoding, such as gb18030 or cp1252"
 
 
@@ -68,17 +67,16 @@ def reading(path: Path) -> Iterator[None]:
 class TextFile:
     """A file, plain or gzipped, whose encoding is known."""
 
-    def __init__(self, path: Path, encoding: str | None) -> None:
+    def __init__(self, path: Path, options: ReadOptions) -> None:
         self.path = path
-        with reading(path):
+        with reading(path), self._bytes() as stream:
             self.size = self._expanded_size()
-            with self._bytes() as stream:
-                # The first line beyond ASCII may come after millions of others, which say nothing.
-                lines = iter(lambda: stream.readline(4096), b"")
-                telling = (line for line in lines if not line.isascii() or b"\0" in line)
-                self._encoding = _encoding_of(
-                    path, next(lines, b"") + b"".join(islice(telling, 40)), encoding
-                )
+            encoding = options.encoding or encoding_of(cast(BinaryIO, stream))
+        if encoding is None:
+            raise refuse(path, "it is not text in UTF-8 or another usual encoding", _ENCODING_REMEDY)
+        self._encoding = codecs.lookup(encoding).name
+        if not self._encoding.startswith("utf-8"):
+            options.note(f"{path} was read as {self._encoding}.")
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:
@@ -107,26 +105,3 @@ class TextFile:
                 size += len(block)
                 require_within(self.path, size, limit)
         return size
-
-
-def _encoding_of(path: Path, sample: bytes, stated: str | None) -> str:
-    """Unicode is taken as it is found, so that `stated` may speak for just some of a dataset's files."""
-    import chardet
-
-    guess = chardet.detect(
-        sample,
-        prefer_superset=True,
-        compat_names=False,
-        exclude_encodings=["utf-7", "hz"],
-    )
-    found = guess["encoding"]
-    if found is None:
-        cause = f"it holds {guess['mime_type']}, not text"
-        raise refuse(path, cause, "Give it the right extension, or export it again")
-    if found.startswith("utf"):
-        return found
-    if not stated and (found not in _EXCEL_ENCODINGS or guess["confidence"] < _LEAST_CONFIDENCE):
-        raise refuse(
-            path, "the text is not UTF-8, and its encoding cannot be told for certain", _ENCODING_REMEDY
-        )
-    return stated or found

@@ -11,6 +11,7 @@ import msgspec
 from evaluation_server.datasets.columns import OUTPUTS, QUESTIONS
 from evaluation_server.datasets.formats.files import MIB, TextFile, suffix
 from evaluation_server.datasets.formats.table import LoadedTable, Row, Table, is_blank
+from evaluation_server.datasets.options import ReadOptions
 from evaluation_server.datasets.problems import Problems, quote_all, refuse
 
 DOCUMENT_LIMIT = 256 * MIB
@@ -19,8 +20,8 @@ _REPAIR = "Repair it; if the file is cut short, save it again"
 _decode = msgspec.json.Decoder().decode
 
 
-def open_json(path: Path, encoding: str | None, large: bool) -> Table:
-    file = TextFile(path, encoding)
+def open_json(path: Path, options: ReadOptions, large: bool) -> Table:
+    file = TextFile(path, options)
     with file.open() as text:
         lines = iter(lambda: text.readline(DOCUMENT_LIMIT), "")
         head = list(islice((line.strip() for line in lines if line.strip()), 2))

@@ -3,12 +3,13 @@
 import re
 import warnings
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
+from xml.etree.ElementTree import Element, iterparse
 
-import openpyxl
-from openpyxl.utils import coordinate_to_tuple
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.utils import coordinate_to_tuple, range_boundaries
 
 from evaluation_server.datasets import cells
 from evaluation_server.datasets.columns import Schema
@@ -19,8 +20,6 @@ from evaluation_server.datasets.problems import InvalidDataset, quote, quote_all
 # The filled cells of each filled row, by row and column number.
 Grid = dict[int, dict[int, Any]]
 
-_MERGED = re.compile(rb'<mergeCell ref="(\w+):(\w+)"')
-_UNCALCULATED = re.compile(rb'<c r="(\w+)"(?: s="\d+")?><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 _PERCENT = re.compile(r"0(?:\.(0+))?%")
 
 
@@ -50,17 +49,22 @@ def _load(path: Path, wanted: str | None) -> dict[str, Grid]:
 
 
 def _grids(path: Path, stream: BinaryIO, wanted: str | None) -> dict[str, Grid]:
-    sheets = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False).worksheets
-    if wanted is None:
-        return {sheet.title: _grid(sheet) for sheet in sheets if sheet.sheet_state == "visible"}
-    for sheet in sheets:
-        if sheet.title.strip().casefold() == wanted.strip().casefold():
-            return {sheet.title: _grid(sheet)}
-    names = quote_all(sheet.title for sheet in sheets)
-    raise refuse(path, f"there is no sheet {quote(wanted)}; the sheets are {names}", "Correct --sheet")
+    reader = ExcelReader(stream, read_only=True, data_only=True, keep_links=False)
+    reader.read()
+    sheets, parts = (
+        reader.wb.worksheets,
+        {sheet.name: part.target for sheet, part in reader.parser.find_sheets()},
+    )
+    chosen = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+    if wanted is not None:
+        chosen = [sheet for sheet in sheets if sheet.title.strip().casefold() == wanted.strip().casefold()]
+    if wanted is not None and not chosen:
+        names = quote_all(sheet.title for sheet in sheets)
+        raise refuse(path, f"there is no sheet {quote(wanted)}; the sheets are {names}", "Correct --sheet")
+    return {sheet.title: _grid(sheet, reader.archive.open(parts[sheet.title])) for sheet in chosen}
 
 
-def _grid(sheet: Any) -> Grid:
+def _grid(sheet: Any, markup: IO[bytes]) -> Grid:
     # Some programs record a wrong size, which would cut the table short.
     sheet.reset_dimensions()
     rows = (
@@ -68,14 +72,24 @@ def _grid(sheet: Any) -> Grid:
     )
     grid = {number: row for number, row in enumerate(rows, 1) if row}
     # The streaming reader shows merged cells and formulas without a value as empty.
-    with sheet._get_source() as source:
-        markup = source.read()
-    for address in _UNCALCULATED.findall(markup):
-        number, column = coordinate_to_tuple(address.decode())
-        grid.setdefault(number, {})[column] = cells.SpreadsheetError("the formula has no saved value")
-    for first, last in _MERGED.findall(markup):
-        _fill_down(grid, *coordinate_to_tuple(first.decode()), coordinate_to_tuple(last.decode())[0])
+    with markup:
+        for _, element in iterparse(markup):
+            if element.tag.endswith("}mergeCell"):
+                column, top, _, bottom = range_boundaries(element.attrib["ref"])
+                _fill_down(grid, top or 0, column or 0, bottom or 0)
+            elif element.tag.endswith("}row"):
+                for number, column in _uncalculated(element):
+                    grid.setdefault(number, {})[column] = cells.SpreadsheetError(
+                        "the formula has no saved value"
+                    )
+                element.clear()
     return dict(sorted(grid.items()))
+
+
+def _uncalculated(row: Element) -> Iterator[tuple[int, int]]:
+    for cell in row:
+        if len(cell) and cell[0].tag.endswith("}f") and "t" not in cell.attrib and not cell.findtext("{*}v"):
+            yield coordinate_to_tuple(cell.attrib["r"])
 
 
 def _fill_down(grid: Grid, top: int, column: int, bottom: int) -> None:

@@ -16,7 +16,7 @@ from ragmeter.v1 import params_pb2 as ragmeter_dot_v1_dot_params__pb2
 from ragmeter.v1 import task_pb2 as ragmeter_dot_v1_dot_task__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cragmeter/v1/comparison.proto\x12\x0bragmeter.v1\x1a\x18ragmeter/v1/params.proto\x1a\x16ragmeter/v1/task.proto\"\xd4\x05\n\nComparison\x12\x0f\n\x07verdict\x18\x01 \x01(\t\x12\x10\n\x08headline\x18\x02 \x01(\t\x12(\n\x08\x62\x61seline\x18\x03 \x01(\x0b\x32\x16.ragmeter.v1.Contender\x12)\n\tcandidate\x18\x04 \x01(\x0b\x32\x16.ragmeter.v1.Contender\x12\x16\n\tquestions\x18\x05 \x01(\x05H\x00\x88\x01\x01\x12&\n\x08left_out\x18\x06 \x01(\x0b\x32\x14.ragmeter.v1.LeftOut\x12\x14\n\x0clead_metrics\x18\x07 \x03(\t\x12\x35\n\x07metrics\x18\x08 \x03(\x0b\x32$.ragmeter.v1.Comparison.MetricsEntry\x12\"\n\x06slices\x18\t \x03(\x0b\x32\x12.ragmeter.v1.Slice\x12\x1b\n\x0eslices_omitted\x18\n \x01(\x05H\x01\x88\x01\x01\x12+\n\x07\x63hanges\x18\x0b \x03(\x0b\x32\x1a.ragmeter.v1.SettingChange\x12\x1d\n\x10regression_count\x18\x0c \x01(\x05H\x02\x88\x01\x01\x12H\n\x11regression_stages\x18\r \x03(\x0b\x32-.ragmeter.v1.Comparison.RegressionStagesEntry\x12,\n\x0bregressions\x18\x0e \x03(\x0b\x32\x17.ragmeter.v1.Regression\x1aM\n\x0cMetricsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12,\n\x05value\x18\x02 \x01(\x0b\x32\x1d.ragmeter.v1.MetricComparison:\x02\x38\x01\x1a\x37\n\x15RegressionStagesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x42\x0c\n\n_questionsB\x11\n\x0f_slices_omittedB\x13\n\x11_regression_count\"\xa5\x02\n\tContender\x12\x0f\n\x07task_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12#\n\x06status\x18\x03 \x01(\x0e\x32\x13.ragmeter.v1.Status\x12%\n\x07latency\x18\x04 \x01(\x0b\x32\x14.ragmeter.v1.Latency\x12!\n\x05usage\x18\x05 \x01(\x0b\x32\x12.ragmeter.v1.Usage\x12\'\n\x0bjudge_usage\x18\x06 \x01(\x0b\x32\x12.ragmeter.v1.Usage\x12\x32\n\x06stages\x18\x07 \x03(\x0b\x32\".ragmeter.v1.Contender.StagesEntry\x1a-\n\x0bStagesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\"\xb7\x01\n\x07LeftOut\x12\x14\n\x07missing\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x1a\n\rbackend_error\x18\x02 \x01(\x05H\x01\x88\x01\x01\x12\x1a\n\rmetric_failed\x18\x03 \x01(\x05H\x02\x88\x01\x01\x12\x1b\n\x0enot_applicable\x18\x04 \x01(\x05H\x03\x88\x01\x01\x42\n\n\x08_missingB\x10\n\x0e_backend_errorB\x10\n\x0e_metric_failedB\x11\n\x0f_not_applicable\"\xef\x02\n\x10MetricComparison\x12\x15\n\x08\x62\x61seline\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x16\n\tcandidate\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12\x12\n\x05\x64\x65lta\x18\x03 \x01(\x01H\x02\x88\x01\x01\x12\x13\n\x06\x63i_low\x18\x04 \x01(\x01H\x03\x88\x01\x01\x12\x14\n\x07\x63i_high\x18\x05 \x01(\x01H\x04\x88\x01\x01\x12\x14\n\x07p_value\x18\x06 \x01(\x01H\x05\x88\x01\x01\x12\x11\n\x04wins\x18\x07 \x01(\x05H\x06\x88\x01\x01\x12\x11\n\x04ties\x18\x08 \x01(\x05H\x07\x88\x01\x01\x12\x13\n\x06losses\x18\t \x01(\x05H\x08\x88\x01\x01\x12\x0f\n\x07verdict\x18\n \x01(\t\x12&\n\x08left_out\x18\x0b \x01(\x0b\x32\x14.ragmeter.v1.LeftOutB\x0b\n\t_baselineB\x0c\n\n_candidateB\x08\n\x06_deltaB\t\n\x07_ci_lowB\n\n\x08_ci_highB\n\n\x08_p_valueB\x07\n\x05_winsB\x07\n\x05_tiesB\t\n\x07_losses\"\xd3\x01\n\x05Slice\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x16\n\tquestions\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x30\n\x07metrics\x18\x03 \x03(\x0b\x32\x1f.ragmeter.v1.Slice.MetricsEntry\x12\x15\n\ragainst_total\x18\x04 \x03(\t\x1aM\n\x0cMetricsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12,\n\x05value\x18\x02 \x01(\x0b\x32\x1d.ragmeter.v1.MetricComparison:\x02\x38\x01\x42\x0c\n\n_questions\"B\n\rSettingChange\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08\x62\x61seline\x18\x02 \x01(\t\x12\x11\n\tcandidate\x18\x03 \x01(\t\"r\n\nRegression\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05stage\x18\x02 \x01(\t\x12#\n\x08\x62\x61seline\x18\x03 \x01(\x0b\x32\x11.ragmeter.v1.Case\x12$\n\tcandidate\x18\x04 \x01(\x0b\x32\x11.ragmeter.v1.Case\"\x94\x02\n\x04\x43\x61se\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08question\x18\x02 \x01(\t\x12\x11\n\treference\x18\x03 \x01(\t\x12\x10\n\x08relevant\x18\x04 \x03(\t\x12\r\n\x05stage\x18\x05 \x01(\t\x12\x13\n\x06\x61nswer\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x11\n\tretrieved\x18\x07 \x03(\t\x12\x11\n\x04rank\x18\x08 \x01(\x05H\x01\x88\x01\x01\x12-\n\x06scores\x18\t \x03(\x0b\x32\x1d.ragmeter.v1.Case.ScoresEntry\x12\r\n\x05\x65rror\x18\n \x01(\t\x1a-\n\x0bScoresEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\t\n\x07_answerB\x07\n\x05_rank\"\x90\x01\n\tDiagnosis\x12\x32\n\x06stages\x18\x01 \x03(\x0b\x32\".ragmeter.v1.Diagnosis.StagesEntry\x12 \n\x05worst\x18\x02 \x03(\x0b\x32\x11.ragmeter.v1.Case\x1a-\n\x0bStagesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x42\x44ZBgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/v1;ragmeterv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cragmeter/v1/comparison.proto\x12\x0bragmeter.v1\x1a\x18ragmeter/v1/params.proto\x1a\x16ragmeter/v1/task.proto\"\x98\x06\n\nComparison\x12\x0f\n\x07verdict\x18\x01 \x01(\t\x12\x10\n\x08headline\x18\x02 \x01(\t\x12(\n\x08\x62\x61seline\x18\x03 \x01(\x0b\x32\x16.ragmeter.v1.Contender\x12)\n\tcandidate\x18\x04 \x01(\x0b\x32\x16.ragmeter.v1.Contender\x12\x16\n\tquestions\x18\x05 \x01(\x05H\x00\x88\x01\x01\x12&\n\x08left_out\x18\x06 \x01(\x0b\x32\x14.ragmeter.v1.LeftOut\x12\x14\n\x0clead_metrics\x18\x07 \x03(\t\x12\x35\n\x07metrics\x18\x08 \x03(\x0b\x32$.ragmeter.v1.Comparison.MetricsEntry\x12\"\n\x06slices\x18\t \x03(\x0b\x32\x12.ragmeter.v1.Slice\x12\x1b\n\x0eslices_omitted\x18\n \x01(\x05H\x01\x88\x01\x01\x12+\n\x07\x63hanges\x18\x0b \x03(\x0b\x32\x1a.ragmeter.v1.SettingChange\x12\x1d\n\x10regression_count\x18\x0c \x01(\x05H\x02\x88\x01\x01\x12H\n\x11regression_stages\x18\r \x03(\x0b\x32-.ragmeter.v1.Comparison.RegressionStagesEntry\x12,\n\x0bregressions\x18\x0e \x03(\x0b\x32\x17.ragmeter.v1.Regression\x12\x1c\n\x0f\x63hanged_outputs\x18\x0f \x01(\x05H\x03\x88\x01\x01\x12\x10\n\x08rescored\x18\x10 \x03(\t\x1aM\n\x0cMetricsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12,\n\x05value\x18\x02 \x01(\x0b\x32\x1d.ragmeter.v1.MetricComparison:\x02\x38\x01\x1a\x37\n\x15RegressionStagesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x42\x0c\n\n_questionsB\x11\n\x0f_slices_omittedB\x13\n\x11_regression_countB\x12\n\x10_changed_outputs\"\xdb\x02\n\tContender\x12\x0f\n\x07task_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12#\n\x06status\x18\x03 \x01(\x0e\x32\x13.ragmeter.v1.Status\x12%\n\x07latency\x18\x04 \x01(\x0b\x32\x14.ragmeter.v1.Latency\x12!\n\x05usage\x18\x05 \x01(\x0b\x32\x12.ragmeter.v1.Usage\x12\'\n\x0bjudge_usage\x18\x06 \x01(\x0b\x32\x12.ragmeter.v1.Usage\x12\x32\n\x06stages\x18\x07 \x03(\x0b\x32\".ragmeter.v1.Contender.StagesEntry\x12\x1e\n\x11\x61nswer_characters\x18\x08 \x01(\x05H\x00\x88\x01\x01\x1a-\n\x0bStagesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x42\x14\n\x12_answer_characters\"\xb7\x01\n\x07LeftOut\x12\x14\n\x07missing\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x1a\n\rbackend_error\x18\x02 \x01(\x05H\x01\x88\x01\x01\x12\x1a\n\rmetric_failed\x18\x03 \x01(\x05H\x02\x88\x01\x01\x12\x1b\n\x0enot_applicable\x18\x04 \x01(\x05H\x03\x88\x01\x01\x42\n\n\x08_missingB\x10\n\x0e_backend_errorB\x10\n\x0e_metric_failedB\x11\n\x0f_not_applicable\"\xff\x02\n\x10MetricComparison\x12\x15\n\x08\x62\x61seline\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x16\n\tcandidate\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12\x12\n\x05\x64\x65lta\x18\x03 \x01(\x01H\x02\x88\x01\x01\x12\x13\n\x06\x63i_low\x18\x04 \x01(\x01H\x03\x88\x01\x01\x12\x14\n\x07\x63i_high\x18\x05 \x01(\x01H\x04\x88\x01\x01\x12\x14\n\x07p_value\x18\x06 \x01(\x01H\x05\x88\x01\x01\x12\x11\n\x04wins\x18\x07 \x01(\x05H\x06\x88\x01\x01\x12\x11\n\x04ties\x18\x08 \x01(\x05H\x07\x88\x01\x01\x12\x13\n\x06losses\x18\t \x01(\x05H\x08\x88\x01\x01\x12\x0f\n\x07verdict\x18\n \x01(\t\x12&\n\x08left_out\x18\x0b \x01(\x0b\x32\x14.ragmeter.v1.LeftOut\x12\x0e\n\x06reason\x18\x0c \x01(\tB\x0b\n\t_baselineB\x0c\n\n_candidateB\x08\n\x06_deltaB\t\n\x07_ci_lowB\n\n\x08_ci_highB\n\n\x08_p_valueB\x07\n\x05_winsB\x07\n\x05_tiesB\t\n\x07_losses\"\xd3\x01\n\x05Slice\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x16\n\tquestions\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x30\n\x07metrics\x18\x03 \x03(\x0b\x32\x1f.ragmeter.v1.Slice.MetricsEntry\x12\x15\n\ragainst_total\x18\x04 \x03(\t\x1aM\n\x0cMetricsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12,\n\x05value\x18\x02 \x01(\x0b\x32\x1d.ragmeter.v1.MetricComparison:\x02\x38\x01\x42\x0c\n\n_questions\"B\n\rSettingChange\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08\x62\x61seline\x18\x02 \x01(\t\x12\x11\n\tcandidate\x18\x03 \x01(\t\"r\n\nRegression\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05stage\x18\x02 \x01(\t\x12#\n\x08\x62\x61seline\x18\x03 \x01(\x0b\x32\x11.ragmeter.v1.Case\x12$\n\tcandidate\x18\x04 \x01(\x0b\x32\x11.ragmeter.v1.Case\"\x94\x02\n\x04\x43\x61se\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08question\x18\x02 \x01(\t\x12\x11\n\treference\x18\x03 \x01(\t\x12\x10\n\x08relevant\x18\x04 \x03(\t\x12\r\n\x05stage\x18\x05 \x01(\t\x12\x13\n\x06\x61nswer\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x11\n\tretrieved\x18\x07 \x03(\t\x12\x11\n\x04rank\x18\x08 \x01(\x05H\x01\x88\x01\x01\x12-\n\x06scores\x18\t \x03(\x0b\x32\x1d.ragmeter.v1.Case.ScoresEntry\x12\r\n\x05\x65rror\x18\n \x01(\t\x1a-\n\x0bScoresEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\t\n\x07_answerB\x07\n\x05_rank\"\x90\x01\n\tDiagnosis\x12\x32\n\x06stages\x18\x01 \x03(\x0b\x32\".ragmeter.v1.Diagnosis.StagesEntry\x12 \n\x05worst\x18\x02 \x03(\x0b\x32\x11.ragmeter.v1.Case\x1a-\n\x0bStagesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x42\x44ZBgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/v1;ragmeterv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,33 +37,33 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_DIAGNOSIS_STAGESENTRY']._options = None
   _globals['_DIAGNOSIS_STAGESENTRY']._serialized_options = b'8\001'
   _globals['_COMPARISON']._serialized_start=96
-  _globals['_COMPARISON']._serialized_end=820
-  _globals['_COMPARISON_METRICSENTRY']._serialized_start=632
-  _globals['_COMPARISON_METRICSENTRY']._serialized_end=709
-  _globals['_COMPARISON_REGRESSIONSTAGESENTRY']._serialized_start=711
-  _globals['_COMPARISON_REGRESSIONSTAGESENTRY']._serialized_end=766
-  _globals['_CONTENDER']._serialized_start=823
-  _globals['_CONTENDER']._serialized_end=1116
-  _globals['_CONTENDER_STAGESENTRY']._serialized_start=1071
-  _globals['_CONTENDER_STAGESENTRY']._serialized_end=1116
-  _globals['_LEFTOUT']._serialized_start=1119
-  _globals['_LEFTOUT']._serialized_end=1302
-  _globals['_METRICCOMPARISON']._serialized_start=1305
-  _globals['_METRICCOMPARISON']._serialized_end=1672
-  _globals['_SLICE']._serialized_start=1675
-  _globals['_SLICE']._serialized_end=1886
-  _globals['_SLICE_METRICSENTRY']._serialized_start=632
-  _globals['_SLICE_METRICSENTRY']._serialized_end=709
-  _globals['_SETTINGCHANGE']._serialized_start=1888
-  _globals['_SETTINGCHANGE']._serialized_end=1954
-  _globals['_REGRESSION']._serialized_start=1956
-  _globals['_REGRESSION']._serialized_end=2070
-  _globals['_CASE']._serialized_start=2073
-  _globals['_CASE']._serialized_end=2349
-  _globals['_CASE_SCORESENTRY']._serialized_start=2284
-  _globals['_CASE_SCORESENTRY']._serialized_end=2329
-  _globals['_DIAGNOSIS']._serialized_start=2352
-  _globals['_DIAGNOSIS']._serialized_end=2496
-  _globals['_DIAGNOSIS_STAGESENTRY']._serialized_start=1071
-  _globals['_DIAGNOSIS_STAGESENTRY']._serialized_end=1116
+  _globals['_COMPARISON']._serialized_end=888
+  _globals['_COMPARISON_METRICSENTRY']._serialized_start=680
+  _globals['_COMPARISON_METRICSENTRY']._serialized_end=757
+  _globals['_COMPARISON_REGRESSIONSTAGESENTRY']._serialized_start=759
+  _globals['_COMPARISON_REGRESSIONSTAGESENTRY']._serialized_end=814
+  _globals['_CONTENDER']._serialized_start=891
+  _globals['_CONTENDER']._serialized_end=1238
+  _globals['_CONTENDER_STAGESENTRY']._serialized_start=1171
+  _globals['_CONTENDER_STAGESENTRY']._serialized_end=1216
+  _globals['_LEFTOUT']._serialized_start=1241
+  _globals['_LEFTOUT']._serialized_end=1424
+  _globals['_METRICCOMPARISON']._serialized_start=1427
+  _globals['_METRICCOMPARISON']._serialized_end=1810
+  _globals['_SLICE']._serialized_start=1813
+  _globals['_SLICE']._serialized_end=2024
+  _globals['_SLICE_METRICSENTRY']._serialized_start=680
+  _globals['_SLICE_METRICSENTRY']._serialized_end=757
+  _globals['_SETTINGCHANGE']._serialized_start=2026
+  _globals['_SETTINGCHANGE']._serialized_end=2092
+  _globals['_REGRESSION']._serialized_start=2094
+  _globals['_REGRESSION']._serialized_end=2208
+  _globals['_CASE']._serialized_start=2211
+  _globals['_CASE']._serialized_end=2487
+  _globals['_CASE_SCORESENTRY']._serialized_start=2422
+  _globals['_CASE_SCORESENTRY']._serialized_end=2467
+  _globals['_DIAGNOSIS']._serialized_start=2490
+  _globals['_DIAGNOSIS']._serialized_end=2634
+  _globals['_DIAGNOSIS_STAGESENTRY']._serialized_start=1171
+  _globals['_DIAGNOSIS_STAGESENTRY']._serialized_end=1216
 # @@protoc_insertion_point(module_scope)

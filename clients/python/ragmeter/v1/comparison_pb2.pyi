@@ -8,7 +8,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Comparison(_message.Message):
-    __slots__ = ("verdict", "headline", "baseline", "candidate", "questions", "left_out", "lead_metrics", "metrics", "slices", "slices_omitted", "changes", "regression_count", "regression_stages", "regressions")
+    __slots__ = ("verdict", "headline", "baseline", "candidate", "questions", "left_out", "lead_metrics", "metrics", "slices", "slices_omitted", "changes", "regression_count", "regression_stages", "regressions", "changed_outputs", "rescored")
     class MetricsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -37,6 +37,8 @@ class Comparison(_message.Message):
     REGRESSION_COUNT_FIELD_NUMBER: _ClassVar[int]
     REGRESSION_STAGES_FIELD_NUMBER: _ClassVar[int]
     REGRESSIONS_FIELD_NUMBER: _ClassVar[int]
+    CHANGED_OUTPUTS_FIELD_NUMBER: _ClassVar[int]
+    RESCORED_FIELD_NUMBER: _ClassVar[int]
     verdict: str
     headline: str
     baseline: Contender
@@ -51,10 +53,12 @@ class Comparison(_message.Message):
     regression_count: int
     regression_stages: _containers.ScalarMap[str, int]
     regressions: _containers.RepeatedCompositeFieldContainer[Regression]
-    def __init__(self, verdict: _Optional[str] = ..., headline: _Optional[str] = ..., baseline: _Optional[_Union[Contender, _Mapping]] = ..., candidate: _Optional[_Union[Contender, _Mapping]] = ..., questions: _Optional[int] = ..., left_out: _Optional[_Union[LeftOut, _Mapping]] = ..., lead_metrics: _Optional[_Iterable[str]] = ..., metrics: _Optional[_Mapping[str, MetricComparison]] = ..., slices: _Optional[_Iterable[_Union[Slice, _Mapping]]] = ..., slices_omitted: _Optional[int] = ..., changes: _Optional[_Iterable[_Union[SettingChange, _Mapping]]] = ..., regression_count: _Optional[int] = ..., regression_stages: _Optional[_Mapping[str, int]] = ..., regressions: _Optional[_Iterable[_Union[Regression, _Mapping]]] = ...) -> None: ...
+    changed_outputs: int
+    rescored: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, verdict: _Optional[str] = ..., headline: _Optional[str] = ..., baseline: _Optional[_Union[Contender, _Mapping]] = ..., candidate: _Optional[_Union[Contender, _Mapping]] = ..., questions: _Optional[int] = ..., left_out: _Optional[_Union[LeftOut, _Mapping]] = ..., lead_metrics: _Optional[_Iterable[str]] = ..., metrics: _Optional[_Mapping[str, MetricComparison]] = ..., slices: _Optional[_Iterable[_Union[Slice, _Mapping]]] = ..., slices_omitted: _Optional[int] = ..., changes: _Optional[_Iterable[_Union[SettingChange, _Mapping]]] = ..., regression_count: _Optional[int] = ..., regression_stages: _Optional[_Mapping[str, int]] = ..., regressions: _Optional[_Iterable[_Union[Regression, _Mapping]]] = ..., changed_outputs: _Optional[int] = ..., rescored: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Contender(_message.Message):
-    __slots__ = ("task_id", "name", "status", "latency", "usage", "judge_usage", "stages")
+    __slots__ = ("task_id", "name", "status", "latency", "usage", "judge_usage", "stages", "answer_characters")
     class StagesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -69,6 +73,7 @@ class Contender(_message.Message):
     USAGE_FIELD_NUMBER: _ClassVar[int]
     JUDGE_USAGE_FIELD_NUMBER: _ClassVar[int]
     STAGES_FIELD_NUMBER: _ClassVar[int]
+    ANSWER_CHARACTERS_FIELD_NUMBER: _ClassVar[int]
     task_id: str
     name: str
     status: _task_pb2.Status
@@ -76,7 +81,8 @@ class Contender(_message.Message):
     usage: _params_pb2.Usage
     judge_usage: _params_pb2.Usage
     stages: _containers.ScalarMap[str, int]
-    def __init__(self, task_id: _Optional[str] = ..., name: _Optional[str] = ..., status: _Optional[_Union[_task_pb2.Status, str]] = ..., latency: _Optional[_Union[_task_pb2.Latency, _Mapping]] = ..., usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., judge_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., stages: _Optional[_Mapping[str, int]] = ...) -> None: ...
+    answer_characters: int
+    def __init__(self, task_id: _Optional[str] = ..., name: _Optional[str] = ..., status: _Optional[_Union[_task_pb2.Status, str]] = ..., latency: _Optional[_Union[_task_pb2.Latency, _Mapping]] = ..., usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., judge_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., stages: _Optional[_Mapping[str, int]] = ..., answer_characters: _Optional[int] = ...) -> None: ...
 
 class LeftOut(_message.Message):
     __slots__ = ("missing", "backend_error", "metric_failed", "not_applicable")
@@ -91,7 +97,7 @@ class LeftOut(_message.Message):
     def __init__(self, missing: _Optional[int] = ..., backend_error: _Optional[int] = ..., metric_failed: _Optional[int] = ..., not_applicable: _Optional[int] = ...) -> None: ...
 
 class MetricComparison(_message.Message):
-    __slots__ = ("baseline", "candidate", "delta", "ci_low", "ci_high", "p_value", "wins", "ties", "losses", "verdict", "left_out")
+    __slots__ = ("baseline", "candidate", "delta", "ci_low", "ci_high", "p_value", "wins", "ties", "losses", "verdict", "left_out", "reason")
     BASELINE_FIELD_NUMBER: _ClassVar[int]
     CANDIDATE_FIELD_NUMBER: _ClassVar[int]
     DELTA_FIELD_NUMBER: _ClassVar[int]
@@ -103,6 +109,7 @@ class MetricComparison(_message.Message):
     LOSSES_FIELD_NUMBER: _ClassVar[int]
     VERDICT_FIELD_NUMBER: _ClassVar[int]
     LEFT_OUT_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
     baseline: float
     candidate: float
     delta: float
@@ -114,7 +121,8 @@ class MetricComparison(_message.Message):
     losses: int
     verdict: str
     left_out: LeftOut
-    def __init__(self, baseline: _Optional[float] = ..., candidate: _Optional[float] = ..., delta: _Optional[float] = ..., ci_low: _Optional[float] = ..., ci_high: _Optional[float] = ..., p_value: _Optional[float] = ..., wins: _Optional[int] = ..., ties: _Optional[int] = ..., losses: _Optional[int] = ..., verdict: _Optional[str] = ..., left_out: _Optional[_Union[LeftOut, _Mapping]] = ...) -> None: ...
+    reason: str
+    def __init__(self, baseline: _Optional[float] = ..., candidate: _Optional[float] = ..., delta: _Optional[float] = ..., ci_low: _Optional[float] = ..., ci_high: _Optional[float] = ..., p_value: _Optional[float] = ..., wins: _Optional[int] = ..., ties: _Optional[int] = ..., losses: _Optional[int] = ..., verdict: _Optional[str] = ..., left_out: _Optional[_Union[LeftOut, _Mapping]] = ..., reason: _Optional[str] = ...) -> None: ...
 
 class Slice(_message.Message):
     __slots__ = ("name", "questions", "metrics", "against_total")

@@ -64,23 +64,60 @@ class Dataset(_message.Message):
     created_at: _timestamp_pb2.Timestamp
     def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., hash: _Optional[str] = ..., questions: _Optional[int] = ..., passages: _Optional[int] = ..., answered: _Optional[int] = ..., judged: _Optional[int] = ..., model_labelled: bool = ..., created_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
+class FilePart(_message.Message):
+    __slots__ = ("name", "content")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    content: bytes
+    def __init__(self, name: _Optional[str] = ..., content: _Optional[bytes] = ...) -> None: ...
+
+class FileOptions(_message.Message):
+    __slots__ = ("columns", "sheet", "encoding", "split", "corpus", "qrels")
+    class ColumnsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    SHEET_FIELD_NUMBER: _ClassVar[int]
+    ENCODING_FIELD_NUMBER: _ClassVar[int]
+    SPLIT_FIELD_NUMBER: _ClassVar[int]
+    CORPUS_FIELD_NUMBER: _ClassVar[int]
+    QRELS_FIELD_NUMBER: _ClassVar[int]
+    columns: _containers.ScalarMap[str, str]
+    sheet: str
+    encoding: str
+    split: str
+    corpus: str
+    qrels: str
+    def __init__(self, columns: _Optional[_Mapping[str, str]] = ..., sheet: _Optional[str] = ..., encoding: _Optional[str] = ..., split: _Optional[str] = ..., corpus: _Optional[str] = ..., qrels: _Optional[str] = ...) -> None: ...
+
 class UploadDatasetRequest(_message.Message):
-    __slots__ = ("name", "model_labelled", "passages", "questions")
+    __slots__ = ("name", "model_labelled", "passages", "questions", "files", "options")
     NAME_FIELD_NUMBER: _ClassVar[int]
     MODEL_LABELLED_FIELD_NUMBER: _ClassVar[int]
     PASSAGES_FIELD_NUMBER: _ClassVar[int]
     QUESTIONS_FIELD_NUMBER: _ClassVar[int]
+    FILES_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
     name: str
     model_labelled: bool
     passages: _containers.RepeatedCompositeFieldContainer[Passage]
     questions: _containers.RepeatedCompositeFieldContainer[Question]
-    def __init__(self, name: _Optional[str] = ..., model_labelled: bool = ..., passages: _Optional[_Iterable[_Union[Passage, _Mapping]]] = ..., questions: _Optional[_Iterable[_Union[Question, _Mapping]]] = ...) -> None: ...
+    files: _containers.RepeatedCompositeFieldContainer[FilePart]
+    options: FileOptions
+    def __init__(self, name: _Optional[str] = ..., model_labelled: bool = ..., passages: _Optional[_Iterable[_Union[Passage, _Mapping]]] = ..., questions: _Optional[_Iterable[_Union[Question, _Mapping]]] = ..., files: _Optional[_Iterable[_Union[FilePart, _Mapping]]] = ..., options: _Optional[_Union[FileOptions, _Mapping]] = ...) -> None: ...
 
 class UploadDatasetResponse(_message.Message):
-    __slots__ = ("dataset",)
+    __slots__ = ("dataset", "notes")
     DATASET_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
     dataset: Dataset
-    def __init__(self, dataset: _Optional[_Union[Dataset, _Mapping]] = ...) -> None: ...
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, dataset: _Optional[_Union[Dataset, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class GetDatasetRequest(_message.Message):
     __slots__ = ("dataset_id",)

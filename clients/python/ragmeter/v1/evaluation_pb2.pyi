@@ -1,7 +1,9 @@
 from ragmeter.v1 import comparison_pb2 as _comparison_pb2
 from ragmeter.v1 import dataset_pb2 as _dataset_pb2
+from ragmeter.v1 import gate_pb2 as _gate_pb2
 from ragmeter.v1 import pair_pb2 as _pair_pb2
 from ragmeter.v1 import params_pb2 as _params_pb2
+from ragmeter.v1 import sweep_pb2 as _sweep_pb2
 from ragmeter.v1 import task_pb2 as _task_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
@@ -216,22 +218,28 @@ class RecordedOutput(_message.Message):
     def __init__(self, question: _Optional[_Union[_dataset_pb2.Question, _Mapping]] = ..., output: _Optional[_Union[_pair_pb2.Output, _Mapping]] = ...) -> None: ...
 
 class ScoreOutputsRequest(_message.Message):
-    __slots__ = ("outputs", "metrics", "name", "request_id")
+    __slots__ = ("outputs", "metrics", "name", "request_id", "files", "options")
     OUTPUTS_FIELD_NUMBER: _ClassVar[int]
     METRICS_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    FILES_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
     outputs: _containers.RepeatedCompositeFieldContainer[RecordedOutput]
     metrics: _containers.RepeatedScalarFieldContainer[str]
     name: str
     request_id: str
-    def __init__(self, outputs: _Optional[_Iterable[_Union[RecordedOutput, _Mapping]]] = ..., metrics: _Optional[_Iterable[str]] = ..., name: _Optional[str] = ..., request_id: _Optional[str] = ...) -> None: ...
+    files: _containers.RepeatedCompositeFieldContainer[_dataset_pb2.FilePart]
+    options: _dataset_pb2.FileOptions
+    def __init__(self, outputs: _Optional[_Iterable[_Union[RecordedOutput, _Mapping]]] = ..., metrics: _Optional[_Iterable[str]] = ..., name: _Optional[str] = ..., request_id: _Optional[str] = ..., files: _Optional[_Iterable[_Union[_dataset_pb2.FilePart, _Mapping]]] = ..., options: _Optional[_Union[_dataset_pb2.FileOptions, _Mapping]] = ...) -> None: ...
 
 class ScoreOutputsResponse(_message.Message):
-    __slots__ = ("task",)
+    __slots__ = ("task", "notes")
     TASK_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
     task: _task_pb2.Task
-    def __init__(self, task: _Optional[_Union[_task_pb2.Task, _Mapping]] = ...) -> None: ...
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, task: _Optional[_Union[_task_pb2.Task, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class RescoreEvaluationRequest(_message.Message):
     __slots__ = ("task_id", "metrics", "name", "request_id")
@@ -284,3 +292,117 @@ class DiagnoseEvaluationResponse(_message.Message):
     DIAGNOSIS_FIELD_NUMBER: _ClassVar[int]
     diagnosis: _comparison_pb2.Diagnosis
     def __init__(self, diagnosis: _Optional[_Union[_comparison_pb2.Diagnosis, _Mapping]] = ...) -> None: ...
+
+class GateEvaluationRequest(_message.Message):
+    __slots__ = ("task_id", "minimums", "baseline_task_id", "max_drops")
+    TASK_ID_FIELD_NUMBER: _ClassVar[int]
+    MINIMUMS_FIELD_NUMBER: _ClassVar[int]
+    BASELINE_TASK_ID_FIELD_NUMBER: _ClassVar[int]
+    MAX_DROPS_FIELD_NUMBER: _ClassVar[int]
+    task_id: str
+    minimums: _containers.RepeatedCompositeFieldContainer[_gate_pb2.Limit]
+    baseline_task_id: str
+    max_drops: _containers.RepeatedCompositeFieldContainer[_gate_pb2.Limit]
+    def __init__(self, task_id: _Optional[str] = ..., minimums: _Optional[_Iterable[_Union[_gate_pb2.Limit, _Mapping]]] = ..., baseline_task_id: _Optional[str] = ..., max_drops: _Optional[_Iterable[_Union[_gate_pb2.Limit, _Mapping]]] = ...) -> None: ...
+
+class GateEvaluationResponse(_message.Message):
+    __slots__ = ("gate",)
+    GATE_FIELD_NUMBER: _ClassVar[int]
+    gate: _gate_pb2.Gate
+    def __init__(self, gate: _Optional[_Union[_gate_pb2.Gate, _Mapping]] = ...) -> None: ...
+
+class ReportEvaluationsRequest(_message.Message):
+    __slots__ = ("task_ids", "sweep_id", "metrics", "format", "question_limit", "width", "color")
+    TASK_IDS_FIELD_NUMBER: _ClassVar[int]
+    SWEEP_ID_FIELD_NUMBER: _ClassVar[int]
+    METRICS_FIELD_NUMBER: _ClassVar[int]
+    FORMAT_FIELD_NUMBER: _ClassVar[int]
+    QUESTION_LIMIT_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    COLOR_FIELD_NUMBER: _ClassVar[int]
+    task_ids: _containers.RepeatedScalarFieldContainer[str]
+    sweep_id: str
+    metrics: _containers.RepeatedScalarFieldContainer[str]
+    format: str
+    question_limit: int
+    width: int
+    color: bool
+    def __init__(self, task_ids: _Optional[_Iterable[str]] = ..., sweep_id: _Optional[str] = ..., metrics: _Optional[_Iterable[str]] = ..., format: _Optional[str] = ..., question_limit: _Optional[int] = ..., width: _Optional[int] = ..., color: bool = ...) -> None: ...
+
+class ReportEvaluationsResponse(_message.Message):
+    __slots__ = ("content",)
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
+    content: bytes
+    def __init__(self, content: _Optional[bytes] = ...) -> None: ...
+
+class ExportEvaluationRequest(_message.Message):
+    __slots__ = ("task_id", "format")
+    TASK_ID_FIELD_NUMBER: _ClassVar[int]
+    FORMAT_FIELD_NUMBER: _ClassVar[int]
+    task_id: str
+    format: str
+    def __init__(self, task_id: _Optional[str] = ..., format: _Optional[str] = ...) -> None: ...
+
+class ExportEvaluationResponse(_message.Message):
+    __slots__ = ("content",)
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
+    content: bytes
+    def __init__(self, content: _Optional[bytes] = ...) -> None: ...
+
+class ImportEvaluationRequest(_message.Message):
+    __slots__ = ("files", "name")
+    FILES_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    files: _containers.RepeatedCompositeFieldContainer[_dataset_pb2.FilePart]
+    name: str
+    def __init__(self, files: _Optional[_Iterable[_Union[_dataset_pb2.FilePart, _Mapping]]] = ..., name: _Optional[str] = ...) -> None: ...
+
+class ImportEvaluationResponse(_message.Message):
+    __slots__ = ("task",)
+    TASK_FIELD_NUMBER: _ClassVar[int]
+    task: _task_pb2.Task
+    def __init__(self, task: _Optional[_Union[_task_pb2.Task, _Mapping]] = ...) -> None: ...
+
+class StartSweepRequest(_message.Message):
+    __slots__ = ("base", "vary", "rank_by", "request_id")
+    BASE_FIELD_NUMBER: _ClassVar[int]
+    VARY_FIELD_NUMBER: _ClassVar[int]
+    RANK_BY_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    base: EvaluationRequest
+    vary: _containers.RepeatedCompositeFieldContainer[_sweep_pb2.Variation]
+    rank_by: str
+    request_id: str
+    def __init__(self, base: _Optional[_Union[EvaluationRequest, _Mapping]] = ..., vary: _Optional[_Iterable[_Union[_sweep_pb2.Variation, _Mapping]]] = ..., rank_by: _Optional[str] = ..., request_id: _Optional[str] = ...) -> None: ...
+
+class StartSweepResponse(_message.Message):
+    __slots__ = ("sweep",)
+    SWEEP_FIELD_NUMBER: _ClassVar[int]
+    sweep: _sweep_pb2.Sweep
+    def __init__(self, sweep: _Optional[_Union[_sweep_pb2.Sweep, _Mapping]] = ...) -> None: ...
+
+class GetSweepRequest(_message.Message):
+    __slots__ = ("sweep_id", "state_only")
+    SWEEP_ID_FIELD_NUMBER: _ClassVar[int]
+    STATE_ONLY_FIELD_NUMBER: _ClassVar[int]
+    sweep_id: str
+    state_only: bool
+    def __init__(self, sweep_id: _Optional[str] = ..., state_only: bool = ...) -> None: ...
+
+class GetSweepResponse(_message.Message):
+    __slots__ = ("sweep",)
+    SWEEP_FIELD_NUMBER: _ClassVar[int]
+    sweep: _sweep_pb2.Sweep
+    def __init__(self, sweep: _Optional[_Union[_sweep_pb2.Sweep, _Mapping]] = ...) -> None: ...
+
+class CancelSweepRequest(_message.Message):
+    __slots__ = ("sweep_id",)
+    SWEEP_ID_FIELD_NUMBER: _ClassVar[int]
+    sweep_id: str
+    def __init__(self, sweep_id: _Optional[str] = ...) -> None: ...
+
+class CancelSweepResponse(_message.Message):
+    __slots__ = ("sweep",)
+    SWEEP_FIELD_NUMBER: _ClassVar[int]
+    sweep: _sweep_pb2.Sweep
+    def __init__(self, sweep: _Optional[_Union[_sweep_pb2.Sweep, _Mapping]] = ...) -> None: ...

@@ -76,6 +76,41 @@ class EvaluationServiceStub(object):
                 request_serializer=ragmeter_dot_v1_dot_evaluation__pb2.DiagnoseEvaluationRequest.SerializeToString,
                 response_deserializer=ragmeter_dot_v1_dot_evaluation__pb2.DiagnoseEvaluationResponse.FromString,
                 )
+        self.GateEvaluation = channel.unary_unary(
+                '/ragmeter.v1.EvaluationService/GateEvaluation',
+                request_serializer=ragmeter_dot_v1_dot_evaluation__pb2.GateEvaluationRequest.SerializeToString,
+                response_deserializer=ragmeter_dot_v1_dot_evaluation__pb2.GateEvaluationResponse.FromString,
+                )
+        self.ReportEvaluations = channel.unary_stream(
+                '/ragmeter.v1.EvaluationService/ReportEvaluations',
+                request_serializer=ragmeter_dot_v1_dot_evaluation__pb2.ReportEvaluationsRequest.SerializeToString,
+                response_deserializer=ragmeter_dot_v1_dot_evaluation__pb2.ReportEvaluationsResponse.FromString,
+                )
+        self.ExportEvaluation = channel.unary_stream(
+                '/ragmeter.v1.EvaluationService/ExportEvaluation',
+                request_serializer=ragmeter_dot_v1_dot_evaluation__pb2.ExportEvaluationRequest.SerializeToString,
+                response_deserializer=ragmeter_dot_v1_dot_evaluation__pb2.ExportEvaluationResponse.FromString,
+                )
+        self.ImportEvaluation = channel.stream_unary(
+                '/ragmeter.v1.EvaluationService/ImportEvaluation',
+                request_serializer=ragmeter_dot_v1_dot_evaluation__pb2.ImportEvaluationRequest.SerializeToString,
+                response_deserializer=ragmeter_dot_v1_dot_evaluation__pb2.ImportEvaluationResponse.FromString,
+                )
+        self.StartSweep = channel.unary_unary(
+                '/ragmeter.v1.EvaluationService/StartSweep',
+                request_serializer=ragmeter_dot_v1_dot_evaluation__pb2.StartSweepRequest.SerializeToString,
+                response_deserializer=ragmeter_dot_v1_dot_evaluation__pb2.StartSweepResponse.FromString,
+                )
+        self.GetSweep = channel.unary_unary(
+                '/ragmeter.v1.EvaluationService/GetSweep',
+                request_serializer=ragmeter_dot_v1_dot_evaluation__pb2.GetSweepRequest.SerializeToString,
+                response_deserializer=ragmeter_dot_v1_dot_evaluation__pb2.GetSweepResponse.FromString,
+                )
+        self.CancelSweep = channel.unary_unary(
+                '/ragmeter.v1.EvaluationService/CancelSweep',
+                request_serializer=ragmeter_dot_v1_dot_evaluation__pb2.CancelSweepRequest.SerializeToString,
+                response_deserializer=ragmeter_dot_v1_dot_evaluation__pb2.CancelSweepResponse.FromString,
+                )
 
 
 class EvaluationServiceServicer(object):
@@ -154,7 +189,7 @@ class EvaluationServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def CompareEvaluations(self, request, context):
-        """Tells whether ended tasks beat a baseline, where, and why. It refuses other data or signatures.
+        """Tells whether ended tasks beat a baseline, where, and why. It refuses other data or other judges.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -162,6 +197,55 @@ class EvaluationServiceServicer(object):
 
     def DiagnoseEvaluation(self, request, context):
         """Counts the pairs that each stage failed, and gives the worst questions.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GateEvaluation(self, request, context):
+        """Passes or fails a task against minimums, or against a baseline.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReportEvaluations(self, request, context):
+        """Streams a report on a task, a comparison or a sweep, as HTML, Markdown or text.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExportEvaluation(self, request, context):
+        """Streams a file with a row for each of a task's results.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ImportEvaluation(self, request_iterator, context):
+        """Stores a JSON Lines export as an ended task with the same scores, to compare or gate against.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def StartSweep(self, request, context):
+        """Checks every combination of some settings, starts a task for each, and returns at once.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetSweep(self, request, context):
+        """Gives a sweep's state and, once it has ended, its ranking.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CancelSweep(self, request, context):
+        """Stops all tasks of a sweep.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -229,6 +313,41 @@ def add_EvaluationServiceServicer_to_server(servicer, server):
                     servicer.DiagnoseEvaluation,
                     request_deserializer=ragmeter_dot_v1_dot_evaluation__pb2.DiagnoseEvaluationRequest.FromString,
                     response_serializer=ragmeter_dot_v1_dot_evaluation__pb2.DiagnoseEvaluationResponse.SerializeToString,
+            ),
+            'GateEvaluation': grpc.unary_unary_rpc_method_handler(
+                    servicer.GateEvaluation,
+                    request_deserializer=ragmeter_dot_v1_dot_evaluation__pb2.GateEvaluationRequest.FromString,
+                    response_serializer=ragmeter_dot_v1_dot_evaluation__pb2.GateEvaluationResponse.SerializeToString,
+            ),
+            'ReportEvaluations': grpc.unary_stream_rpc_method_handler(
+                    servicer.ReportEvaluations,
+                    request_deserializer=ragmeter_dot_v1_dot_evaluation__pb2.ReportEvaluationsRequest.FromString,
+                    response_serializer=ragmeter_dot_v1_dot_evaluation__pb2.ReportEvaluationsResponse.SerializeToString,
+            ),
+            'ExportEvaluation': grpc.unary_stream_rpc_method_handler(
+                    servicer.ExportEvaluation,
+                    request_deserializer=ragmeter_dot_v1_dot_evaluation__pb2.ExportEvaluationRequest.FromString,
+                    response_serializer=ragmeter_dot_v1_dot_evaluation__pb2.ExportEvaluationResponse.SerializeToString,
+            ),
+            'ImportEvaluation': grpc.stream_unary_rpc_method_handler(
+                    servicer.ImportEvaluation,
+                    request_deserializer=ragmeter_dot_v1_dot_evaluation__pb2.ImportEvaluationRequest.FromString,
+                    response_serializer=ragmeter_dot_v1_dot_evaluation__pb2.ImportEvaluationResponse.SerializeToString,
+            ),
+            'StartSweep': grpc.unary_unary_rpc_method_handler(
+                    servicer.StartSweep,
+                    request_deserializer=ragmeter_dot_v1_dot_evaluation__pb2.StartSweepRequest.FromString,
+                    response_serializer=ragmeter_dot_v1_dot_evaluation__pb2.StartSweepResponse.SerializeToString,
+            ),
+            'GetSweep': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetSweep,
+                    request_deserializer=ragmeter_dot_v1_dot_evaluation__pb2.GetSweepRequest.FromString,
+                    response_serializer=ragmeter_dot_v1_dot_evaluation__pb2.GetSweepResponse.SerializeToString,
+            ),
+            'CancelSweep': grpc.unary_unary_rpc_method_handler(
+                    servicer.CancelSweep,
+                    request_deserializer=ragmeter_dot_v1_dot_evaluation__pb2.CancelSweepRequest.FromString,
+                    response_serializer=ragmeter_dot_v1_dot_evaluation__pb2.CancelSweepResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -443,5 +562,124 @@ class EvaluationService(object):
         return grpc.experimental.unary_unary(request, target, '/ragmeter.v1.EvaluationService/DiagnoseEvaluation',
             ragmeter_dot_v1_dot_evaluation__pb2.DiagnoseEvaluationRequest.SerializeToString,
             ragmeter_dot_v1_dot_evaluation__pb2.DiagnoseEvaluationResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def GateEvaluation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/ragmeter.v1.EvaluationService/GateEvaluation',
+            ragmeter_dot_v1_dot_evaluation__pb2.GateEvaluationRequest.SerializeToString,
+            ragmeter_dot_v1_dot_evaluation__pb2.GateEvaluationResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ReportEvaluations(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(request, target, '/ragmeter.v1.EvaluationService/ReportEvaluations',
+            ragmeter_dot_v1_dot_evaluation__pb2.ReportEvaluationsRequest.SerializeToString,
+            ragmeter_dot_v1_dot_evaluation__pb2.ReportEvaluationsResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ExportEvaluation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(request, target, '/ragmeter.v1.EvaluationService/ExportEvaluation',
+            ragmeter_dot_v1_dot_evaluation__pb2.ExportEvaluationRequest.SerializeToString,
+            ragmeter_dot_v1_dot_evaluation__pb2.ExportEvaluationResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ImportEvaluation(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(request_iterator, target, '/ragmeter.v1.EvaluationService/ImportEvaluation',
+            ragmeter_dot_v1_dot_evaluation__pb2.ImportEvaluationRequest.SerializeToString,
+            ragmeter_dot_v1_dot_evaluation__pb2.ImportEvaluationResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def StartSweep(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/ragmeter.v1.EvaluationService/StartSweep',
+            ragmeter_dot_v1_dot_evaluation__pb2.StartSweepRequest.SerializeToString,
+            ragmeter_dot_v1_dot_evaluation__pb2.StartSweepResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def GetSweep(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/ragmeter.v1.EvaluationService/GetSweep',
+            ragmeter_dot_v1_dot_evaluation__pb2.GetSweepRequest.SerializeToString,
+            ragmeter_dot_v1_dot_evaluation__pb2.GetSweepResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def CancelSweep(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/ragmeter.v1.EvaluationService/CancelSweep',
+            ragmeter_dot_v1_dot_evaluation__pb2.CancelSweepRequest.SerializeToString,
+            ragmeter_dot_v1_dot_evaluation__pb2.CancelSweepResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)

@@ -101,8 +101,22 @@ class Verdict(_message.Message):
     reason: str
     def __init__(self, metric: _Optional[str] = ..., claim: _Optional[str] = ..., value: _Optional[float] = ..., reason: _Optional[str] = ...) -> None: ...
 
+class KeyWords(_message.Message):
+    __slots__ = ("total", "found", "other", "contradicted", "in_sentence")
+    TOTAL_FIELD_NUMBER: _ClassVar[int]
+    FOUND_FIELD_NUMBER: _ClassVar[int]
+    OTHER_FIELD_NUMBER: _ClassVar[int]
+    CONTRADICTED_FIELD_NUMBER: _ClassVar[int]
+    IN_SENTENCE_FIELD_NUMBER: _ClassVar[int]
+    total: int
+    found: int
+    other: int
+    contradicted: bool
+    in_sentence: bool
+    def __init__(self, total: _Optional[int] = ..., found: _Optional[int] = ..., other: _Optional[int] = ..., contradicted: bool = ..., in_sentence: bool = ...) -> None: ...
+
 class PairResult(_message.Message):
-    __slots__ = ("position", "question", "output", "metric", "error", "metric_errors", "verdicts", "judge_usage")
+    __slots__ = ("position", "question", "output", "metric", "error", "metric_errors", "verdicts", "judge_usage", "key_words")
     class MetricErrorsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -118,6 +132,7 @@ class PairResult(_message.Message):
     METRIC_ERRORS_FIELD_NUMBER: _ClassVar[int]
     VERDICTS_FIELD_NUMBER: _ClassVar[int]
     JUDGE_USAGE_FIELD_NUMBER: _ClassVar[int]
+    KEY_WORDS_FIELD_NUMBER: _ClassVar[int]
     position: int
     question: _dataset_pb2.Question
     output: Output
@@ -126,4 +141,5 @@ class PairResult(_message.Message):
     metric_errors: _containers.ScalarMap[str, str]
     verdicts: _containers.RepeatedCompositeFieldContainer[Verdict]
     judge_usage: _params_pb2.Usage
-    def __init__(self, position: _Optional[int] = ..., question: _Optional[_Union[_dataset_pb2.Question, _Mapping]] = ..., output: _Optional[_Union[Output, _Mapping]] = ..., metric: _Optional[_Union[Scores, _Mapping]] = ..., error: _Optional[str] = ..., metric_errors: _Optional[_Mapping[str, str]] = ..., verdicts: _Optional[_Iterable[_Union[Verdict, _Mapping]]] = ..., judge_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ...) -> None: ...
+    key_words: KeyWords
+    def __init__(self, position: _Optional[int] = ..., question: _Optional[_Union[_dataset_pb2.Question, _Mapping]] = ..., output: _Optional[_Union[Output, _Mapping]] = ..., metric: _Optional[_Union[Scores, _Mapping]] = ..., error: _Optional[str] = ..., metric_errors: _Optional[_Mapping[str, str]] = ..., verdicts: _Optional[_Iterable[_Union[Verdict, _Mapping]]] = ..., judge_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., key_words: _Optional[_Union[KeyWords, _Mapping]] = ...) -> None: ...

@@ -27,7 +27,7 @@ STATUS_FAILED: Status
 STATUS_CANCELLED: Status
 
 class Task(_message.Message):
-    __slots__ = ("id", "dataset_id", "status", "total", "finished", "failed", "phase", "passages", "ingested", "error", "cleanup_error", "interrupted", "name", "tenant", "kind", "backend", "knowledge_base_id", "in_place", "chat_model_id", "rerank_model_id", "embedding_model_id", "concurrency", "source_task_id", "sequence", "created_at", "started_at", "finished_at", "dataset_name")
+    __slots__ = ("id", "dataset_id", "status", "total", "finished", "failed", "phase", "passages", "ingested", "error", "cleanup_error", "interrupted", "name", "tenant", "kind", "backend", "knowledge_base_id", "in_place", "chat_model_id", "rerank_model_id", "embedding_model_id", "concurrency", "source_task_id", "sequence", "created_at", "started_at", "finished_at", "dataset_name", "sweep_id")
     ID_FIELD_NUMBER: _ClassVar[int]
     DATASET_ID_FIELD_NUMBER: _ClassVar[int]
     STATUS_FIELD_NUMBER: _ClassVar[int]
@@ -56,6 +56,7 @@ class Task(_message.Message):
     STARTED_AT_FIELD_NUMBER: _ClassVar[int]
     FINISHED_AT_FIELD_NUMBER: _ClassVar[int]
     DATASET_NAME_FIELD_NUMBER: _ClassVar[int]
+    SWEEP_ID_FIELD_NUMBER: _ClassVar[int]
     id: str
     dataset_id: str
     status: Status
@@ -84,7 +85,8 @@ class Task(_message.Message):
     started_at: _timestamp_pb2.Timestamp
     finished_at: _timestamp_pb2.Timestamp
     dataset_name: str
-    def __init__(self, id: _Optional[str] = ..., dataset_id: _Optional[str] = ..., status: _Optional[_Union[Status, str]] = ..., total: _Optional[int] = ..., finished: _Optional[int] = ..., failed: _Optional[int] = ..., phase: _Optional[str] = ..., passages: _Optional[int] = ..., ingested: _Optional[int] = ..., error: _Optional[str] = ..., cleanup_error: _Optional[str] = ..., interrupted: bool = ..., name: _Optional[str] = ..., tenant: _Optional[str] = ..., kind: _Optional[str] = ..., backend: _Optional[str] = ..., knowledge_base_id: _Optional[str] = ..., in_place: bool = ..., chat_model_id: _Optional[str] = ..., rerank_model_id: _Optional[str] = ..., embedding_model_id: _Optional[str] = ..., concurrency: _Optional[int] = ..., source_task_id: _Optional[str] = ..., sequence: _Optional[int] = ..., created_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., started_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., finished_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., dataset_name: _Optional[str] = ...) -> None: ...
+    sweep_id: str
+    def __init__(self, id: _Optional[str] = ..., dataset_id: _Optional[str] = ..., status: _Optional[_Union[Status, str]] = ..., total: _Optional[int] = ..., finished: _Optional[int] = ..., failed: _Optional[int] = ..., phase: _Optional[str] = ..., passages: _Optional[int] = ..., ingested: _Optional[int] = ..., error: _Optional[str] = ..., cleanup_error: _Optional[str] = ..., interrupted: bool = ..., name: _Optional[str] = ..., tenant: _Optional[str] = ..., kind: _Optional[str] = ..., backend: _Optional[str] = ..., knowledge_base_id: _Optional[str] = ..., in_place: bool = ..., chat_model_id: _Optional[str] = ..., rerank_model_id: _Optional[str] = ..., embedding_model_id: _Optional[str] = ..., concurrency: _Optional[int] = ..., source_task_id: _Optional[str] = ..., sequence: _Optional[int] = ..., created_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., started_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., finished_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., dataset_name: _Optional[str] = ..., sweep_id: _Optional[str] = ...) -> None: ...
 
 class Interval(_message.Message):
     __slots__ = ("low", "high")
@@ -105,7 +107,7 @@ class Latency(_message.Message):
     def __init__(self, p50_ms: _Optional[float] = ..., p95_ms: _Optional[float] = ..., p99_ms: _Optional[float] = ...) -> None: ...
 
 class Summary(_message.Message):
-    __slots__ = ("intervals", "metric_failures", "latency", "stage_latency_ms", "usage", "judge_usage", "chunks", "warnings", "ingestion_usage")
+    __slots__ = ("intervals", "metric_failures", "latency", "stage_latency_ms", "usage", "judge_usage", "chunks", "warnings", "ingestion_usage", "lead_metrics")
     class IntervalsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -136,6 +138,7 @@ class Summary(_message.Message):
     CHUNKS_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
     INGESTION_USAGE_FIELD_NUMBER: _ClassVar[int]
+    LEAD_METRICS_FIELD_NUMBER: _ClassVar[int]
     intervals: _containers.MessageMap[str, Interval]
     metric_failures: _containers.ScalarMap[str, int]
     latency: Latency
@@ -145,7 +148,8 @@ class Summary(_message.Message):
     chunks: _pair_pb2.ChunkCounts
     warnings: _containers.RepeatedScalarFieldContainer[str]
     ingestion_usage: _params_pb2.Usage
-    def __init__(self, intervals: _Optional[_Mapping[str, Interval]] = ..., metric_failures: _Optional[_Mapping[str, int]] = ..., latency: _Optional[_Union[Latency, _Mapping]] = ..., stage_latency_ms: _Optional[_Mapping[str, float]] = ..., usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., judge_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., chunks: _Optional[_Union[_pair_pb2.ChunkCounts, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ..., ingestion_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ...) -> None: ...
+    lead_metrics: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, intervals: _Optional[_Mapping[str, Interval]] = ..., metric_failures: _Optional[_Mapping[str, int]] = ..., latency: _Optional[_Union[Latency, _Mapping]] = ..., stage_latency_ms: _Optional[_Mapping[str, float]] = ..., usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., judge_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., chunks: _Optional[_Union[_pair_pb2.ChunkCounts, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ..., ingestion_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., lead_metrics: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Signature(_message.Message):
     __slots__ = ("metrics", "tokenizer", "dictionary", "dataset", "judges")

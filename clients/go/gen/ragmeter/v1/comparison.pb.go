@@ -24,7 +24,7 @@ const (
 // One candidate against the baseline, on the questions that both have.
 type Comparison struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// "better", "worse", "mixed", "no clear difference" or "identical".
+	// "better", "worse", "mixed", "cannot tell", "no clear difference" or "identical".
 	Verdict string `protobuf:"bytes,1,opt,name=verdict,proto3" json:"verdict,omitempty"`
 	// The verdict with its reasons, for people to read.
 	Headline string `protobuf:"bytes,2,opt,name=headline,proto3" json:"headline,omitempty"`
@@ -48,10 +48,14 @@ type Comparison struct {
 	Changes []*SettingChange `protobuf:"bytes,11,rep,name=changes,proto3" json:"changes,omitempty"`
 	// All questions that got worse, listed here or not.
 	RegressionCount *int32 `protobuf:"varint,12,opt,name=regression_count,json=regressionCount,proto3,oneof" json:"regression_count,omitempty"`
-	// Stage to the number of questions that got worse there.
+	// The number of questions that got worse, by the step that slipped.
 	RegressionStages map[string]int32 `protobuf:"bytes,13,rep,name=regression_stages,json=regressionStages,proto3" json:"regression_stages,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	// The questions that got worse, worst first, from regression_offset on and as many as fit.
-	Regressions   []*Regression `protobuf:"bytes,14,rep,name=regressions,proto3" json:"regressions,omitempty"`
+	Regressions []*Regression `protobuf:"bytes,14,rep,name=regressions,proto3" json:"regressions,omitempty"`
+	// Shared questions whose answer or lists differ. Where none do, those whose retrieved texts differ.
+	ChangedOutputs *int32 `protobuf:"varint,15,opt,name=changed_outputs,json=changedOutputs,proto3,oneof" json:"changed_outputs,omitempty"`
+	// The metrics that were computed again from both tasks' stored outputs, to give them one signature.
+	Rescored      []string `protobuf:"bytes,16,rep,name=rescored,proto3" json:"rescored,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -184,6 +188,20 @@ func (x *Comparison) GetRegressions() []*Regression {
 	return nil
 }
 
+func (x *Comparison) GetChangedOutputs() int32 {
+	if x != nil && x.ChangedOutputs != nil {
+		return *x.ChangedOutputs
+	}
+	return 0
+}
+
+func (x *Comparison) GetRescored() []string {
+	if x != nil {
+		return x.Rescored
+	}
+	return nil
+}
+
 // One side of a comparison.
 type Contender struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -200,9 +218,11 @@ type Contender struct {
 	// What model-based metrics consumed. Unset when none ran.
 	JudgeUsage *Usage `protobuf:"bytes,6,opt,name=judge_usage,json=judgeUsage,proto3" json:"judge_usage,omitempty"`
 	// Stage to its number of pairs, as in Diagnosis.
-	Stages        map[string]int32 `protobuf:"bytes,7,rep,name=stages,proto3" json:"stages,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Stages map[string]int32 `protobuf:"bytes,7,rep,name=stages,proto3" json:"stages,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	// The median length of its answers as a person reads them. Unset when it has none.
+	AnswerCharacters *int32 `protobuf:"varint,8,opt,name=answer_characters,json=answerCharacters,proto3,oneof" json:"answer_characters,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Contender) Reset() {
@@ -282,6 +302,13 @@ func (x *Contender) GetStages() map[string]int32 {
 		return x.Stages
 	}
 	return nil
+}
+
+func (x *Contender) GetAnswerCharacters() int32 {
+	if x != nil && x.AnswerCharacters != nil {
+		return *x.AnswerCharacters
+	}
+	return 0
 }
 
 // Pairs that could not be compared, each under the first reason that holds.
@@ -370,7 +397,8 @@ type MetricComparison struct {
 	CiLow *float64 `protobuf:"fixed64,4,opt,name=ci_low,json=ciLow,proto3,oneof" json:"ci_low,omitempty"`
 	// Upper end of that interval.
 	CiHigh *float64 `protobuf:"fixed64,5,opt,name=ci_high,json=ciHigh,proto3,oneof" json:"ci_high,omitempty"`
-	// Two-sided, and Holm-corrected across the candidates or, in a slice, across the slices.
+	// Two-sided, and Holm-corrected across the candidates or, in a slice, across the slices. For a lead
+	// metric, also corrected for the other tests behind the verdict.
 	PValue *float64 `protobuf:"fixed64,6,opt,name=p_value,json=pValue,proto3,oneof" json:"p_value,omitempty"`
 	// Pairs on which the candidate scores higher.
 	Wins *int32 `protobuf:"varint,7,opt,name=wins,proto3,oneof" json:"wins,omitempty"`
@@ -378,10 +406,12 @@ type MetricComparison struct {
 	Ties *int32 `protobuf:"varint,8,opt,name=ties,proto3,oneof" json:"ties,omitempty"`
 	// Pairs on which the candidate scores lower.
 	Losses *int32 `protobuf:"varint,9,opt,name=losses,proto3,oneof" json:"losses,omitempty"`
-	// "better", "worse", "no clear difference", "identical", or "better where it did not fail".
+	// "better", "worse", "cannot tell", "no clear difference", "identical", or "better where it did not fail".
 	Verdict string `protobuf:"bytes,10,opt,name=verdict,proto3" json:"verdict,omitempty"`
 	// The pairs that this metric could not use.
-	LeftOut       *LeftOut `protobuf:"bytes,11,opt,name=left_out,json=leftOut,proto3" json:"left_out,omitempty"`
+	LeftOut *LeftOut `protobuf:"bytes,11,opt,name=left_out,json=leftOut,proto3" json:"left_out,omitempty"`
+	// Why the verdict is not what the figures alone suggest, as after a change of style. Otherwise empty.
+	Reason        string `protobuf:"bytes,12,opt,name=reason,proto3" json:"reason,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -491,6 +521,13 @@ func (x *MetricComparison) GetLeftOut() *LeftOut {
 		return x.LeftOut
 	}
 	return nil
+}
+
+func (x *MetricComparison) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
 }
 
 // The questions of one language or with one tag.
@@ -635,7 +672,7 @@ type Regression struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The question's id.
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	// The stage that failed it in the candidate, as in Diagnosis.
+	// The step that slipped, under the name of its stage. The question need not fail there: see Case.stage.
 	Stage string `protobuf:"bytes,2,opt,name=stage,proto3" json:"stage,omitempty"`
 	// Unset after the first 500 of a response, or sooner when texts are long.
 	Baseline *Case `protobuf:"bytes,3,opt,name=baseline,proto3" json:"baseline,omitempty"`
@@ -891,7 +928,7 @@ var File_ragmeter_v1_comparison_proto protoreflect.FileDescriptor
 
 const file_ragmeter_v1_comparison_proto_rawDesc = "" +
 	"\n" +
-	"\x1cragmeter/v1/comparison.proto\x12\vragmeter.v1\x1a\x18ragmeter/v1/params.proto\x1a\x16ragmeter/v1/task.proto\"\x8e\a\n" +
+	"\x1cragmeter/v1/comparison.proto\x12\vragmeter.v1\x1a\x18ragmeter/v1/params.proto\x1a\x16ragmeter/v1/task.proto\"\xec\a\n" +
 	"\n" +
 	"Comparison\x12\x18\n" +
 	"\averdict\x18\x01 \x01(\tR\averdict\x12\x1a\n" +
@@ -908,7 +945,9 @@ const file_ragmeter_v1_comparison_proto_rawDesc = "" +
 	"\achanges\x18\v \x03(\v2\x1a.ragmeter.v1.SettingChangeR\achanges\x12.\n" +
 	"\x10regression_count\x18\f \x01(\x05H\x02R\x0fregressionCount\x88\x01\x01\x12Z\n" +
 	"\x11regression_stages\x18\r \x03(\v2-.ragmeter.v1.Comparison.RegressionStagesEntryR\x10regressionStages\x129\n" +
-	"\vregressions\x18\x0e \x03(\v2\x17.ragmeter.v1.RegressionR\vregressions\x1aY\n" +
+	"\vregressions\x18\x0e \x03(\v2\x17.ragmeter.v1.RegressionR\vregressions\x12,\n" +
+	"\x0fchanged_outputs\x18\x0f \x01(\x05H\x03R\x0echangedOutputs\x88\x01\x01\x12\x1a\n" +
+	"\brescored\x18\x10 \x03(\tR\brescored\x1aY\n" +
 	"\fMetricsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x123\n" +
 	"\x05value\x18\x02 \x01(\v2\x1d.ragmeter.v1.MetricComparisonR\x05value:\x028\x01\x1aC\n" +
@@ -918,7 +957,8 @@ const file_ragmeter_v1_comparison_proto_rawDesc = "" +
 	"\n" +
 	"_questionsB\x11\n" +
 	"\x0f_slices_omittedB\x13\n" +
-	"\x11_regression_count\"\xeb\x02\n" +
+	"\x11_regression_countB\x12\n" +
+	"\x10_changed_outputs\"\xb3\x03\n" +
 	"\tContender\x12\x17\n" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12+\n" +
@@ -927,10 +967,12 @@ const file_ragmeter_v1_comparison_proto_rawDesc = "" +
 	"\x05usage\x18\x05 \x01(\v2\x12.ragmeter.v1.UsageR\x05usage\x123\n" +
 	"\vjudge_usage\x18\x06 \x01(\v2\x12.ragmeter.v1.UsageR\n" +
 	"judgeUsage\x12:\n" +
-	"\x06stages\x18\a \x03(\v2\".ragmeter.v1.Contender.StagesEntryR\x06stages\x1a9\n" +
+	"\x06stages\x18\a \x03(\v2\".ragmeter.v1.Contender.StagesEntryR\x06stages\x120\n" +
+	"\x11answer_characters\x18\b \x01(\x05H\x00R\x10answerCharacters\x88\x01\x01\x1a9\n" +
 	"\vStagesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\"\xeb\x01\n" +
+	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01B\x14\n" +
+	"\x12_answer_characters\"\xeb\x01\n" +
 	"\aLeftOut\x12\x1d\n" +
 	"\amissing\x18\x01 \x01(\x05H\x00R\amissing\x88\x01\x01\x12(\n" +
 	"\rbackend_error\x18\x02 \x01(\x05H\x01R\fbackendError\x88\x01\x01\x12(\n" +
@@ -940,7 +982,7 @@ const file_ragmeter_v1_comparison_proto_rawDesc = "" +
 	"\b_missingB\x10\n" +
 	"\x0e_backend_errorB\x10\n" +
 	"\x0e_metric_failedB\x11\n" +
-	"\x0f_not_applicable\"\xc8\x03\n" +
+	"\x0f_not_applicable\"\xe0\x03\n" +
 	"\x10MetricComparison\x12\x1f\n" +
 	"\bbaseline\x18\x01 \x01(\x01H\x00R\bbaseline\x88\x01\x01\x12!\n" +
 	"\tcandidate\x18\x02 \x01(\x01H\x01R\tcandidate\x88\x01\x01\x12\x19\n" +
@@ -953,7 +995,8 @@ const file_ragmeter_v1_comparison_proto_rawDesc = "" +
 	"\x06losses\x18\t \x01(\x05H\bR\x06losses\x88\x01\x01\x12\x18\n" +
 	"\averdict\x18\n" +
 	" \x01(\tR\averdict\x12/\n" +
-	"\bleft_out\x18\v \x01(\v2\x14.ragmeter.v1.LeftOutR\aleftOutB\v\n" +
+	"\bleft_out\x18\v \x01(\v2\x14.ragmeter.v1.LeftOutR\aleftOut\x12\x16\n" +
+	"\x06reason\x18\f \x01(\tR\x06reasonB\v\n" +
 	"\t_baselineB\f\n" +
 	"\n" +
 	"_candidateB\b\n" +
@@ -1081,6 +1124,7 @@ func file_ragmeter_v1_comparison_proto_init() {
 	file_ragmeter_v1_params_proto_init()
 	file_ragmeter_v1_task_proto_init()
 	file_ragmeter_v1_comparison_proto_msgTypes[0].OneofWrappers = []any{}
+	file_ragmeter_v1_comparison_proto_msgTypes[1].OneofWrappers = []any{}
 	file_ragmeter_v1_comparison_proto_msgTypes[2].OneofWrappers = []any{}
 	file_ragmeter_v1_comparison_proto_msgTypes[3].OneofWrappers = []any{}
 	file_ragmeter_v1_comparison_proto_msgTypes[4].OneofWrappers = []any{}

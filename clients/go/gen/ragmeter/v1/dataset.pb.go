@@ -277,6 +277,152 @@ func (x *Dataset) GetCreatedAt() *timestamppb.Timestamp {
 	return nil
 }
 
+// Some bytes of a file. Parts with one name are joined in order.
+type FilePart struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A relative name whose ending gives the format, such as "questions.xlsx" or "docs/a.md".
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The next bytes.
+	Content       []byte `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FilePart) Reset() {
+	*x = FilePart{}
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FilePart) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FilePart) ProtoMessage() {}
+
+func (x *FilePart) ProtoReflect() protoreflect.Message {
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FilePart.ProtoReflect.Descriptor instead.
+func (*FilePart) Descriptor() ([]byte, []int) {
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *FilePart) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *FilePart) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
+// How the server reads uploaded files. The first file is the table, or lies in the dataset's folder.
+type FileOptions struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A field to the column that holds it.
+	Columns map[string]string `protobuf:"bytes,1,rep,name=columns,proto3" json:"columns,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The sheet of a workbook.
+	Sheet string `protobuf:"bytes,2,opt,name=sheet,proto3" json:"sheet,omitempty"`
+	// The encoding of text files. Default: detected.
+	Encoding string `protobuf:"bytes,3,opt,name=encoding,proto3" json:"encoding,omitempty"`
+	// The split of a BEIR folder. Default: "test".
+	Split string `protobuf:"bytes,4,opt,name=split,proto3" json:"split,omitempty"`
+	// The uploaded table or folder that holds the passages.
+	Corpus string `protobuf:"bytes,5,opt,name=corpus,proto3" json:"corpus,omitempty"`
+	// The uploaded file of relevance judgements, for recorded outputs.
+	Qrels         string `protobuf:"bytes,6,opt,name=qrels,proto3" json:"qrels,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FileOptions) Reset() {
+	*x = FileOptions{}
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FileOptions) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FileOptions) ProtoMessage() {}
+
+func (x *FileOptions) ProtoReflect() protoreflect.Message {
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FileOptions.ProtoReflect.Descriptor instead.
+func (*FileOptions) Descriptor() ([]byte, []int) {
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *FileOptions) GetColumns() map[string]string {
+	if x != nil {
+		return x.Columns
+	}
+	return nil
+}
+
+func (x *FileOptions) GetSheet() string {
+	if x != nil {
+		return x.Sheet
+	}
+	return ""
+}
+
+func (x *FileOptions) GetEncoding() string {
+	if x != nil {
+		return x.Encoding
+	}
+	return ""
+}
+
+func (x *FileOptions) GetSplit() string {
+	if x != nil {
+		return x.Split
+	}
+	return ""
+}
+
+func (x *FileOptions) GetCorpus() string {
+	if x != nil {
+		return x.Corpus
+	}
+	return ""
+}
+
+func (x *FileOptions) GetQrels() string {
+	if x != nil {
+		return x.Qrels
+	}
+	return ""
+}
+
 // Part of an upload. Keep each message under 4 MiB.
 type UploadDatasetRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -287,14 +433,18 @@ type UploadDatasetRequest struct {
 	// More of the corpus.
 	Passages []*Passage `protobuf:"bytes,3,rep,name=passages,proto3" json:"passages,omitempty"`
 	// More questions, in order.
-	Questions     []*Question `protobuf:"bytes,4,rep,name=questions,proto3" json:"questions,omitempty"`
+	Questions []*Question `protobuf:"bytes,4,rep,name=questions,proto3" json:"questions,omitempty"`
+	// Files for the server to read, in place of passages and questions. They start in the first message.
+	Files []*FilePart `protobuf:"bytes,5,rep,name=files,proto3" json:"files,omitempty"`
+	// How to read the files. Read from the first message.
+	Options       *FileOptions `protobuf:"bytes,6,opt,name=options,proto3" json:"options,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *UploadDatasetRequest) Reset() {
 	*x = UploadDatasetRequest{}
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[3]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -306,7 +456,7 @@ func (x *UploadDatasetRequest) String() string {
 func (*UploadDatasetRequest) ProtoMessage() {}
 
 func (x *UploadDatasetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[3]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -319,7 +469,7 @@ func (x *UploadDatasetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadDatasetRequest.ProtoReflect.Descriptor instead.
 func (*UploadDatasetRequest) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{3}
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *UploadDatasetRequest) GetName() string {
@@ -350,18 +500,34 @@ func (x *UploadDatasetRequest) GetQuestions() []*Question {
 	return nil
 }
 
+func (x *UploadDatasetRequest) GetFiles() []*FilePart {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *UploadDatasetRequest) GetOptions() *FileOptions {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
 // The result of an upload.
 type UploadDatasetResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The stored dataset.
-	Dataset       *Dataset `protobuf:"bytes,1,opt,name=dataset,proto3" json:"dataset,omitempty"`
+	Dataset *Dataset `protobuf:"bytes,1,opt,name=dataset,proto3" json:"dataset,omitempty"`
+	// What the server chose on its own while it read the files, for people to read.
+	Notes         []string `protobuf:"bytes,2,rep,name=notes,proto3" json:"notes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *UploadDatasetResponse) Reset() {
 	*x = UploadDatasetResponse{}
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[4]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -373,7 +539,7 @@ func (x *UploadDatasetResponse) String() string {
 func (*UploadDatasetResponse) ProtoMessage() {}
 
 func (x *UploadDatasetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[4]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -386,12 +552,19 @@ func (x *UploadDatasetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadDatasetResponse.ProtoReflect.Descriptor instead.
 func (*UploadDatasetResponse) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{4}
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *UploadDatasetResponse) GetDataset() *Dataset {
 	if x != nil {
 		return x.Dataset
+	}
+	return nil
+}
+
+func (x *UploadDatasetResponse) GetNotes() []string {
+	if x != nil {
+		return x.Notes
 	}
 	return nil
 }
@@ -407,7 +580,7 @@ type GetDatasetRequest struct {
 
 func (x *GetDatasetRequest) Reset() {
 	*x = GetDatasetRequest{}
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[5]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -419,7 +592,7 @@ func (x *GetDatasetRequest) String() string {
 func (*GetDatasetRequest) ProtoMessage() {}
 
 func (x *GetDatasetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[5]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -432,7 +605,7 @@ func (x *GetDatasetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetDatasetRequest.ProtoReflect.Descriptor instead.
 func (*GetDatasetRequest) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{5}
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *GetDatasetRequest) GetDatasetId() string {
@@ -453,7 +626,7 @@ type GetDatasetResponse struct {
 
 func (x *GetDatasetResponse) Reset() {
 	*x = GetDatasetResponse{}
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[6]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -465,7 +638,7 @@ func (x *GetDatasetResponse) String() string {
 func (*GetDatasetResponse) ProtoMessage() {}
 
 func (x *GetDatasetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[6]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -478,7 +651,7 @@ func (x *GetDatasetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetDatasetResponse.ProtoReflect.Descriptor instead.
 func (*GetDatasetResponse) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{6}
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *GetDatasetResponse) GetDataset() *Dataset {
@@ -501,7 +674,7 @@ type ListDatasetsRequest struct {
 
 func (x *ListDatasetsRequest) Reset() {
 	*x = ListDatasetsRequest{}
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[7]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -513,7 +686,7 @@ func (x *ListDatasetsRequest) String() string {
 func (*ListDatasetsRequest) ProtoMessage() {}
 
 func (x *ListDatasetsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[7]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -526,7 +699,7 @@ func (x *ListDatasetsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDatasetsRequest.ProtoReflect.Descriptor instead.
 func (*ListDatasetsRequest) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{7}
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListDatasetsRequest) GetPageSize() int32 {
@@ -556,7 +729,7 @@ type ListDatasetsResponse struct {
 
 func (x *ListDatasetsResponse) Reset() {
 	*x = ListDatasetsResponse{}
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[8]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -568,7 +741,7 @@ func (x *ListDatasetsResponse) String() string {
 func (*ListDatasetsResponse) ProtoMessage() {}
 
 func (x *ListDatasetsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[8]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -581,7 +754,7 @@ func (x *ListDatasetsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDatasetsResponse.ProtoReflect.Descriptor instead.
 func (*ListDatasetsResponse) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{8}
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListDatasetsResponse) GetDatasets() []*Dataset {
@@ -609,7 +782,7 @@ type DeleteDatasetRequest struct {
 
 func (x *DeleteDatasetRequest) Reset() {
 	*x = DeleteDatasetRequest{}
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[9]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -621,7 +794,7 @@ func (x *DeleteDatasetRequest) String() string {
 func (*DeleteDatasetRequest) ProtoMessage() {}
 
 func (x *DeleteDatasetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[9]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -634,7 +807,7 @@ func (x *DeleteDatasetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteDatasetRequest.ProtoReflect.Descriptor instead.
 func (*DeleteDatasetRequest) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{9}
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *DeleteDatasetRequest) GetDatasetId() string {
@@ -653,7 +826,7 @@ type DeleteDatasetResponse struct {
 
 func (x *DeleteDatasetResponse) Reset() {
 	*x = DeleteDatasetResponse{}
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[10]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -665,7 +838,7 @@ func (x *DeleteDatasetResponse) String() string {
 func (*DeleteDatasetResponse) ProtoMessage() {}
 
 func (x *DeleteDatasetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[10]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -678,7 +851,7 @@ func (x *DeleteDatasetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteDatasetResponse.ProtoReflect.Descriptor instead.
 func (*DeleteDatasetResponse) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{10}
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{12}
 }
 
 var File_ragmeter_v1_dataset_proto protoreflect.FileDescriptor
@@ -718,14 +891,30 @@ const file_ragmeter_v1_dataset_proto_rawDesc = "" +
 	"_questionsB\v\n" +
 	"\t_passagesB\v\n" +
 	"\t_answeredB\t\n" +
-	"\a_judged\"\xb8\x01\n" +
+	"\a_judged\"8\n" +
+	"\bFilePart\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\acontent\x18\x02 \x01(\fR\acontent\"\x80\x02\n" +
+	"\vFileOptions\x12?\n" +
+	"\acolumns\x18\x01 \x03(\v2%.ragmeter.v1.FileOptions.ColumnsEntryR\acolumns\x12\x14\n" +
+	"\x05sheet\x18\x02 \x01(\tR\x05sheet\x12\x1a\n" +
+	"\bencoding\x18\x03 \x01(\tR\bencoding\x12\x14\n" +
+	"\x05split\x18\x04 \x01(\tR\x05split\x12\x16\n" +
+	"\x06corpus\x18\x05 \x01(\tR\x06corpus\x12\x14\n" +
+	"\x05qrels\x18\x06 \x01(\tR\x05qrels\x1a:\n" +
+	"\fColumnsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x99\x02\n" +
 	"\x14UploadDatasetRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
 	"\x0emodel_labelled\x18\x02 \x01(\bR\rmodelLabelled\x120\n" +
 	"\bpassages\x18\x03 \x03(\v2\x14.ragmeter.v1.PassageR\bpassages\x123\n" +
-	"\tquestions\x18\x04 \x03(\v2\x15.ragmeter.v1.QuestionR\tquestions\"G\n" +
+	"\tquestions\x18\x04 \x03(\v2\x15.ragmeter.v1.QuestionR\tquestions\x12+\n" +
+	"\x05files\x18\x05 \x03(\v2\x15.ragmeter.v1.FilePartR\x05files\x122\n" +
+	"\aoptions\x18\x06 \x01(\v2\x18.ragmeter.v1.FileOptionsR\aoptions\"]\n" +
 	"\x15UploadDatasetResponse\x12.\n" +
-	"\adataset\x18\x01 \x01(\v2\x14.ragmeter.v1.DatasetR\adataset\"2\n" +
+	"\adataset\x18\x01 \x01(\v2\x14.ragmeter.v1.DatasetR\adataset\x12\x14\n" +
+	"\x05notes\x18\x02 \x03(\tR\x05notes\"2\n" +
 	"\x11GetDatasetRequest\x12\x1d\n" +
 	"\n" +
 	"dataset_id\x18\x01 \x01(\tR\tdatasetId\"D\n" +
@@ -761,45 +950,51 @@ func file_ragmeter_v1_dataset_proto_rawDescGZIP() []byte {
 	return file_ragmeter_v1_dataset_proto_rawDescData
 }
 
-var file_ragmeter_v1_dataset_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_ragmeter_v1_dataset_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_ragmeter_v1_dataset_proto_goTypes = []any{
 	(*Passage)(nil),               // 0: ragmeter.v1.Passage
 	(*Question)(nil),              // 1: ragmeter.v1.Question
 	(*Dataset)(nil),               // 2: ragmeter.v1.Dataset
-	(*UploadDatasetRequest)(nil),  // 3: ragmeter.v1.UploadDatasetRequest
-	(*UploadDatasetResponse)(nil), // 4: ragmeter.v1.UploadDatasetResponse
-	(*GetDatasetRequest)(nil),     // 5: ragmeter.v1.GetDatasetRequest
-	(*GetDatasetResponse)(nil),    // 6: ragmeter.v1.GetDatasetResponse
-	(*ListDatasetsRequest)(nil),   // 7: ragmeter.v1.ListDatasetsRequest
-	(*ListDatasetsResponse)(nil),  // 8: ragmeter.v1.ListDatasetsResponse
-	(*DeleteDatasetRequest)(nil),  // 9: ragmeter.v1.DeleteDatasetRequest
-	(*DeleteDatasetResponse)(nil), // 10: ragmeter.v1.DeleteDatasetResponse
-	nil,                           // 11: ragmeter.v1.Question.RelevantEntry
-	nil,                           // 12: ragmeter.v1.Question.TagsEntry
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	(*FilePart)(nil),              // 3: ragmeter.v1.FilePart
+	(*FileOptions)(nil),           // 4: ragmeter.v1.FileOptions
+	(*UploadDatasetRequest)(nil),  // 5: ragmeter.v1.UploadDatasetRequest
+	(*UploadDatasetResponse)(nil), // 6: ragmeter.v1.UploadDatasetResponse
+	(*GetDatasetRequest)(nil),     // 7: ragmeter.v1.GetDatasetRequest
+	(*GetDatasetResponse)(nil),    // 8: ragmeter.v1.GetDatasetResponse
+	(*ListDatasetsRequest)(nil),   // 9: ragmeter.v1.ListDatasetsRequest
+	(*ListDatasetsResponse)(nil),  // 10: ragmeter.v1.ListDatasetsResponse
+	(*DeleteDatasetRequest)(nil),  // 11: ragmeter.v1.DeleteDatasetRequest
+	(*DeleteDatasetResponse)(nil), // 12: ragmeter.v1.DeleteDatasetResponse
+	nil,                           // 13: ragmeter.v1.Question.RelevantEntry
+	nil,                           // 14: ragmeter.v1.Question.TagsEntry
+	nil,                           // 15: ragmeter.v1.FileOptions.ColumnsEntry
+	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
 }
 var file_ragmeter_v1_dataset_proto_depIdxs = []int32{
-	11, // 0: ragmeter.v1.Question.relevant:type_name -> ragmeter.v1.Question.RelevantEntry
-	12, // 1: ragmeter.v1.Question.tags:type_name -> ragmeter.v1.Question.TagsEntry
-	13, // 2: ragmeter.v1.Dataset.created_at:type_name -> google.protobuf.Timestamp
-	0,  // 3: ragmeter.v1.UploadDatasetRequest.passages:type_name -> ragmeter.v1.Passage
-	1,  // 4: ragmeter.v1.UploadDatasetRequest.questions:type_name -> ragmeter.v1.Question
-	2,  // 5: ragmeter.v1.UploadDatasetResponse.dataset:type_name -> ragmeter.v1.Dataset
-	2,  // 6: ragmeter.v1.GetDatasetResponse.dataset:type_name -> ragmeter.v1.Dataset
-	2,  // 7: ragmeter.v1.ListDatasetsResponse.datasets:type_name -> ragmeter.v1.Dataset
-	3,  // 8: ragmeter.v1.DatasetService.UploadDataset:input_type -> ragmeter.v1.UploadDatasetRequest
-	5,  // 9: ragmeter.v1.DatasetService.GetDataset:input_type -> ragmeter.v1.GetDatasetRequest
-	7,  // 10: ragmeter.v1.DatasetService.ListDatasets:input_type -> ragmeter.v1.ListDatasetsRequest
-	9,  // 11: ragmeter.v1.DatasetService.DeleteDataset:input_type -> ragmeter.v1.DeleteDatasetRequest
-	4,  // 12: ragmeter.v1.DatasetService.UploadDataset:output_type -> ragmeter.v1.UploadDatasetResponse
-	6,  // 13: ragmeter.v1.DatasetService.GetDataset:output_type -> ragmeter.v1.GetDatasetResponse
-	8,  // 14: ragmeter.v1.DatasetService.ListDatasets:output_type -> ragmeter.v1.ListDatasetsResponse
-	10, // 15: ragmeter.v1.DatasetService.DeleteDataset:output_type -> ragmeter.v1.DeleteDatasetResponse
-	12, // [12:16] is the sub-list for method output_type
-	8,  // [8:12] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	13, // 0: ragmeter.v1.Question.relevant:type_name -> ragmeter.v1.Question.RelevantEntry
+	14, // 1: ragmeter.v1.Question.tags:type_name -> ragmeter.v1.Question.TagsEntry
+	16, // 2: ragmeter.v1.Dataset.created_at:type_name -> google.protobuf.Timestamp
+	15, // 3: ragmeter.v1.FileOptions.columns:type_name -> ragmeter.v1.FileOptions.ColumnsEntry
+	0,  // 4: ragmeter.v1.UploadDatasetRequest.passages:type_name -> ragmeter.v1.Passage
+	1,  // 5: ragmeter.v1.UploadDatasetRequest.questions:type_name -> ragmeter.v1.Question
+	3,  // 6: ragmeter.v1.UploadDatasetRequest.files:type_name -> ragmeter.v1.FilePart
+	4,  // 7: ragmeter.v1.UploadDatasetRequest.options:type_name -> ragmeter.v1.FileOptions
+	2,  // 8: ragmeter.v1.UploadDatasetResponse.dataset:type_name -> ragmeter.v1.Dataset
+	2,  // 9: ragmeter.v1.GetDatasetResponse.dataset:type_name -> ragmeter.v1.Dataset
+	2,  // 10: ragmeter.v1.ListDatasetsResponse.datasets:type_name -> ragmeter.v1.Dataset
+	5,  // 11: ragmeter.v1.DatasetService.UploadDataset:input_type -> ragmeter.v1.UploadDatasetRequest
+	7,  // 12: ragmeter.v1.DatasetService.GetDataset:input_type -> ragmeter.v1.GetDatasetRequest
+	9,  // 13: ragmeter.v1.DatasetService.ListDatasets:input_type -> ragmeter.v1.ListDatasetsRequest
+	11, // 14: ragmeter.v1.DatasetService.DeleteDataset:input_type -> ragmeter.v1.DeleteDatasetRequest
+	6,  // 15: ragmeter.v1.DatasetService.UploadDataset:output_type -> ragmeter.v1.UploadDatasetResponse
+	8,  // 16: ragmeter.v1.DatasetService.GetDataset:output_type -> ragmeter.v1.GetDatasetResponse
+	10, // 17: ragmeter.v1.DatasetService.ListDatasets:output_type -> ragmeter.v1.ListDatasetsResponse
+	12, // 18: ragmeter.v1.DatasetService.DeleteDataset:output_type -> ragmeter.v1.DeleteDatasetResponse
+	15, // [15:19] is the sub-list for method output_type
+	11, // [11:15] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_ragmeter_v1_dataset_proto_init() }
@@ -814,7 +1009,7 @@ func file_ragmeter_v1_dataset_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ragmeter_v1_dataset_proto_rawDesc), len(file_ragmeter_v1_dataset_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   13,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -1187,7 +1187,11 @@ type ScoreOutputsRequest struct {
 	// A label for people. Read from the first message.
 	Name string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
 	// Makes the call safe to repeat. Read from the first message.
-	RequestId     string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Files for the server to read, in place of outputs. They start in the first message.
+	Files []*FilePart `protobuf:"bytes,5,rep,name=files,proto3" json:"files,omitempty"`
+	// How to read the files. Read from the first message.
+	Options       *FileOptions `protobuf:"bytes,6,opt,name=options,proto3" json:"options,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1250,11 +1254,27 @@ func (x *ScoreOutputsRequest) GetRequestId() string {
 	return ""
 }
 
+func (x *ScoreOutputsRequest) GetFiles() []*FilePart {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *ScoreOutputsRequest) GetOptions() *FileOptions {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
 // The result of sending outputs.
 type ScoreOutputsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The task that scores them.
-	Task          *Task `protobuf:"bytes,1,opt,name=task,proto3" json:"task,omitempty"`
+	Task *Task `protobuf:"bytes,1,opt,name=task,proto3" json:"task,omitempty"`
+	// What the server chose on its own while it read the files, for people to read.
+	Notes         []string `protobuf:"bytes,2,rep,name=notes,proto3" json:"notes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1292,6 +1312,13 @@ func (*ScoreOutputsResponse) Descriptor() ([]byte, []int) {
 func (x *ScoreOutputsResponse) GetTask() *Task {
 	if x != nil {
 		return x.Task
+	}
+	return nil
+}
+
+func (x *ScoreOutputsResponse) GetNotes() []string {
+	if x != nil {
+		return x.Notes
 	}
 	return nil
 }
@@ -1422,7 +1449,7 @@ type CompareEvaluationsRequest struct {
 	BaselineTaskId string `protobuf:"bytes,1,opt,name=baseline_task_id,json=baselineTaskId,proto3" json:"baseline_task_id,omitempty"`
 	// From 1 to 63 tasks to judge.
 	CandidateTaskIds []string `protobuf:"bytes,2,rep,name=candidate_task_ids,json=candidateTaskIds,proto3" json:"candidate_task_ids,omitempty"`
-	// Compare only these metrics or sets. Needed when the tasks have different lists of metrics.
+	// Compare only these metrics or sets. Default: all that either task has.
 	Metrics []string `protobuf:"bytes,3,rep,name=metrics,proto3" json:"metrics,omitempty"`
 	// Most regressions to list for each candidate. Default: as many as fit in the response.
 	RegressionLimit int32 `protobuf:"varint,4,opt,name=regression_limit,json=regressionLimit,proto3" json:"regression_limit,omitempty"`
@@ -1644,11 +1671,790 @@ func (x *DiagnoseEvaluationResponse) GetDiagnosis() *Diagnosis {
 	return nil
 }
 
+// Names a task and its limits. Give minimums, or a baseline with max_drops, or both.
+type GateEvaluationRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The task's id.
+	TaskId string `protobuf:"bytes,1,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
+	// The lowest mean of each metric.
+	Minimums []*Limit `protobuf:"bytes,2,rep,name=minimums,proto3" json:"minimums,omitempty"`
+	// The task to measure drops from.
+	BaselineTaskId string `protobuf:"bytes,3,opt,name=baseline_task_id,json=baselineTaskId,proto3" json:"baseline_task_id,omitempty"`
+	// The most that each mean may fall below the baseline's, in points of the score.
+	MaxDrops      []*Limit `protobuf:"bytes,4,rep,name=max_drops,json=maxDrops,proto3" json:"max_drops,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GateEvaluationRequest) Reset() {
+	*x = GateEvaluationRequest{}
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GateEvaluationRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GateEvaluationRequest) ProtoMessage() {}
+
+func (x *GateEvaluationRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GateEvaluationRequest.ProtoReflect.Descriptor instead.
+func (*GateEvaluationRequest) Descriptor() ([]byte, []int) {
+	return file_ragmeter_v1_evaluation_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *GateEvaluationRequest) GetTaskId() string {
+	if x != nil {
+		return x.TaskId
+	}
+	return ""
+}
+
+func (x *GateEvaluationRequest) GetMinimums() []*Limit {
+	if x != nil {
+		return x.Minimums
+	}
+	return nil
+}
+
+func (x *GateEvaluationRequest) GetBaselineTaskId() string {
+	if x != nil {
+		return x.BaselineTaskId
+	}
+	return ""
+}
+
+func (x *GateEvaluationRequest) GetMaxDrops() []*Limit {
+	if x != nil {
+		return x.MaxDrops
+	}
+	return nil
+}
+
+// The result of a gate.
+type GateEvaluationResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The checks.
+	Gate          *Gate `protobuf:"bytes,1,opt,name=gate,proto3" json:"gate,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GateEvaluationResponse) Reset() {
+	*x = GateEvaluationResponse{}
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GateEvaluationResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GateEvaluationResponse) ProtoMessage() {}
+
+func (x *GateEvaluationResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GateEvaluationResponse.ProtoReflect.Descriptor instead.
+func (*GateEvaluationResponse) Descriptor() ([]byte, []int) {
+	return file_ragmeter_v1_evaluation_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *GateEvaluationResponse) GetGate() *Gate {
+	if x != nil {
+		return x.Gate
+	}
+	return nil
+}
+
+// Asks for a report. Give task_ids or a sweep_id.
+type ReportEvaluationsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One task, or a baseline and then its candidates.
+	TaskIds []string `protobuf:"bytes,1,rep,name=task_ids,json=taskIds,proto3" json:"task_ids,omitempty"`
+	// A sweep.
+	SweepId string `protobuf:"bytes,2,opt,name=sweep_id,json=sweepId,proto3" json:"sweep_id,omitempty"`
+	// In a comparison or in HTML, show only these metrics or sets.
+	Metrics []string `protobuf:"bytes,3,rep,name=metrics,proto3" json:"metrics,omitempty"`
+	// "html", "markdown" or "text". Default: "html".
+	Format string `protobuf:"bytes,4,opt,name=format,proto3" json:"format,omitempty"`
+	// In Markdown and text, the worst questions to list. Default: 10 of a task, 5 of a comparison.
+	QuestionLimit *int32 `protobuf:"varint,5,opt,name=question_limit,json=questionLimit,proto3,oneof" json:"question_limit,omitempty"`
+	// In text, the characters in a line of a table. Default 200.
+	Width int32 `protobuf:"varint,6,opt,name=width,proto3" json:"width,omitempty"`
+	// In text, use a terminal's colours.
+	Color         bool `protobuf:"varint,7,opt,name=color,proto3" json:"color,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReportEvaluationsRequest) Reset() {
+	*x = ReportEvaluationsRequest{}
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReportEvaluationsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReportEvaluationsRequest) ProtoMessage() {}
+
+func (x *ReportEvaluationsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReportEvaluationsRequest.ProtoReflect.Descriptor instead.
+func (*ReportEvaluationsRequest) Descriptor() ([]byte, []int) {
+	return file_ragmeter_v1_evaluation_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *ReportEvaluationsRequest) GetTaskIds() []string {
+	if x != nil {
+		return x.TaskIds
+	}
+	return nil
+}
+
+func (x *ReportEvaluationsRequest) GetSweepId() string {
+	if x != nil {
+		return x.SweepId
+	}
+	return ""
+}
+
+func (x *ReportEvaluationsRequest) GetMetrics() []string {
+	if x != nil {
+		return x.Metrics
+	}
+	return nil
+}
+
+func (x *ReportEvaluationsRequest) GetFormat() string {
+	if x != nil {
+		return x.Format
+	}
+	return ""
+}
+
+func (x *ReportEvaluationsRequest) GetQuestionLimit() int32 {
+	if x != nil && x.QuestionLimit != nil {
+		return *x.QuestionLimit
+	}
+	return 0
+}
+
+func (x *ReportEvaluationsRequest) GetWidth() int32 {
+	if x != nil {
+		return x.Width
+	}
+	return 0
+}
+
+func (x *ReportEvaluationsRequest) GetColor() bool {
+	if x != nil {
+		return x.Color
+	}
+	return false
+}
+
+// Part of a report.
+type ReportEvaluationsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The next bytes, in UTF-8.
+	Content       []byte `protobuf:"bytes,1,opt,name=content,proto3" json:"content,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReportEvaluationsResponse) Reset() {
+	*x = ReportEvaluationsResponse{}
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReportEvaluationsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReportEvaluationsResponse) ProtoMessage() {}
+
+func (x *ReportEvaluationsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReportEvaluationsResponse.ProtoReflect.Descriptor instead.
+func (*ReportEvaluationsResponse) Descriptor() ([]byte, []int) {
+	return file_ragmeter_v1_evaluation_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *ReportEvaluationsResponse) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
+// Names a task to export.
+type ExportEvaluationRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The task's id.
+	TaskId string `protobuf:"bytes,1,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
+	// "jsonl", "csv", "parquet", "trec" or "qrels". Default: "jsonl".
+	Format        string `protobuf:"bytes,2,opt,name=format,proto3" json:"format,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportEvaluationRequest) Reset() {
+	*x = ExportEvaluationRequest{}
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportEvaluationRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportEvaluationRequest) ProtoMessage() {}
+
+func (x *ExportEvaluationRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportEvaluationRequest.ProtoReflect.Descriptor instead.
+func (*ExportEvaluationRequest) Descriptor() ([]byte, []int) {
+	return file_ragmeter_v1_evaluation_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *ExportEvaluationRequest) GetTaskId() string {
+	if x != nil {
+		return x.TaskId
+	}
+	return ""
+}
+
+func (x *ExportEvaluationRequest) GetFormat() string {
+	if x != nil {
+		return x.Format
+	}
+	return ""
+}
+
+// Part of an export.
+type ExportEvaluationResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The next bytes.
+	Content       []byte `protobuf:"bytes,1,opt,name=content,proto3" json:"content,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportEvaluationResponse) Reset() {
+	*x = ExportEvaluationResponse{}
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportEvaluationResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportEvaluationResponse) ProtoMessage() {}
+
+func (x *ExportEvaluationResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportEvaluationResponse.ProtoReflect.Descriptor instead.
+func (*ExportEvaluationResponse) Descriptor() ([]byte, []int) {
+	return file_ragmeter_v1_evaluation_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *ExportEvaluationResponse) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
+// Part of an export to store. Keep each message under 4 MiB.
+type ImportEvaluationRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The next bytes of the one file.
+	Files []*FilePart `protobuf:"bytes,1,rep,name=files,proto3" json:"files,omitempty"`
+	// A label for people. Default: the file's name. Read from the first message.
+	Name          string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ImportEvaluationRequest) Reset() {
+	*x = ImportEvaluationRequest{}
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImportEvaluationRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImportEvaluationRequest) ProtoMessage() {}
+
+func (x *ImportEvaluationRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImportEvaluationRequest.ProtoReflect.Descriptor instead.
+func (*ImportEvaluationRequest) Descriptor() ([]byte, []int) {
+	return file_ragmeter_v1_evaluation_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *ImportEvaluationRequest) GetFiles() []*FilePart {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *ImportEvaluationRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+// The result of an import.
+type ImportEvaluationResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The new task, which has ended.
+	Task          *Task `protobuf:"bytes,1,opt,name=task,proto3" json:"task,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ImportEvaluationResponse) Reset() {
+	*x = ImportEvaluationResponse{}
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImportEvaluationResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImportEvaluationResponse) ProtoMessage() {}
+
+func (x *ImportEvaluationResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImportEvaluationResponse.ProtoReflect.Descriptor instead.
+func (*ImportEvaluationResponse) Descriptor() ([]byte, []int) {
+	return file_ragmeter_v1_evaluation_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *ImportEvaluationResponse) GetTask() *Task {
+	if x != nil {
+		return x.Task
+	}
+	return nil
+}
+
+// What to sweep.
+type StartSweepRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// All that stays fixed. Its request_id and ingestion_group are not used.
+	Base *EvaluationRequest `protobuf:"bytes,1,opt,name=base,proto3" json:"base,omitempty"`
+	// The settings that vary, which give from 2 to 64 combinations.
+	Vary []*Variation `protobuf:"bytes,2,rep,name=vary,proto3" json:"vary,omitempty"`
+	// The metric or set to rank by. Default: the lead metrics.
+	RankBy string `protobuf:"bytes,3,opt,name=rank_by,json=rankBy,proto3" json:"rank_by,omitempty"`
+	// Makes the call safe to repeat: the same id gives the same sweep.
+	RequestId     string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StartSweepRequest) Reset() {
+	*x = StartSweepRequest{}
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StartSweepRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StartSweepRequest) ProtoMessage() {}
+
+func (x *StartSweepRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StartSweepRequest.ProtoReflect.Descriptor instead.
+func (*StartSweepRequest) Descriptor() ([]byte, []int) {
+	return file_ragmeter_v1_evaluation_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *StartSweepRequest) GetBase() *EvaluationRequest {
+	if x != nil {
+		return x.Base
+	}
+	return nil
+}
+
+func (x *StartSweepRequest) GetVary() []*Variation {
+	if x != nil {
+		return x.Vary
+	}
+	return nil
+}
+
+func (x *StartSweepRequest) GetRankBy() string {
+	if x != nil {
+		return x.RankBy
+	}
+	return ""
+}
+
+func (x *StartSweepRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+// The sweep that was started.
+type StartSweepResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its id and its tasks.
+	Sweep         *Sweep `protobuf:"bytes,1,opt,name=sweep,proto3" json:"sweep,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StartSweepResponse) Reset() {
+	*x = StartSweepResponse{}
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StartSweepResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StartSweepResponse) ProtoMessage() {}
+
+func (x *StartSweepResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StartSweepResponse.ProtoReflect.Descriptor instead.
+func (*StartSweepResponse) Descriptor() ([]byte, []int) {
+	return file_ragmeter_v1_evaluation_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *StartSweepResponse) GetSweep() *Sweep {
+	if x != nil {
+		return x.Sweep
+	}
+	return nil
+}
+
+// Names a sweep to read.
+type GetSweepRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The sweep's id.
+	SweepId string `protobuf:"bytes,1,opt,name=sweep_id,json=sweepId,proto3" json:"sweep_id,omitempty"`
+	// Leave out the ranking and the comparisons.
+	StateOnly     bool `protobuf:"varint,2,opt,name=state_only,json=stateOnly,proto3" json:"state_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetSweepRequest) Reset() {
+	*x = GetSweepRequest{}
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetSweepRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetSweepRequest) ProtoMessage() {}
+
+func (x *GetSweepRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetSweepRequest.ProtoReflect.Descriptor instead.
+func (*GetSweepRequest) Descriptor() ([]byte, []int) {
+	return file_ragmeter_v1_evaluation_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *GetSweepRequest) GetSweepId() string {
+	if x != nil {
+		return x.SweepId
+	}
+	return ""
+}
+
+func (x *GetSweepRequest) GetStateOnly() bool {
+	if x != nil {
+		return x.StateOnly
+	}
+	return false
+}
+
+// The sweep as it stands.
+type GetSweepResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The sweep.
+	Sweep         *Sweep `protobuf:"bytes,1,opt,name=sweep,proto3" json:"sweep,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetSweepResponse) Reset() {
+	*x = GetSweepResponse{}
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetSweepResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetSweepResponse) ProtoMessage() {}
+
+func (x *GetSweepResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetSweepResponse.ProtoReflect.Descriptor instead.
+func (*GetSweepResponse) Descriptor() ([]byte, []int) {
+	return file_ragmeter_v1_evaluation_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *GetSweepResponse) GetSweep() *Sweep {
+	if x != nil {
+		return x.Sweep
+	}
+	return nil
+}
+
+// Names a sweep to stop.
+type CancelSweepRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The sweep's id.
+	SweepId       string `protobuf:"bytes,1,opt,name=sweep_id,json=sweepId,proto3" json:"sweep_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CancelSweepRequest) Reset() {
+	*x = CancelSweepRequest{}
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CancelSweepRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CancelSweepRequest) ProtoMessage() {}
+
+func (x *CancelSweepRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CancelSweepRequest.ProtoReflect.Descriptor instead.
+func (*CancelSweepRequest) Descriptor() ([]byte, []int) {
+	return file_ragmeter_v1_evaluation_proto_rawDescGZIP(), []int{37}
+}
+
+func (x *CancelSweepRequest) GetSweepId() string {
+	if x != nil {
+		return x.SweepId
+	}
+	return ""
+}
+
+// The result of a cancel.
+type CancelSweepResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its state. It is still running if clean-up takes more than a few seconds.
+	Sweep         *Sweep `protobuf:"bytes,1,opt,name=sweep,proto3" json:"sweep,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CancelSweepResponse) Reset() {
+	*x = CancelSweepResponse{}
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[38]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CancelSweepResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CancelSweepResponse) ProtoMessage() {}
+
+func (x *CancelSweepResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ragmeter_v1_evaluation_proto_msgTypes[38]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CancelSweepResponse.ProtoReflect.Descriptor instead.
+func (*CancelSweepResponse) Descriptor() ([]byte, []int) {
+	return file_ragmeter_v1_evaluation_proto_rawDescGZIP(), []int{38}
+}
+
+func (x *CancelSweepResponse) GetSweep() *Sweep {
+	if x != nil {
+		return x.Sweep
+	}
+	return nil
+}
+
 var File_ragmeter_v1_evaluation_proto protoreflect.FileDescriptor
 
 const file_ragmeter_v1_evaluation_proto_rawDesc = "" +
 	"\n" +
-	"\x1cragmeter/v1/evaluation.proto\x12\vragmeter.v1\x1a\x1cragmeter/v1/comparison.proto\x1a\x19ragmeter/v1/dataset.proto\x1a\x16ragmeter/v1/pair.proto\x1a\x18ragmeter/v1/params.proto\x1a\x16ragmeter/v1/task.proto\"\xe8\x03\n" +
+	"\x1cragmeter/v1/evaluation.proto\x12\vragmeter.v1\x1a\x1cragmeter/v1/comparison.proto\x1a\x19ragmeter/v1/dataset.proto\x1a\x16ragmeter/v1/gate.proto\x1a\x16ragmeter/v1/pair.proto\x1a\x18ragmeter/v1/params.proto\x1a\x17ragmeter/v1/sweep.proto\x1a\x16ragmeter/v1/task.proto\"\xe8\x03\n" +
 	"\x11EvaluationRequest\x12\x1d\n" +
 	"\n" +
 	"dataset_id\x18\x01 \x01(\tR\tdatasetId\x12*\n" +
@@ -1732,15 +2538,18 @@ const file_ragmeter_v1_evaluation_proto_rawDesc = "" +
 	"\x18DeleteEvaluationResponse\"p\n" +
 	"\x0eRecordedOutput\x121\n" +
 	"\bquestion\x18\x01 \x01(\v2\x15.ragmeter.v1.QuestionR\bquestion\x12+\n" +
-	"\x06output\x18\x02 \x01(\v2\x13.ragmeter.v1.OutputR\x06output\"\x99\x01\n" +
+	"\x06output\x18\x02 \x01(\v2\x13.ragmeter.v1.OutputR\x06output\"\xfa\x01\n" +
 	"\x13ScoreOutputsRequest\x125\n" +
 	"\aoutputs\x18\x01 \x03(\v2\x1b.ragmeter.v1.RecordedOutputR\aoutputs\x12\x18\n" +
 	"\ametrics\x18\x02 \x03(\tR\ametrics\x12\x12\n" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12\x1d\n" +
 	"\n" +
-	"request_id\x18\x04 \x01(\tR\trequestId\"=\n" +
+	"request_id\x18\x04 \x01(\tR\trequestId\x12+\n" +
+	"\x05files\x18\x05 \x03(\v2\x15.ragmeter.v1.FilePartR\x05files\x122\n" +
+	"\aoptions\x18\x06 \x01(\v2\x18.ragmeter.v1.FileOptionsR\aoptions\"S\n" +
 	"\x14ScoreOutputsResponse\x12%\n" +
-	"\x04task\x18\x01 \x01(\v2\x11.ragmeter.v1.TaskR\x04task\"\x80\x01\n" +
+	"\x04task\x18\x01 \x01(\v2\x11.ragmeter.v1.TaskR\x04task\x12\x14\n" +
+	"\x05notes\x18\x02 \x03(\tR\x05notes\"\x80\x01\n" +
 	"\x18RescoreEvaluationRequest\x12\x17\n" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12\x18\n" +
 	"\ametrics\x18\x02 \x03(\tR\ametrics\x12\x12\n" +
@@ -1762,12 +2571,58 @@ const file_ragmeter_v1_evaluation_proto_rawDesc = "" +
 	"\vworst_limit\x18\x02 \x01(\x05R\n" +
 	"worstLimit\"R\n" +
 	"\x1aDiagnoseEvaluationResponse\x124\n" +
-	"\tdiagnosis\x18\x01 \x01(\v2\x16.ragmeter.v1.DiagnosisR\tdiagnosis*l\n" +
+	"\tdiagnosis\x18\x01 \x01(\v2\x16.ragmeter.v1.DiagnosisR\tdiagnosis\"\xbb\x01\n" +
+	"\x15GateEvaluationRequest\x12\x17\n" +
+	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12.\n" +
+	"\bminimums\x18\x02 \x03(\v2\x12.ragmeter.v1.LimitR\bminimums\x12(\n" +
+	"\x10baseline_task_id\x18\x03 \x01(\tR\x0ebaselineTaskId\x12/\n" +
+	"\tmax_drops\x18\x04 \x03(\v2\x12.ragmeter.v1.LimitR\bmaxDrops\"?\n" +
+	"\x16GateEvaluationResponse\x12%\n" +
+	"\x04gate\x18\x01 \x01(\v2\x11.ragmeter.v1.GateR\x04gate\"\xed\x01\n" +
+	"\x18ReportEvaluationsRequest\x12\x19\n" +
+	"\btask_ids\x18\x01 \x03(\tR\ataskIds\x12\x19\n" +
+	"\bsweep_id\x18\x02 \x01(\tR\asweepId\x12\x18\n" +
+	"\ametrics\x18\x03 \x03(\tR\ametrics\x12\x16\n" +
+	"\x06format\x18\x04 \x01(\tR\x06format\x12*\n" +
+	"\x0equestion_limit\x18\x05 \x01(\x05H\x00R\rquestionLimit\x88\x01\x01\x12\x14\n" +
+	"\x05width\x18\x06 \x01(\x05R\x05width\x12\x14\n" +
+	"\x05color\x18\a \x01(\bR\x05colorB\x11\n" +
+	"\x0f_question_limit\"5\n" +
+	"\x19ReportEvaluationsResponse\x12\x18\n" +
+	"\acontent\x18\x01 \x01(\fR\acontent\"J\n" +
+	"\x17ExportEvaluationRequest\x12\x17\n" +
+	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12\x16\n" +
+	"\x06format\x18\x02 \x01(\tR\x06format\"4\n" +
+	"\x18ExportEvaluationResponse\x12\x18\n" +
+	"\acontent\x18\x01 \x01(\fR\acontent\"Z\n" +
+	"\x17ImportEvaluationRequest\x12+\n" +
+	"\x05files\x18\x01 \x03(\v2\x15.ragmeter.v1.FilePartR\x05files\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\"A\n" +
+	"\x18ImportEvaluationResponse\x12%\n" +
+	"\x04task\x18\x01 \x01(\v2\x11.ragmeter.v1.TaskR\x04task\"\xab\x01\n" +
+	"\x11StartSweepRequest\x122\n" +
+	"\x04base\x18\x01 \x01(\v2\x1e.ragmeter.v1.EvaluationRequestR\x04base\x12*\n" +
+	"\x04vary\x18\x02 \x03(\v2\x16.ragmeter.v1.VariationR\x04vary\x12\x17\n" +
+	"\arank_by\x18\x03 \x01(\tR\x06rankBy\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x04 \x01(\tR\trequestId\">\n" +
+	"\x12StartSweepResponse\x12(\n" +
+	"\x05sweep\x18\x01 \x01(\v2\x12.ragmeter.v1.SweepR\x05sweep\"K\n" +
+	"\x0fGetSweepRequest\x12\x19\n" +
+	"\bsweep_id\x18\x01 \x01(\tR\asweepId\x12\x1d\n" +
+	"\n" +
+	"state_only\x18\x02 \x01(\bR\tstateOnly\"<\n" +
+	"\x10GetSweepResponse\x12(\n" +
+	"\x05sweep\x18\x01 \x01(\v2\x12.ragmeter.v1.SweepR\x05sweep\"/\n" +
+	"\x12CancelSweepRequest\x12\x19\n" +
+	"\bsweep_id\x18\x01 \x01(\tR\asweepId\"?\n" +
+	"\x13CancelSweepResponse\x12(\n" +
+	"\x05sweep\x18\x01 \x01(\v2\x12.ragmeter.v1.SweepR\x05sweep*l\n" +
 	"\tEventKind\x12\x1a\n" +
 	"\x16EVENT_KIND_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fEVENT_KIND_PAIR\x10\x01\x12\x14\n" +
 	"\x10EVENT_KIND_STATE\x10\x02\x12\x18\n" +
-	"\x14EVENT_KIND_HEARTBEAT\x10\x032\x8b\t\n" +
+	"\x14EVENT_KIND_HEARTBEAT\x10\x032\xfc\r\n" +
 	"\x11EvaluationService\x12M\n" +
 	"\n" +
 	"Evaluation\x12\x1e.ragmeter.v1.EvaluationRequest\x1a\x1f.ragmeter.v1.EvaluationResponse\x12_\n" +
@@ -1781,7 +2636,15 @@ const file_ragmeter_v1_evaluation_proto_rawDesc = "" +
 	"\fScoreOutputs\x12 .ragmeter.v1.ScoreOutputsRequest\x1a!.ragmeter.v1.ScoreOutputsResponse(\x01\x12b\n" +
 	"\x11RescoreEvaluation\x12%.ragmeter.v1.RescoreEvaluationRequest\x1a&.ragmeter.v1.RescoreEvaluationResponse\x12e\n" +
 	"\x12CompareEvaluations\x12&.ragmeter.v1.CompareEvaluationsRequest\x1a'.ragmeter.v1.CompareEvaluationsResponse\x12e\n" +
-	"\x12DiagnoseEvaluation\x12&.ragmeter.v1.DiagnoseEvaluationRequest\x1a'.ragmeter.v1.DiagnoseEvaluationResponseBDZBgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/v1;ragmeterv1b\x06proto3"
+	"\x12DiagnoseEvaluation\x12&.ragmeter.v1.DiagnoseEvaluationRequest\x1a'.ragmeter.v1.DiagnoseEvaluationResponse\x12Y\n" +
+	"\x0eGateEvaluation\x12\".ragmeter.v1.GateEvaluationRequest\x1a#.ragmeter.v1.GateEvaluationResponse\x12d\n" +
+	"\x11ReportEvaluations\x12%.ragmeter.v1.ReportEvaluationsRequest\x1a&.ragmeter.v1.ReportEvaluationsResponse0\x01\x12a\n" +
+	"\x10ExportEvaluation\x12$.ragmeter.v1.ExportEvaluationRequest\x1a%.ragmeter.v1.ExportEvaluationResponse0\x01\x12a\n" +
+	"\x10ImportEvaluation\x12$.ragmeter.v1.ImportEvaluationRequest\x1a%.ragmeter.v1.ImportEvaluationResponse(\x01\x12M\n" +
+	"\n" +
+	"StartSweep\x12\x1e.ragmeter.v1.StartSweepRequest\x1a\x1f.ragmeter.v1.StartSweepResponse\x12G\n" +
+	"\bGetSweep\x12\x1c.ragmeter.v1.GetSweepRequest\x1a\x1d.ragmeter.v1.GetSweepResponse\x12P\n" +
+	"\vCancelSweep\x12\x1f.ragmeter.v1.CancelSweepRequest\x1a .ragmeter.v1.CancelSweepResponseBDZBgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/v1;ragmeterv1b\x06proto3"
 
 var (
 	file_ragmeter_v1_evaluation_proto_rawDescOnce sync.Once
@@ -1796,7 +2659,7 @@ func file_ragmeter_v1_evaluation_proto_rawDescGZIP() []byte {
 }
 
 var file_ragmeter_v1_evaluation_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_ragmeter_v1_evaluation_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
+var file_ragmeter_v1_evaluation_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
 var file_ragmeter_v1_evaluation_proto_goTypes = []any{
 	(EventKind)(0),                     // 0: ragmeter.v1.EventKind
 	(*EvaluationRequest)(nil),          // 1: ragmeter.v1.EvaluationRequest
@@ -1824,81 +2687,127 @@ var file_ragmeter_v1_evaluation_proto_goTypes = []any{
 	(*CompareEvaluationsResponse)(nil), // 23: ragmeter.v1.CompareEvaluationsResponse
 	(*DiagnoseEvaluationRequest)(nil),  // 24: ragmeter.v1.DiagnoseEvaluationRequest
 	(*DiagnoseEvaluationResponse)(nil), // 25: ragmeter.v1.DiagnoseEvaluationResponse
-	nil,                                // 26: ragmeter.v1.EvaluationResponse.ScoredEntry
-	nil,                                // 27: ragmeter.v1.EvaluationResultResponse.ScoredEntry
-	nil,                                // 28: ragmeter.v1.WatchEvaluationResponse.ScoredEntry
-	(*Params)(nil),                     // 29: ragmeter.v1.Params
-	(*Task)(nil),                       // 30: ragmeter.v1.Task
-	(*Scores)(nil),                     // 31: ragmeter.v1.Scores
-	(*Summary)(nil),                    // 32: ragmeter.v1.Summary
-	(*Signature)(nil),                  // 33: ragmeter.v1.Signature
-	(*Progress)(nil),                   // 34: ragmeter.v1.Progress
-	(*PairResult)(nil),                 // 35: ragmeter.v1.PairResult
-	(*Evaluation)(nil),                 // 36: ragmeter.v1.Evaluation
-	(*Question)(nil),                   // 37: ragmeter.v1.Question
-	(*Output)(nil),                     // 38: ragmeter.v1.Output
-	(*Comparison)(nil),                 // 39: ragmeter.v1.Comparison
-	(*Diagnosis)(nil),                  // 40: ragmeter.v1.Diagnosis
+	(*GateEvaluationRequest)(nil),      // 26: ragmeter.v1.GateEvaluationRequest
+	(*GateEvaluationResponse)(nil),     // 27: ragmeter.v1.GateEvaluationResponse
+	(*ReportEvaluationsRequest)(nil),   // 28: ragmeter.v1.ReportEvaluationsRequest
+	(*ReportEvaluationsResponse)(nil),  // 29: ragmeter.v1.ReportEvaluationsResponse
+	(*ExportEvaluationRequest)(nil),    // 30: ragmeter.v1.ExportEvaluationRequest
+	(*ExportEvaluationResponse)(nil),   // 31: ragmeter.v1.ExportEvaluationResponse
+	(*ImportEvaluationRequest)(nil),    // 32: ragmeter.v1.ImportEvaluationRequest
+	(*ImportEvaluationResponse)(nil),   // 33: ragmeter.v1.ImportEvaluationResponse
+	(*StartSweepRequest)(nil),          // 34: ragmeter.v1.StartSweepRequest
+	(*StartSweepResponse)(nil),         // 35: ragmeter.v1.StartSweepResponse
+	(*GetSweepRequest)(nil),            // 36: ragmeter.v1.GetSweepRequest
+	(*GetSweepResponse)(nil),           // 37: ragmeter.v1.GetSweepResponse
+	(*CancelSweepRequest)(nil),         // 38: ragmeter.v1.CancelSweepRequest
+	(*CancelSweepResponse)(nil),        // 39: ragmeter.v1.CancelSweepResponse
+	nil,                                // 40: ragmeter.v1.EvaluationResponse.ScoredEntry
+	nil,                                // 41: ragmeter.v1.EvaluationResultResponse.ScoredEntry
+	nil,                                // 42: ragmeter.v1.WatchEvaluationResponse.ScoredEntry
+	(*Params)(nil),                     // 43: ragmeter.v1.Params
+	(*Task)(nil),                       // 44: ragmeter.v1.Task
+	(*Scores)(nil),                     // 45: ragmeter.v1.Scores
+	(*Summary)(nil),                    // 46: ragmeter.v1.Summary
+	(*Signature)(nil),                  // 47: ragmeter.v1.Signature
+	(*Progress)(nil),                   // 48: ragmeter.v1.Progress
+	(*PairResult)(nil),                 // 49: ragmeter.v1.PairResult
+	(*Evaluation)(nil),                 // 50: ragmeter.v1.Evaluation
+	(*Question)(nil),                   // 51: ragmeter.v1.Question
+	(*Output)(nil),                     // 52: ragmeter.v1.Output
+	(*FilePart)(nil),                   // 53: ragmeter.v1.FilePart
+	(*FileOptions)(nil),                // 54: ragmeter.v1.FileOptions
+	(*Comparison)(nil),                 // 55: ragmeter.v1.Comparison
+	(*Diagnosis)(nil),                  // 56: ragmeter.v1.Diagnosis
+	(*Limit)(nil),                      // 57: ragmeter.v1.Limit
+	(*Gate)(nil),                       // 58: ragmeter.v1.Gate
+	(*Variation)(nil),                  // 59: ragmeter.v1.Variation
+	(*Sweep)(nil),                      // 60: ragmeter.v1.Sweep
 }
 var file_ragmeter_v1_evaluation_proto_depIdxs = []int32{
-	29, // 0: ragmeter.v1.EvaluationRequest.params:type_name -> ragmeter.v1.Params
-	30, // 1: ragmeter.v1.EvaluationResponse.task:type_name -> ragmeter.v1.Task
-	29, // 2: ragmeter.v1.EvaluationResponse.params:type_name -> ragmeter.v1.Params
-	31, // 3: ragmeter.v1.EvaluationResponse.metric:type_name -> ragmeter.v1.Scores
-	26, // 4: ragmeter.v1.EvaluationResponse.scored:type_name -> ragmeter.v1.EvaluationResponse.ScoredEntry
-	32, // 5: ragmeter.v1.EvaluationResponse.summary:type_name -> ragmeter.v1.Summary
-	33, // 6: ragmeter.v1.EvaluationResponse.signature:type_name -> ragmeter.v1.Signature
-	30, // 7: ragmeter.v1.EvaluationResultResponse.task:type_name -> ragmeter.v1.Task
-	29, // 8: ragmeter.v1.EvaluationResultResponse.params:type_name -> ragmeter.v1.Params
-	31, // 9: ragmeter.v1.EvaluationResultResponse.metric:type_name -> ragmeter.v1.Scores
-	27, // 10: ragmeter.v1.EvaluationResultResponse.scored:type_name -> ragmeter.v1.EvaluationResultResponse.ScoredEntry
-	32, // 11: ragmeter.v1.EvaluationResultResponse.summary:type_name -> ragmeter.v1.Summary
-	33, // 12: ragmeter.v1.EvaluationResultResponse.signature:type_name -> ragmeter.v1.Signature
+	43, // 0: ragmeter.v1.EvaluationRequest.params:type_name -> ragmeter.v1.Params
+	44, // 1: ragmeter.v1.EvaluationResponse.task:type_name -> ragmeter.v1.Task
+	43, // 2: ragmeter.v1.EvaluationResponse.params:type_name -> ragmeter.v1.Params
+	45, // 3: ragmeter.v1.EvaluationResponse.metric:type_name -> ragmeter.v1.Scores
+	40, // 4: ragmeter.v1.EvaluationResponse.scored:type_name -> ragmeter.v1.EvaluationResponse.ScoredEntry
+	46, // 5: ragmeter.v1.EvaluationResponse.summary:type_name -> ragmeter.v1.Summary
+	47, // 6: ragmeter.v1.EvaluationResponse.signature:type_name -> ragmeter.v1.Signature
+	44, // 7: ragmeter.v1.EvaluationResultResponse.task:type_name -> ragmeter.v1.Task
+	43, // 8: ragmeter.v1.EvaluationResultResponse.params:type_name -> ragmeter.v1.Params
+	45, // 9: ragmeter.v1.EvaluationResultResponse.metric:type_name -> ragmeter.v1.Scores
+	41, // 10: ragmeter.v1.EvaluationResultResponse.scored:type_name -> ragmeter.v1.EvaluationResultResponse.ScoredEntry
+	46, // 11: ragmeter.v1.EvaluationResultResponse.summary:type_name -> ragmeter.v1.Summary
+	47, // 12: ragmeter.v1.EvaluationResultResponse.signature:type_name -> ragmeter.v1.Signature
 	0,  // 13: ragmeter.v1.WatchEvaluationResponse.kind:type_name -> ragmeter.v1.EventKind
-	34, // 14: ragmeter.v1.WatchEvaluationResponse.progress:type_name -> ragmeter.v1.Progress
-	35, // 15: ragmeter.v1.WatchEvaluationResponse.pair:type_name -> ragmeter.v1.PairResult
-	31, // 16: ragmeter.v1.WatchEvaluationResponse.metric:type_name -> ragmeter.v1.Scores
-	28, // 17: ragmeter.v1.WatchEvaluationResponse.scored:type_name -> ragmeter.v1.WatchEvaluationResponse.ScoredEntry
-	36, // 18: ragmeter.v1.ListEvaluationsResponse.evaluations:type_name -> ragmeter.v1.Evaluation
-	35, // 19: ragmeter.v1.ListPairResultsResponse.pairs:type_name -> ragmeter.v1.PairResult
-	30, // 20: ragmeter.v1.CancelEvaluationResponse.task:type_name -> ragmeter.v1.Task
-	30, // 21: ragmeter.v1.ResumeEvaluationResponse.task:type_name -> ragmeter.v1.Task
-	37, // 22: ragmeter.v1.RecordedOutput.question:type_name -> ragmeter.v1.Question
-	38, // 23: ragmeter.v1.RecordedOutput.output:type_name -> ragmeter.v1.Output
+	48, // 14: ragmeter.v1.WatchEvaluationResponse.progress:type_name -> ragmeter.v1.Progress
+	49, // 15: ragmeter.v1.WatchEvaluationResponse.pair:type_name -> ragmeter.v1.PairResult
+	45, // 16: ragmeter.v1.WatchEvaluationResponse.metric:type_name -> ragmeter.v1.Scores
+	42, // 17: ragmeter.v1.WatchEvaluationResponse.scored:type_name -> ragmeter.v1.WatchEvaluationResponse.ScoredEntry
+	50, // 18: ragmeter.v1.ListEvaluationsResponse.evaluations:type_name -> ragmeter.v1.Evaluation
+	49, // 19: ragmeter.v1.ListPairResultsResponse.pairs:type_name -> ragmeter.v1.PairResult
+	44, // 20: ragmeter.v1.CancelEvaluationResponse.task:type_name -> ragmeter.v1.Task
+	44, // 21: ragmeter.v1.ResumeEvaluationResponse.task:type_name -> ragmeter.v1.Task
+	51, // 22: ragmeter.v1.RecordedOutput.question:type_name -> ragmeter.v1.Question
+	52, // 23: ragmeter.v1.RecordedOutput.output:type_name -> ragmeter.v1.Output
 	17, // 24: ragmeter.v1.ScoreOutputsRequest.outputs:type_name -> ragmeter.v1.RecordedOutput
-	30, // 25: ragmeter.v1.ScoreOutputsResponse.task:type_name -> ragmeter.v1.Task
-	30, // 26: ragmeter.v1.RescoreEvaluationResponse.task:type_name -> ragmeter.v1.Task
-	39, // 27: ragmeter.v1.CompareEvaluationsResponse.comparisons:type_name -> ragmeter.v1.Comparison
-	40, // 28: ragmeter.v1.DiagnoseEvaluationResponse.diagnosis:type_name -> ragmeter.v1.Diagnosis
-	1,  // 29: ragmeter.v1.EvaluationService.Evaluation:input_type -> ragmeter.v1.EvaluationRequest
-	3,  // 30: ragmeter.v1.EvaluationService.EvaluationResult:input_type -> ragmeter.v1.EvaluationResultRequest
-	5,  // 31: ragmeter.v1.EvaluationService.WatchEvaluation:input_type -> ragmeter.v1.WatchEvaluationRequest
-	7,  // 32: ragmeter.v1.EvaluationService.ListEvaluations:input_type -> ragmeter.v1.ListEvaluationsRequest
-	9,  // 33: ragmeter.v1.EvaluationService.ListPairResults:input_type -> ragmeter.v1.ListPairResultsRequest
-	11, // 34: ragmeter.v1.EvaluationService.CancelEvaluation:input_type -> ragmeter.v1.CancelEvaluationRequest
-	13, // 35: ragmeter.v1.EvaluationService.ResumeEvaluation:input_type -> ragmeter.v1.ResumeEvaluationRequest
-	15, // 36: ragmeter.v1.EvaluationService.DeleteEvaluation:input_type -> ragmeter.v1.DeleteEvaluationRequest
-	18, // 37: ragmeter.v1.EvaluationService.ScoreOutputs:input_type -> ragmeter.v1.ScoreOutputsRequest
-	20, // 38: ragmeter.v1.EvaluationService.RescoreEvaluation:input_type -> ragmeter.v1.RescoreEvaluationRequest
-	22, // 39: ragmeter.v1.EvaluationService.CompareEvaluations:input_type -> ragmeter.v1.CompareEvaluationsRequest
-	24, // 40: ragmeter.v1.EvaluationService.DiagnoseEvaluation:input_type -> ragmeter.v1.DiagnoseEvaluationRequest
-	2,  // 41: ragmeter.v1.EvaluationService.Evaluation:output_type -> ragmeter.v1.EvaluationResponse
-	4,  // 42: ragmeter.v1.EvaluationService.EvaluationResult:output_type -> ragmeter.v1.EvaluationResultResponse
-	6,  // 43: ragmeter.v1.EvaluationService.WatchEvaluation:output_type -> ragmeter.v1.WatchEvaluationResponse
-	8,  // 44: ragmeter.v1.EvaluationService.ListEvaluations:output_type -> ragmeter.v1.ListEvaluationsResponse
-	10, // 45: ragmeter.v1.EvaluationService.ListPairResults:output_type -> ragmeter.v1.ListPairResultsResponse
-	12, // 46: ragmeter.v1.EvaluationService.CancelEvaluation:output_type -> ragmeter.v1.CancelEvaluationResponse
-	14, // 47: ragmeter.v1.EvaluationService.ResumeEvaluation:output_type -> ragmeter.v1.ResumeEvaluationResponse
-	16, // 48: ragmeter.v1.EvaluationService.DeleteEvaluation:output_type -> ragmeter.v1.DeleteEvaluationResponse
-	19, // 49: ragmeter.v1.EvaluationService.ScoreOutputs:output_type -> ragmeter.v1.ScoreOutputsResponse
-	21, // 50: ragmeter.v1.EvaluationService.RescoreEvaluation:output_type -> ragmeter.v1.RescoreEvaluationResponse
-	23, // 51: ragmeter.v1.EvaluationService.CompareEvaluations:output_type -> ragmeter.v1.CompareEvaluationsResponse
-	25, // 52: ragmeter.v1.EvaluationService.DiagnoseEvaluation:output_type -> ragmeter.v1.DiagnoseEvaluationResponse
-	41, // [41:53] is the sub-list for method output_type
-	29, // [29:41] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	53, // 25: ragmeter.v1.ScoreOutputsRequest.files:type_name -> ragmeter.v1.FilePart
+	54, // 26: ragmeter.v1.ScoreOutputsRequest.options:type_name -> ragmeter.v1.FileOptions
+	44, // 27: ragmeter.v1.ScoreOutputsResponse.task:type_name -> ragmeter.v1.Task
+	44, // 28: ragmeter.v1.RescoreEvaluationResponse.task:type_name -> ragmeter.v1.Task
+	55, // 29: ragmeter.v1.CompareEvaluationsResponse.comparisons:type_name -> ragmeter.v1.Comparison
+	56, // 30: ragmeter.v1.DiagnoseEvaluationResponse.diagnosis:type_name -> ragmeter.v1.Diagnosis
+	57, // 31: ragmeter.v1.GateEvaluationRequest.minimums:type_name -> ragmeter.v1.Limit
+	57, // 32: ragmeter.v1.GateEvaluationRequest.max_drops:type_name -> ragmeter.v1.Limit
+	58, // 33: ragmeter.v1.GateEvaluationResponse.gate:type_name -> ragmeter.v1.Gate
+	53, // 34: ragmeter.v1.ImportEvaluationRequest.files:type_name -> ragmeter.v1.FilePart
+	44, // 35: ragmeter.v1.ImportEvaluationResponse.task:type_name -> ragmeter.v1.Task
+	1,  // 36: ragmeter.v1.StartSweepRequest.base:type_name -> ragmeter.v1.EvaluationRequest
+	59, // 37: ragmeter.v1.StartSweepRequest.vary:type_name -> ragmeter.v1.Variation
+	60, // 38: ragmeter.v1.StartSweepResponse.sweep:type_name -> ragmeter.v1.Sweep
+	60, // 39: ragmeter.v1.GetSweepResponse.sweep:type_name -> ragmeter.v1.Sweep
+	60, // 40: ragmeter.v1.CancelSweepResponse.sweep:type_name -> ragmeter.v1.Sweep
+	1,  // 41: ragmeter.v1.EvaluationService.Evaluation:input_type -> ragmeter.v1.EvaluationRequest
+	3,  // 42: ragmeter.v1.EvaluationService.EvaluationResult:input_type -> ragmeter.v1.EvaluationResultRequest
+	5,  // 43: ragmeter.v1.EvaluationService.WatchEvaluation:input_type -> ragmeter.v1.WatchEvaluationRequest
+	7,  // 44: ragmeter.v1.EvaluationService.ListEvaluations:input_type -> ragmeter.v1.ListEvaluationsRequest
+	9,  // 45: ragmeter.v1.EvaluationService.ListPairResults:input_type -> ragmeter.v1.ListPairResultsRequest
+	11, // 46: ragmeter.v1.EvaluationService.CancelEvaluation:input_type -> ragmeter.v1.CancelEvaluationRequest
+	13, // 47: ragmeter.v1.EvaluationService.ResumeEvaluation:input_type -> ragmeter.v1.ResumeEvaluationRequest
+	15, // 48: ragmeter.v1.EvaluationService.DeleteEvaluation:input_type -> ragmeter.v1.DeleteEvaluationRequest
+	18, // 49: ragmeter.v1.EvaluationService.ScoreOutputs:input_type -> ragmeter.v1.ScoreOutputsRequest
+	20, // 50: ragmeter.v1.EvaluationService.RescoreEvaluation:input_type -> ragmeter.v1.RescoreEvaluationRequest
+	22, // 51: ragmeter.v1.EvaluationService.CompareEvaluations:input_type -> ragmeter.v1.CompareEvaluationsRequest
+	24, // 52: ragmeter.v1.EvaluationService.DiagnoseEvaluation:input_type -> ragmeter.v1.DiagnoseEvaluationRequest
+	26, // 53: ragmeter.v1.EvaluationService.GateEvaluation:input_type -> ragmeter.v1.GateEvaluationRequest
+	28, // 54: ragmeter.v1.EvaluationService.ReportEvaluations:input_type -> ragmeter.v1.ReportEvaluationsRequest
+	30, // 55: ragmeter.v1.EvaluationService.ExportEvaluation:input_type -> ragmeter.v1.ExportEvaluationRequest
+	32, // 56: ragmeter.v1.EvaluationService.ImportEvaluation:input_type -> ragmeter.v1.ImportEvaluationRequest
+	34, // 57: ragmeter.v1.EvaluationService.StartSweep:input_type -> ragmeter.v1.StartSweepRequest
+	36, // 58: ragmeter.v1.EvaluationService.GetSweep:input_type -> ragmeter.v1.GetSweepRequest
+	38, // 59: ragmeter.v1.EvaluationService.CancelSweep:input_type -> ragmeter.v1.CancelSweepRequest
+	2,  // 60: ragmeter.v1.EvaluationService.Evaluation:output_type -> ragmeter.v1.EvaluationResponse
+	4,  // 61: ragmeter.v1.EvaluationService.EvaluationResult:output_type -> ragmeter.v1.EvaluationResultResponse
+	6,  // 62: ragmeter.v1.EvaluationService.WatchEvaluation:output_type -> ragmeter.v1.WatchEvaluationResponse
+	8,  // 63: ragmeter.v1.EvaluationService.ListEvaluations:output_type -> ragmeter.v1.ListEvaluationsResponse
+	10, // 64: ragmeter.v1.EvaluationService.ListPairResults:output_type -> ragmeter.v1.ListPairResultsResponse
+	12, // 65: ragmeter.v1.EvaluationService.CancelEvaluation:output_type -> ragmeter.v1.CancelEvaluationResponse
+	14, // 66: ragmeter.v1.EvaluationService.ResumeEvaluation:output_type -> ragmeter.v1.ResumeEvaluationResponse
+	16, // 67: ragmeter.v1.EvaluationService.DeleteEvaluation:output_type -> ragmeter.v1.DeleteEvaluationResponse
+	19, // 68: ragmeter.v1.EvaluationService.ScoreOutputs:output_type -> ragmeter.v1.ScoreOutputsResponse
+	21, // 69: ragmeter.v1.EvaluationService.RescoreEvaluation:output_type -> ragmeter.v1.RescoreEvaluationResponse
+	23, // 70: ragmeter.v1.EvaluationService.CompareEvaluations:output_type -> ragmeter.v1.CompareEvaluationsResponse
+	25, // 71: ragmeter.v1.EvaluationService.DiagnoseEvaluation:output_type -> ragmeter.v1.DiagnoseEvaluationResponse
+	27, // 72: ragmeter.v1.EvaluationService.GateEvaluation:output_type -> ragmeter.v1.GateEvaluationResponse
+	29, // 73: ragmeter.v1.EvaluationService.ReportEvaluations:output_type -> ragmeter.v1.ReportEvaluationsResponse
+	31, // 74: ragmeter.v1.EvaluationService.ExportEvaluation:output_type -> ragmeter.v1.ExportEvaluationResponse
+	33, // 75: ragmeter.v1.EvaluationService.ImportEvaluation:output_type -> ragmeter.v1.ImportEvaluationResponse
+	35, // 76: ragmeter.v1.EvaluationService.StartSweep:output_type -> ragmeter.v1.StartSweepResponse
+	37, // 77: ragmeter.v1.EvaluationService.GetSweep:output_type -> ragmeter.v1.GetSweepResponse
+	39, // 78: ragmeter.v1.EvaluationService.CancelSweep:output_type -> ragmeter.v1.CancelSweepResponse
+	60, // [60:79] is the sub-list for method output_type
+	41, // [41:60] is the sub-list for method input_type
+	41, // [41:41] is the sub-list for extension type_name
+	41, // [41:41] is the sub-list for extension extendee
+	0,  // [0:41] is the sub-list for field type_name
 }
 
 func init() { file_ragmeter_v1_evaluation_proto_init() }
@@ -1908,17 +2817,20 @@ func file_ragmeter_v1_evaluation_proto_init() {
 	}
 	file_ragmeter_v1_comparison_proto_init()
 	file_ragmeter_v1_dataset_proto_init()
+	file_ragmeter_v1_gate_proto_init()
 	file_ragmeter_v1_pair_proto_init()
 	file_ragmeter_v1_params_proto_init()
+	file_ragmeter_v1_sweep_proto_init()
 	file_ragmeter_v1_task_proto_init()
 	file_ragmeter_v1_evaluation_proto_msgTypes[5].OneofWrappers = []any{}
+	file_ragmeter_v1_evaluation_proto_msgTypes[27].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ragmeter_v1_evaluation_proto_rawDesc), len(file_ragmeter_v1_evaluation_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   28,
+			NumMessages:   42,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -31,6 +31,13 @@ const (
 	EvaluationService_RescoreEvaluation_FullMethodName  = "/ragmeter.v1.EvaluationService/RescoreEvaluation"
 	EvaluationService_CompareEvaluations_FullMethodName = "/ragmeter.v1.EvaluationService/CompareEvaluations"
 	EvaluationService_DiagnoseEvaluation_FullMethodName = "/ragmeter.v1.EvaluationService/DiagnoseEvaluation"
+	EvaluationService_GateEvaluation_FullMethodName     = "/ragmeter.v1.EvaluationService/GateEvaluation"
+	EvaluationService_ReportEvaluations_FullMethodName  = "/ragmeter.v1.EvaluationService/ReportEvaluations"
+	EvaluationService_ExportEvaluation_FullMethodName   = "/ragmeter.v1.EvaluationService/ExportEvaluation"
+	EvaluationService_ImportEvaluation_FullMethodName   = "/ragmeter.v1.EvaluationService/ImportEvaluation"
+	EvaluationService_StartSweep_FullMethodName         = "/ragmeter.v1.EvaluationService/StartSweep"
+	EvaluationService_GetSweep_FullMethodName           = "/ragmeter.v1.EvaluationService/GetSweep"
+	EvaluationService_CancelSweep_FullMethodName        = "/ragmeter.v1.EvaluationService/CancelSweep"
 )
 
 // EvaluationServiceClient is the client API for EvaluationService service.
@@ -60,10 +67,24 @@ type EvaluationServiceClient interface {
 	ScoreOutputs(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[ScoreOutputsRequest, ScoreOutputsResponse], error)
 	// Starts a task that scores an ended task's outputs with other metrics, without asking the system.
 	RescoreEvaluation(ctx context.Context, in *RescoreEvaluationRequest, opts ...grpc.CallOption) (*RescoreEvaluationResponse, error)
-	// Tells whether ended tasks beat a baseline, where, and why. It refuses other data or signatures.
+	// Tells whether ended tasks beat a baseline, where, and why. It refuses other data or other judges.
 	CompareEvaluations(ctx context.Context, in *CompareEvaluationsRequest, opts ...grpc.CallOption) (*CompareEvaluationsResponse, error)
 	// Counts the pairs that each stage failed, and gives the worst questions.
 	DiagnoseEvaluation(ctx context.Context, in *DiagnoseEvaluationRequest, opts ...grpc.CallOption) (*DiagnoseEvaluationResponse, error)
+	// Passes or fails a task against minimums, or against a baseline.
+	GateEvaluation(ctx context.Context, in *GateEvaluationRequest, opts ...grpc.CallOption) (*GateEvaluationResponse, error)
+	// Streams a report on a task, a comparison or a sweep, as HTML, Markdown or text.
+	ReportEvaluations(ctx context.Context, in *ReportEvaluationsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ReportEvaluationsResponse], error)
+	// Streams a file with a row for each of a task's results.
+	ExportEvaluation(ctx context.Context, in *ExportEvaluationRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportEvaluationResponse], error)
+	// Stores a JSON Lines export as an ended task with the same scores, to compare or gate against.
+	ImportEvaluation(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[ImportEvaluationRequest, ImportEvaluationResponse], error)
+	// Checks every combination of some settings, starts a task for each, and returns at once.
+	StartSweep(ctx context.Context, in *StartSweepRequest, opts ...grpc.CallOption) (*StartSweepResponse, error)
+	// Gives a sweep's state and, once it has ended, its ranking.
+	GetSweep(ctx context.Context, in *GetSweepRequest, opts ...grpc.CallOption) (*GetSweepResponse, error)
+	// Stops all tasks of a sweep.
+	CancelSweep(ctx context.Context, in *CancelSweepRequest, opts ...grpc.CallOption) (*CancelSweepResponse, error)
 }
 
 type evaluationServiceClient struct {
@@ -206,6 +227,97 @@ func (c *evaluationServiceClient) DiagnoseEvaluation(ctx context.Context, in *Di
 	return out, nil
 }
 
+func (c *evaluationServiceClient) GateEvaluation(ctx context.Context, in *GateEvaluationRequest, opts ...grpc.CallOption) (*GateEvaluationResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GateEvaluationResponse)
+	err := c.cc.Invoke(ctx, EvaluationService_GateEvaluation_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *evaluationServiceClient) ReportEvaluations(ctx context.Context, in *ReportEvaluationsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ReportEvaluationsResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &EvaluationService_ServiceDesc.Streams[2], EvaluationService_ReportEvaluations_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[ReportEvaluationsRequest, ReportEvaluationsResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type EvaluationService_ReportEvaluationsClient = grpc.ServerStreamingClient[ReportEvaluationsResponse]
+
+func (c *evaluationServiceClient) ExportEvaluation(ctx context.Context, in *ExportEvaluationRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportEvaluationResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &EvaluationService_ServiceDesc.Streams[3], EvaluationService_ExportEvaluation_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[ExportEvaluationRequest, ExportEvaluationResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type EvaluationService_ExportEvaluationClient = grpc.ServerStreamingClient[ExportEvaluationResponse]
+
+func (c *evaluationServiceClient) ImportEvaluation(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[ImportEvaluationRequest, ImportEvaluationResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &EvaluationService_ServiceDesc.Streams[4], EvaluationService_ImportEvaluation_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[ImportEvaluationRequest, ImportEvaluationResponse]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type EvaluationService_ImportEvaluationClient = grpc.ClientStreamingClient[ImportEvaluationRequest, ImportEvaluationResponse]
+
+func (c *evaluationServiceClient) StartSweep(ctx context.Context, in *StartSweepRequest, opts ...grpc.CallOption) (*StartSweepResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(StartSweepResponse)
+	err := c.cc.Invoke(ctx, EvaluationService_StartSweep_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *evaluationServiceClient) GetSweep(ctx context.Context, in *GetSweepRequest, opts ...grpc.CallOption) (*GetSweepResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetSweepResponse)
+	err := c.cc.Invoke(ctx, EvaluationService_GetSweep_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *evaluationServiceClient) CancelSweep(ctx context.Context, in *CancelSweepRequest, opts ...grpc.CallOption) (*CancelSweepResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CancelSweepResponse)
+	err := c.cc.Invoke(ctx, EvaluationService_CancelSweep_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // EvaluationServiceServer is the server API for EvaluationService service.
 // All implementations must embed UnimplementedEvaluationServiceServer
 // for forward compatibility.
@@ -233,10 +345,24 @@ type EvaluationServiceServer interface {
 	ScoreOutputs(grpc.ClientStreamingServer[ScoreOutputsRequest, ScoreOutputsResponse]) error
 	// Starts a task that scores an ended task's outputs with other metrics, without asking the system.
 	RescoreEvaluation(context.Context, *RescoreEvaluationRequest) (*RescoreEvaluationResponse, error)
-	// Tells whether ended tasks beat a baseline, where, and why. It refuses other data or signatures.
+	// Tells whether ended tasks beat a baseline, where, and why. It refuses other data or other judges.
 	CompareEvaluations(context.Context, *CompareEvaluationsRequest) (*CompareEvaluationsResponse, error)
 	// Counts the pairs that each stage failed, and gives the worst questions.
 	DiagnoseEvaluation(context.Context, *DiagnoseEvaluationRequest) (*DiagnoseEvaluationResponse, error)
+	// Passes or fails a task against minimums, or against a baseline.
+	GateEvaluation(context.Context, *GateEvaluationRequest) (*GateEvaluationResponse, error)
+	// Streams a report on a task, a comparison or a sweep, as HTML, Markdown or text.
+	ReportEvaluations(*ReportEvaluationsRequest, grpc.ServerStreamingServer[ReportEvaluationsResponse]) error
+	// Streams a file with a row for each of a task's results.
+	ExportEvaluation(*ExportEvaluationRequest, grpc.ServerStreamingServer[ExportEvaluationResponse]) error
+	// Stores a JSON Lines export as an ended task with the same scores, to compare or gate against.
+	ImportEvaluation(grpc.ClientStreamingServer[ImportEvaluationRequest, ImportEvaluationResponse]) error
+	// Checks every combination of some settings, starts a task for each, and returns at once.
+	StartSweep(context.Context, *StartSweepRequest) (*StartSweepResponse, error)
+	// Gives a sweep's state and, once it has ended, its ranking.
+	GetSweep(context.Context, *GetSweepRequest) (*GetSweepResponse, error)
+	// Stops all tasks of a sweep.
+	CancelSweep(context.Context, *CancelSweepRequest) (*CancelSweepResponse, error)
 	mustEmbedUnimplementedEvaluationServiceServer()
 }
 
@@ -282,6 +408,27 @@ func (UnimplementedEvaluationServiceServer) CompareEvaluations(context.Context, 
 }
 func (UnimplementedEvaluationServiceServer) DiagnoseEvaluation(context.Context, *DiagnoseEvaluationRequest) (*DiagnoseEvaluationResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method DiagnoseEvaluation not implemented")
+}
+func (UnimplementedEvaluationServiceServer) GateEvaluation(context.Context, *GateEvaluationRequest) (*GateEvaluationResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GateEvaluation not implemented")
+}
+func (UnimplementedEvaluationServiceServer) ReportEvaluations(*ReportEvaluationsRequest, grpc.ServerStreamingServer[ReportEvaluationsResponse]) error {
+	return status.Error(codes.Unimplemented, "method ReportEvaluations not implemented")
+}
+func (UnimplementedEvaluationServiceServer) ExportEvaluation(*ExportEvaluationRequest, grpc.ServerStreamingServer[ExportEvaluationResponse]) error {
+	return status.Error(codes.Unimplemented, "method ExportEvaluation not implemented")
+}
+func (UnimplementedEvaluationServiceServer) ImportEvaluation(grpc.ClientStreamingServer[ImportEvaluationRequest, ImportEvaluationResponse]) error {
+	return status.Error(codes.Unimplemented, "method ImportEvaluation not implemented")
+}
+func (UnimplementedEvaluationServiceServer) StartSweep(context.Context, *StartSweepRequest) (*StartSweepResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method StartSweep not implemented")
+}
+func (UnimplementedEvaluationServiceServer) GetSweep(context.Context, *GetSweepRequest) (*GetSweepResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetSweep not implemented")
+}
+func (UnimplementedEvaluationServiceServer) CancelSweep(context.Context, *CancelSweepRequest) (*CancelSweepResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CancelSweep not implemented")
 }
 func (UnimplementedEvaluationServiceServer) mustEmbedUnimplementedEvaluationServiceServer() {}
 func (UnimplementedEvaluationServiceServer) testEmbeddedByValue()                           {}
@@ -502,6 +649,107 @@ func _EvaluationService_DiagnoseEvaluation_Handler(srv interface{}, ctx context.
 	return interceptor(ctx, in, info, handler)
 }
 
+func _EvaluationService_GateEvaluation_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GateEvaluationRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(EvaluationServiceServer).GateEvaluation(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: EvaluationService_GateEvaluation_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(EvaluationServiceServer).GateEvaluation(ctx, req.(*GateEvaluationRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _EvaluationService_ReportEvaluations_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(ReportEvaluationsRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(EvaluationServiceServer).ReportEvaluations(m, &grpc.GenericServerStream[ReportEvaluationsRequest, ReportEvaluationsResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type EvaluationService_ReportEvaluationsServer = grpc.ServerStreamingServer[ReportEvaluationsResponse]
+
+func _EvaluationService_ExportEvaluation_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(ExportEvaluationRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(EvaluationServiceServer).ExportEvaluation(m, &grpc.GenericServerStream[ExportEvaluationRequest, ExportEvaluationResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type EvaluationService_ExportEvaluationServer = grpc.ServerStreamingServer[ExportEvaluationResponse]
+
+func _EvaluationService_ImportEvaluation_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(EvaluationServiceServer).ImportEvaluation(&grpc.GenericServerStream[ImportEvaluationRequest, ImportEvaluationResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type EvaluationService_ImportEvaluationServer = grpc.ClientStreamingServer[ImportEvaluationRequest, ImportEvaluationResponse]
+
+func _EvaluationService_StartSweep_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(StartSweepRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(EvaluationServiceServer).StartSweep(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: EvaluationService_StartSweep_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(EvaluationServiceServer).StartSweep(ctx, req.(*StartSweepRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _EvaluationService_GetSweep_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetSweepRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(EvaluationServiceServer).GetSweep(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: EvaluationService_GetSweep_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(EvaluationServiceServer).GetSweep(ctx, req.(*GetSweepRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _EvaluationService_CancelSweep_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CancelSweepRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(EvaluationServiceServer).CancelSweep(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: EvaluationService_CancelSweep_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(EvaluationServiceServer).CancelSweep(ctx, req.(*CancelSweepRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // EvaluationService_ServiceDesc is the grpc.ServiceDesc for EvaluationService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -549,6 +797,22 @@ var EvaluationService_ServiceDesc = grpc.ServiceDesc{
 			MethodName: "DiagnoseEvaluation",
 			Handler:    _EvaluationService_DiagnoseEvaluation_Handler,
 		},
+		{
+			MethodName: "GateEvaluation",
+			Handler:    _EvaluationService_GateEvaluation_Handler,
+		},
+		{
+			MethodName: "StartSweep",
+			Handler:    _EvaluationService_StartSweep_Handler,
+		},
+		{
+			MethodName: "GetSweep",
+			Handler:    _EvaluationService_GetSweep_Handler,
+		},
+		{
+			MethodName: "CancelSweep",
+			Handler:    _EvaluationService_CancelSweep_Handler,
+		},
 	},
 	Streams: []grpc.StreamDesc{
 		{
@@ -559,6 +823,21 @@ var EvaluationService_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "ScoreOutputs",
 			Handler:       _EvaluationService_ScoreOutputs_Handler,
+			ClientStreams: true,
+		},
+		{
+			StreamName:    "ReportEvaluations",
+			Handler:       _EvaluationService_ReportEvaluations_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "ExportEvaluation",
+			Handler:       _EvaluationService_ExportEvaluation_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "ImportEvaluation",
+			Handler:       _EvaluationService_ImportEvaluation_Handler,
 			ClientStreams: true,
 		},
 	},

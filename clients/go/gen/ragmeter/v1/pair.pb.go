@@ -432,6 +432,88 @@ func (x *Verdict) GetReason() string {
 	return ""
 }
 
+// How an answer stands to the key words of its closest reference: the counts behind answer_match.
+type KeyWords struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The reference's content words that the question does not hold.
+	Total *int32 `protobuf:"varint,1,opt,name=total,proto3,oneof" json:"total,omitempty"`
+	// Those of them that the answer holds.
+	Found *int32 `protobuf:"varint,2,opt,name=found,proto3,oneof" json:"found,omitempty"`
+	// The answer's content words that neither the reference nor the question holds.
+	Other *int32 `protobuf:"varint,3,opt,name=other,proto3,oneof" json:"other,omitempty"`
+	// The answer has another number, the opposite polarity, or another choice.
+	Contradicted bool `protobuf:"varint,4,opt,name=contradicted,proto3" json:"contradicted,omitempty"`
+	// The reference is a sentence that repeats words of the question.
+	InSentence    bool `protobuf:"varint,5,opt,name=in_sentence,json=inSentence,proto3" json:"in_sentence,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *KeyWords) Reset() {
+	*x = KeyWords{}
+	mi := &file_ragmeter_v1_pair_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *KeyWords) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*KeyWords) ProtoMessage() {}
+
+func (x *KeyWords) ProtoReflect() protoreflect.Message {
+	mi := &file_ragmeter_v1_pair_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use KeyWords.ProtoReflect.Descriptor instead.
+func (*KeyWords) Descriptor() ([]byte, []int) {
+	return file_ragmeter_v1_pair_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *KeyWords) GetTotal() int32 {
+	if x != nil && x.Total != nil {
+		return *x.Total
+	}
+	return 0
+}
+
+func (x *KeyWords) GetFound() int32 {
+	if x != nil && x.Found != nil {
+		return *x.Found
+	}
+	return 0
+}
+
+func (x *KeyWords) GetOther() int32 {
+	if x != nil && x.Other != nil {
+		return *x.Other
+	}
+	return 0
+}
+
+func (x *KeyWords) GetContradicted() bool {
+	if x != nil {
+		return x.Contradicted
+	}
+	return false
+}
+
+func (x *KeyWords) GetInSentence() bool {
+	if x != nil {
+		return x.InSentence
+	}
+	return false
+}
+
 // The outcome of one question.
 type PairResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -450,14 +532,16 @@ type PairResult struct {
 	// Findings of model-based metrics.
 	Verdicts []*Verdict `protobuf:"bytes,7,rep,name=verdicts,proto3" json:"verdicts,omitempty"`
 	// What model-based metrics consumed. Unset when none ran.
-	JudgeUsage    *Usage `protobuf:"bytes,8,opt,name=judge_usage,json=judgeUsage,proto3" json:"judge_usage,omitempty"`
+	JudgeUsage *Usage `protobuf:"bytes,8,opt,name=judge_usage,json=judgeUsage,proto3" json:"judge_usage,omitempty"`
+	// Unset without answer_match.
+	KeyWords      *KeyWords `protobuf:"bytes,9,opt,name=key_words,json=keyWords,proto3" json:"key_words,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PairResult) Reset() {
 	*x = PairResult{}
-	mi := &file_ragmeter_v1_pair_proto_msgTypes[6]
+	mi := &file_ragmeter_v1_pair_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -469,7 +553,7 @@ func (x *PairResult) String() string {
 func (*PairResult) ProtoMessage() {}
 
 func (x *PairResult) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_pair_proto_msgTypes[6]
+	mi := &file_ragmeter_v1_pair_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -482,7 +566,7 @@ func (x *PairResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PairResult.ProtoReflect.Descriptor instead.
 func (*PairResult) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_pair_proto_rawDescGZIP(), []int{6}
+	return file_ragmeter_v1_pair_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *PairResult) GetPosition() int32 {
@@ -541,6 +625,13 @@ func (x *PairResult) GetJudgeUsage() *Usage {
 	return nil
 }
 
+func (x *PairResult) GetKeyWords() *KeyWords {
+	if x != nil {
+		return x.KeyWords
+	}
+	return nil
+}
+
 var File_ragmeter_v1_pair_proto protoreflect.FileDescriptor
 
 const file_ragmeter_v1_pair_proto_rawDesc = "" +
@@ -594,7 +685,17 @@ const file_ragmeter_v1_pair_proto_rawDesc = "" +
 	"\x05claim\x18\x02 \x01(\tR\x05claim\x12\x19\n" +
 	"\x05value\x18\x03 \x01(\x01H\x00R\x05value\x88\x01\x01\x12\x16\n" +
 	"\x06reason\x18\x04 \x01(\tR\x06reasonB\b\n" +
-	"\x06_value\"\xd5\x03\n" +
+	"\x06_value\"\xbe\x01\n" +
+	"\bKeyWords\x12\x19\n" +
+	"\x05total\x18\x01 \x01(\x05H\x00R\x05total\x88\x01\x01\x12\x19\n" +
+	"\x05found\x18\x02 \x01(\x05H\x01R\x05found\x88\x01\x01\x12\x19\n" +
+	"\x05other\x18\x03 \x01(\x05H\x02R\x05other\x88\x01\x01\x12\"\n" +
+	"\fcontradicted\x18\x04 \x01(\bR\fcontradicted\x12\x1f\n" +
+	"\vin_sentence\x18\x05 \x01(\bR\n" +
+	"inSentenceB\b\n" +
+	"\x06_totalB\b\n" +
+	"\x06_foundB\b\n" +
+	"\x06_other\"\x89\x04\n" +
 	"\n" +
 	"PairResult\x12\x1f\n" +
 	"\bposition\x18\x01 \x01(\x05H\x00R\bposition\x88\x01\x01\x121\n" +
@@ -605,7 +706,8 @@ const file_ragmeter_v1_pair_proto_rawDesc = "" +
 	"\rmetric_errors\x18\x06 \x03(\v2).ragmeter.v1.PairResult.MetricErrorsEntryR\fmetricErrors\x120\n" +
 	"\bverdicts\x18\a \x03(\v2\x14.ragmeter.v1.VerdictR\bverdicts\x123\n" +
 	"\vjudge_usage\x18\b \x01(\v2\x12.ragmeter.v1.UsageR\n" +
-	"judgeUsage\x1a?\n" +
+	"judgeUsage\x122\n" +
+	"\tkey_words\x18\t \x01(\v2\x15.ragmeter.v1.KeyWordsR\bkeyWords\x1a?\n" +
 	"\x11MetricErrorsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\v\n" +
@@ -623,7 +725,7 @@ func file_ragmeter_v1_pair_proto_rawDescGZIP() []byte {
 	return file_ragmeter_v1_pair_proto_rawDescData
 }
 
-var file_ragmeter_v1_pair_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_ragmeter_v1_pair_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_ragmeter_v1_pair_proto_goTypes = []any{
 	(*Scores)(nil),      // 0: ragmeter.v1.Scores
 	(*Ranking)(nil),     // 1: ragmeter.v1.Ranking
@@ -631,36 +733,38 @@ var file_ragmeter_v1_pair_proto_goTypes = []any{
 	(*ChunkCounts)(nil), // 3: ragmeter.v1.ChunkCounts
 	(*Output)(nil),      // 4: ragmeter.v1.Output
 	(*Verdict)(nil),     // 5: ragmeter.v1.Verdict
-	(*PairResult)(nil),  // 6: ragmeter.v1.PairResult
-	nil,                 // 7: ragmeter.v1.Scores.RetrievalMetricsEntry
-	nil,                 // 8: ragmeter.v1.Scores.GenerationMetricsEntry
-	nil,                 // 9: ragmeter.v1.Scores.SearchMetricsEntry
-	nil,                 // 10: ragmeter.v1.Output.StageLatencyMsEntry
-	nil,                 // 11: ragmeter.v1.PairResult.MetricErrorsEntry
-	(*Usage)(nil),       // 12: ragmeter.v1.Usage
-	(*Question)(nil),    // 13: ragmeter.v1.Question
+	(*KeyWords)(nil),    // 6: ragmeter.v1.KeyWords
+	(*PairResult)(nil),  // 7: ragmeter.v1.PairResult
+	nil,                 // 8: ragmeter.v1.Scores.RetrievalMetricsEntry
+	nil,                 // 9: ragmeter.v1.Scores.GenerationMetricsEntry
+	nil,                 // 10: ragmeter.v1.Scores.SearchMetricsEntry
+	nil,                 // 11: ragmeter.v1.Output.StageLatencyMsEntry
+	nil,                 // 12: ragmeter.v1.PairResult.MetricErrorsEntry
+	(*Usage)(nil),       // 13: ragmeter.v1.Usage
+	(*Question)(nil),    // 14: ragmeter.v1.Question
 }
 var file_ragmeter_v1_pair_proto_depIdxs = []int32{
-	7,  // 0: ragmeter.v1.Scores.retrieval_metrics:type_name -> ragmeter.v1.Scores.RetrievalMetricsEntry
-	8,  // 1: ragmeter.v1.Scores.generation_metrics:type_name -> ragmeter.v1.Scores.GenerationMetricsEntry
-	9,  // 2: ragmeter.v1.Scores.search_metrics:type_name -> ragmeter.v1.Scores.SearchMetricsEntry
+	8,  // 0: ragmeter.v1.Scores.retrieval_metrics:type_name -> ragmeter.v1.Scores.RetrievalMetricsEntry
+	9,  // 1: ragmeter.v1.Scores.generation_metrics:type_name -> ragmeter.v1.Scores.GenerationMetricsEntry
+	10, // 2: ragmeter.v1.Scores.search_metrics:type_name -> ragmeter.v1.Scores.SearchMetricsEntry
 	1,  // 3: ragmeter.v1.Output.retrieved:type_name -> ragmeter.v1.Ranking
 	1,  // 4: ragmeter.v1.Output.search:type_name -> ragmeter.v1.Ranking
 	2,  // 5: ragmeter.v1.Output.contexts:type_name -> ragmeter.v1.Context
 	3,  // 6: ragmeter.v1.Output.chunks:type_name -> ragmeter.v1.ChunkCounts
-	10, // 7: ragmeter.v1.Output.stage_latency_ms:type_name -> ragmeter.v1.Output.StageLatencyMsEntry
-	12, // 8: ragmeter.v1.Output.usage:type_name -> ragmeter.v1.Usage
-	13, // 9: ragmeter.v1.PairResult.question:type_name -> ragmeter.v1.Question
+	11, // 7: ragmeter.v1.Output.stage_latency_ms:type_name -> ragmeter.v1.Output.StageLatencyMsEntry
+	13, // 8: ragmeter.v1.Output.usage:type_name -> ragmeter.v1.Usage
+	14, // 9: ragmeter.v1.PairResult.question:type_name -> ragmeter.v1.Question
 	4,  // 10: ragmeter.v1.PairResult.output:type_name -> ragmeter.v1.Output
 	0,  // 11: ragmeter.v1.PairResult.metric:type_name -> ragmeter.v1.Scores
-	11, // 12: ragmeter.v1.PairResult.metric_errors:type_name -> ragmeter.v1.PairResult.MetricErrorsEntry
+	12, // 12: ragmeter.v1.PairResult.metric_errors:type_name -> ragmeter.v1.PairResult.MetricErrorsEntry
 	5,  // 13: ragmeter.v1.PairResult.verdicts:type_name -> ragmeter.v1.Verdict
-	12, // 14: ragmeter.v1.PairResult.judge_usage:type_name -> ragmeter.v1.Usage
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	13, // 14: ragmeter.v1.PairResult.judge_usage:type_name -> ragmeter.v1.Usage
+	6,  // 15: ragmeter.v1.PairResult.key_words:type_name -> ragmeter.v1.KeyWords
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_ragmeter_v1_pair_proto_init() }
@@ -674,13 +778,14 @@ func file_ragmeter_v1_pair_proto_init() {
 	file_ragmeter_v1_pair_proto_msgTypes[4].OneofWrappers = []any{}
 	file_ragmeter_v1_pair_proto_msgTypes[5].OneofWrappers = []any{}
 	file_ragmeter_v1_pair_proto_msgTypes[6].OneofWrappers = []any{}
+	file_ragmeter_v1_pair_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ragmeter_v1_pair_proto_rawDesc), len(file_ragmeter_v1_pair_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

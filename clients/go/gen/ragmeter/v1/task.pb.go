@@ -122,7 +122,8 @@ type Task struct {
 	Name string `protobuf:"bytes,13,opt,name=name,proto3" json:"name,omitempty"`
 	// Whose task it is.
 	Tenant string `protobuf:"bytes,14,opt,name=tenant,proto3" json:"tenant,omitempty"`
-	// "run" asks a system, "score" scores recorded outputs, "rescore" those of another task.
+	// "run" asks a system, "score" scores recorded outputs, "rescore" those of another task, and
+	// "import" holds an export.
 	Kind string `protobuf:"bytes,15,opt,name=kind,proto3" json:"kind,omitempty"`
 	// The backend that is asked.
 	Backend string `protobuf:"bytes,16,opt,name=backend,proto3" json:"backend,omitempty"`
@@ -138,7 +139,7 @@ type Task struct {
 	EmbeddingModelId string `protobuf:"bytes,21,opt,name=embedding_model_id,json=embeddingModelId,proto3" json:"embedding_model_id,omitempty"`
 	// Most pairs in flight.
 	Concurrency *int32 `protobuf:"varint,22,opt,name=concurrency,proto3,oneof" json:"concurrency,omitempty"`
-	// The task whose outputs were rescored.
+	// The task whose outputs were rescored or imported.
 	SourceTaskId string `protobuf:"bytes,23,opt,name=source_task_id,json=sourceTaskId,proto3" json:"source_task_id,omitempty"`
 	// The number of its latest event.
 	Sequence *int32 `protobuf:"varint,24,opt,name=sequence,proto3,oneof" json:"sequence,omitempty"`
@@ -149,7 +150,9 @@ type Task struct {
 	// When it ended.
 	FinishedAt *timestamppb.Timestamp `protobuf:"bytes,27,opt,name=finished_at,json=finishedAt,proto3" json:"finished_at,omitempty"`
 	// The dataset's label for people.
-	DatasetName   string `protobuf:"bytes,28,opt,name=dataset_name,json=datasetName,proto3" json:"dataset_name,omitempty"`
+	DatasetName string `protobuf:"bytes,28,opt,name=dataset_name,json=datasetName,proto3" json:"dataset_name,omitempty"`
+	// The sweep that it belongs to, if any.
+	SweepId       string `protobuf:"bytes,29,opt,name=sweep_id,json=sweepId,proto3" json:"sweep_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -380,6 +383,13 @@ func (x *Task) GetDatasetName() string {
 	return ""
 }
 
+func (x *Task) GetSweepId() string {
+	if x != nil {
+		return x.SweepId
+	}
+	return ""
+}
+
 // A 95% confidence interval.
 type Interval struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -520,8 +530,10 @@ type Summary struct {
 	Warnings []string `protobuf:"bytes,8,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	// What the system's models consumed to index the corpus for this task. Unset when unknown.
 	IngestionUsage *Usage `protobuf:"bytes,9,opt,name=ingestion_usage,json=ingestionUsage,proto3" json:"ingestion_usage,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The metrics that matter most, among those with a score so far.
+	LeadMetrics   []string `protobuf:"bytes,10,rep,name=lead_metrics,json=leadMetrics,proto3" json:"lead_metrics,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Summary) Reset() {
@@ -617,12 +629,19 @@ func (x *Summary) GetIngestionUsage() *Usage {
 	return nil
 }
 
+func (x *Summary) GetLeadMetrics() []string {
+	if x != nil {
+		return x.LeadMetrics
+	}
+	return nil
+}
+
 // All that the scores depend on, besides the system. Scores compare only under equal signatures.
 type Signature struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Canonical metric names.
 	Metrics []string `protobuf:"bytes,1,rep,name=metrics,proto3" json:"metrics,omitempty"`
-	// Version of the tokenizer.
+	// Version of the rules that turn text into tokens and terms.
 	Tokenizer string `protobuf:"bytes,2,opt,name=tokenizer,proto3" json:"tokenizer,omitempty"`
 	// Hash of the user dictionary. Empty for none.
 	Dictionary string `protobuf:"bytes,3,opt,name=dictionary,proto3" json:"dictionary,omitempty"`
@@ -912,7 +931,7 @@ var File_ragmeter_v1_task_proto protoreflect.FileDescriptor
 
 const file_ragmeter_v1_task_proto_rawDesc = "" +
 	"\n" +
-	"\x16ragmeter/v1/task.proto\x12\vragmeter.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16ragmeter/v1/pair.proto\x1a\x18ragmeter/v1/params.proto\"\xa8\b\n" +
+	"\x16ragmeter/v1/task.proto\x12\vragmeter.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16ragmeter/v1/pair.proto\x1a\x18ragmeter/v1/params.proto\"\xc3\b\n" +
 	"\x04Task\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
 	"\n" +
@@ -946,7 +965,8 @@ const file_ragmeter_v1_task_proto_rawDesc = "" +
 	"started_at\x18\x1a \x01(\v2\x1a.google.protobuf.TimestampR\tstartedAt\x12;\n" +
 	"\vfinished_at\x18\x1b \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"finishedAt\x12!\n" +
-	"\fdataset_name\x18\x1c \x01(\tR\vdatasetNameB\b\n" +
+	"\fdataset_name\x18\x1c \x01(\tR\vdatasetName\x12\x19\n" +
+	"\bsweep_id\x18\x1d \x01(\tR\asweepIdB\b\n" +
 	"\x06_totalB\v\n" +
 	"\t_finishedB\t\n" +
 	"\a_failedB\v\n" +
@@ -965,7 +985,7 @@ const file_ragmeter_v1_task_proto_rawDesc = "" +
 	"\x06p99_ms\x18\x03 \x01(\x01H\x02R\x05p99Ms\x88\x01\x01B\t\n" +
 	"\a_p50_msB\t\n" +
 	"\a_p95_msB\t\n" +
-	"\a_p99_ms\"\xe8\x05\n" +
+	"\a_p99_ms\"\x8b\x06\n" +
 	"\aSummary\x12A\n" +
 	"\tintervals\x18\x01 \x03(\v2#.ragmeter.v1.Summary.IntervalsEntryR\tintervals\x12Q\n" +
 	"\x0fmetric_failures\x18\x02 \x03(\v2(.ragmeter.v1.Summary.MetricFailuresEntryR\x0emetricFailures\x12.\n" +
@@ -976,7 +996,9 @@ const file_ragmeter_v1_task_proto_rawDesc = "" +
 	"judgeUsage\x120\n" +
 	"\x06chunks\x18\a \x01(\v2\x18.ragmeter.v1.ChunkCountsR\x06chunks\x12\x1a\n" +
 	"\bwarnings\x18\b \x03(\tR\bwarnings\x12;\n" +
-	"\x0fingestion_usage\x18\t \x01(\v2\x12.ragmeter.v1.UsageR\x0eingestionUsage\x1aS\n" +
+	"\x0fingestion_usage\x18\t \x01(\v2\x12.ragmeter.v1.UsageR\x0eingestionUsage\x12!\n" +
+	"\flead_metrics\x18\n" +
+	" \x03(\tR\vleadMetrics\x1aS\n" +
 	"\x0eIntervalsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12+\n" +
 	"\x05value\x18\x02 \x01(\v2\x15.ragmeter.v1.IntervalR\x05value:\x028\x01\x1aA\n" +

@@ -1,0 +1,109 @@
+"""Labels a pair with the first stage that failed it."""
+
+import functools
+import heapq
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from evaluation_server.analysis.leads import first_with_role
+from evaluation_server.domain.comparison import Case, Diagnosis, Stage
+from evaluation_server.domain.pair import PairResult
+from evaluation_server.matching.reasoning import without_reasoning
+from evaluation_server.metrics.metric import Role
+from evaluation_server.metrics.registry import described
+from evaluation_server.support.text import clip
+
+_LOWEST_GOOD_RANK = 3
+LONGEST_TEXT = 400
+_LONGEST_LIST = 10
+
+
+def relevant_ids(pair: PairResult) -> set[str]:
+    return {passage_id for passage_id, grade in pair.question.relevant.items() if grade > 0}
+
+
+def first_relevant_rank(pair: PairResult) -> int | None:
+    relevant, retrieved = pair.question.relevant, pair.output.retrieved if pair.output else None
+    for rank, passage_id in enumerate(dict.fromkeys(retrieved or ()), 1):
+        if relevant.get(passage_id, 0) > 0:
+            return rank
+    return None
+
+
+def stage_of(pair: PairResult) -> Stage:
+    if (output := pair.output) is None:
+        return Stage.BACKEND_ERROR
+    rank = first_relevant_rank(pair)
+    if rank is None and output.retrieved is not None and (relevant := relevant_ids(pair)):
+        return Stage.NOT_FOUND if relevant.isdisjoint(output.search or ()) else Stage.DROPPED
+    if rank and rank > _LOWEST_GOOD_RANK:
+        return Stage.RANKED_LOW
+    scores = pair.metric.generation_metrics
+    limits, one_is_enough = _answer_test(tuple(scores))
+    if limits:
+        passed = [scores[name] >= limit for name, limit in limits]
+        return Stage.OK if (any if one_is_enough else all)(passed) else Stage.ANSWERED_BADLY
+    return Stage.OK if rank else Stage.NOT_JUDGED
+
+
+@functools.lru_cache(maxsize=256)
+def _answer_test(names: tuple[str, ...]) -> tuple[list[tuple[str, float]], bool]:
+    """The metrics that say whether an answer is good, with their limits, and whether one is enough."""
+    overlap, own = (
+        [name for name in names if described(name).role is role] for role in (Role.OVERLAP, Role.OWN)
+    )
+    chosen = first_with_role(names, Role.ANSWER) or overlap or own
+    # A right answer may be long or reworded, so it is enough that one measure of overlap accepts it.
+    return [(name, described(name).bad_below) for name in chosen], chosen is overlap
+
+
+def count_stages(stages: Iterable[Stage]) -> dict[Stage, int]:
+    counts = Counter(stages)
+    return {stage: counts[stage] for stage in Stage}
+
+
+_cut = functools.partial(clip, length=LONGEST_TEXT)
+
+
+def case_of(pair: PairResult, leads: Sequence[str]) -> Case:
+    question, output = pair.question, pair.output
+    retrieved = tuple(dict.fromkeys(output.retrieved or ()))[:_LONGEST_LIST] if output else ()
+    relevant = sorted(relevant_ids(pair), key=lambda passage_id: (passage_id not in retrieved, passage_id))
+    return Case(
+        id=question.id,
+        question=_cut(question.text),
+        reference=_cut(question.references[0]) if question.references else "",
+        relevant=tuple(map(_cut, relevant[:_LONGEST_LIST])),
+        stage=stage_of(pair),
+        answer=_cut(without_reasoning(output.answer).strip())
+        if output and output.answer is not None
+        else None,
+        retrieved=tuple(map(_cut, retrieved)),
+        rank=first_relevant_rank(pair),
+        scores={name: value for name, value in pair.metric.items() if name in leads},
+        error=_cut(pair.error),
+    )
+
+
+class Diagnoser:
+    """Takes a task's pairs as they are read, and keeps only the worst."""
+
+    def __init__(self, leads: Sequence[str], limit: int) -> None:
+        self._leads = leads
+        self._limit = limit
+        self._stages: Counter[Stage] = Counter()
+        self._worst: list[PairResult] = []
+
+    def add(self, pairs: Sequence[PairResult]) -> None:
+        stages = list(map(stage_of, pairs))
+        self._stages.update(stages)
+        failed = (pair for pair, stage in zip(pairs, stages, strict=True) if stage.is_failure)
+        self._worst = heapq.nsmallest(self._limit, [*self._worst, *failed], key=self._mean_score)
+
+    def diagnosis(self) -> Diagnosis:
+        worst = [case_of(pair, self._leads) for pair in self._worst]
+        return Diagnosis(count_stages(self._stages.elements()), worst)
+
+    def _mean_score(self, pair: PairResult) -> float:
+        scores = [value for name, value in pair.metric.items() if name in self._leads]
+        return sum(scores) / max(len(scores), 1)

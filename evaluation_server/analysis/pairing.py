@@ -1,0 +1,144 @@
+"""Lays a candidate's pairs beside the baseline's, by question id."""
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from evaluation_server.analysis import style
+from evaluation_server.analysis.comparability import mismatch
+from evaluation_server.analysis.difference import Difference, count_left_out, measure, verdict_of
+from evaluation_server.analysis.leads import lead_metrics
+from evaluation_server.analysis.score_table import Absence, Column, Row, ScoreTable
+from evaluation_server.analysis.slices import Groups, slices_of
+from evaluation_server.analysis.statistics import differences
+from evaluation_server.domain.comparison import LeftOut, Stage, Verdict
+from evaluation_server.domain.pair import SEARCH_PREFIX
+from evaluation_server.metrics.registry import described
+
+
+class Loss(Struct, gc=False):
+    """A question that got worse, with the step that slipped and its positions in the two tasks."""
+
+    id: str
+    stage: Stage
+    positions: tuple[int, int]
+
+
+class Pairing:
+    """Two tasks' scores in columns, with a place for each question that either has."""
+
+    def __init__(self, baseline: ScoreTable, candidate: ScoreTable) -> None:
+        self.ids = list(baseline.rows | candidate.rows)
+        self._shared = {
+            place: (baseline.rows[question_id], candidate.rows[question_id])
+            for place, question_id in enumerate(self.ids)
+            if question_id in baseline.rows and question_id in candidate.rows
+        }
+        self.sides = before, after = baseline.side(self.ids), candidate.side(self.ids)
+        self._columns = {
+            name: (column, after.metrics[name])
+            for name, column in before.metrics.items()
+            if name in after.metrics
+        }
+        self._ranking_metrics = {
+            name
+            for name in self._columns
+            if described(name).group == "retrieval" or name in baseline.evaluation.metric.retrieval_metrics
+        }
+        final = [name for name in self._columns if not name.startswith(SEARCH_PREFIX)]
+        self.leads = lead_metrics(final or list(self._columns))
+        self._check(baseline.evaluation.task.id, candidate.evaluation.task.id)
+
+    def totals(self) -> dict[str, Difference]:
+        totals = self.within(np.arange(len(self.ids)), {})
+        changed = {self._scored_part(name) for name, measured in totals.items() if measured.largest_change}
+        for name, measured in totals.items():
+            # When a part of the outputs differs, a metric that never moved still could on other questions.
+            if not measured.largest_change and self._scored_part(name) in changed:
+                totals[name] = measured._replace(test=measured.test._replace(unseen=1.0), largest_change=1.0)
+        return totals
+
+    def within(self, places: NDArray[np.intp], totals: dict[str, Difference]) -> dict[str, Difference]:
+        words = style.evidence(*(side.answers.at(places) for side in self.sides))
+        return {
+            name: measured._replace(evidence=words) if described(name).matches_words else measured
+            for name, (before, after) in self._columns.items()
+            if (measured := measure(before.at(places), after.at(places), totals.get(name)))
+        }
+
+    def reliability(self) -> Difference:
+        """Replying at all, as if it were a metric."""
+        measured = measure(self.sides[0].replied, self.sides[1].replied)
+        assert measured, "a pairing has at least one shared question"
+        return measured
+
+    def left_out(self) -> LeftOut:
+        replies = [
+            Column(scores, np.where(scores == 0, np.int8(Absence.BACKEND_ERROR), absence))
+            for scores, absence in (side.replied for side in self.sides)
+        ]
+        return count_left_out([*replies, *(side for name in self.leads for side in self._columns[name])])
+
+    def changed_outputs(self) -> int:
+        return sum(before.output_hash != after.output_hash for before, after in self._shared.values())
+
+    def slices(self) -> Groups:
+        return slices_of(
+            (place, before.language, before.tags or after.tags)
+            for place, (before, after) in self._shared.items()
+        )
+
+    def losses(self, totals: dict[str, Difference]) -> list[Loss]:
+        """Worst first."""
+        fall, ranking_fall = np.zeros(len(self.ids)), np.zeros(len(self.ids))
+        for name in filter(totals.__contains__, self.leads):
+            before, after = self._columns[name]
+            drop = np.nan_to_num(differences(after.scores, before.scores)).clip(0)
+            words = totals[name].evidence
+            # Where the words cannot tell, these are the questions to read.
+            if words and words.is_restyled and verdict_of(totals[name])[0] is not Verdict.CANNOT_TELL:
+                drop[style.fell_by_style(*(side.answers for side in self.sides))] = 0.0
+            fall += drop
+            if name in self._ranking_metrics:
+                ranking_fall += drop
+        fall[self.sides[0].replied.scores > self.sides[1].replied.scores] = np.inf
+        places = np.argsort(-fall, kind="stable")[: np.count_nonzero(fall)].tolist()
+        return [self._loss(place, ranking_fall[place] > 0) for place in places]
+
+    def _loss(self, place: int, ranking_fell: bool) -> Loss:
+        before, after = self._shared[place]
+        step = _step_that_slipped(before, after, ranking_fell)
+        return Loss(self.ids[place], step, (before.position, after.position))
+
+    def _scored_part(self, name: str) -> str:
+        if name.startswith(SEARCH_PREFIX):
+            return "search"
+        return "ranking" if name in self._ranking_metrics else "answer"
+
+    def _check(self, *task_ids: str) -> None:
+        baseline, candidate = task_ids
+        if not self._shared:
+            raise mismatch(
+                baseline, candidate, "no question id has a result in both. Evaluate both on one dataset."
+            )
+        for place, (before, after) in self._shared.items():
+            if before.fingerprint != after.fingerprint:
+                raise mismatch(
+                    baseline,
+                    candidate,
+                    f"they are of different datasets, for question {self.ids[place]!r} has another text, "
+                    "other references or other relevant passages. Give both the same ground truth.",
+                )
+        if not self._columns and not self.left_out().backend_error:
+            raise mismatch(baseline, candidate, "no metric has scores in both. Their warnings tell why.")
+
+
+def _step_that_slipped(before: Row, after: Row, ranking_fell: bool) -> Stage:
+    """The step whose metric fell: the ranking's if both did, since the answer depends on it."""
+    if after.stage is Stage.BACKEND_ERROR:
+        return after.stage
+    if not ranking_fell:
+        return Stage.ANSWERED_BADLY
+    if after.found >= before.found:
+        return Stage.RANKED_LOW
+    return Stage.DROPPED if after.dropped > before.dropped else Stage.NOT_FOUND

@@ -1,1 +1,0 @@
-"""Plans, runs and reports evaluations, through the protocols of the domain."""

@@ -1,1 +1,0 @@
-"""Metrics that ask a model, and the writing of test questions."""

@@ -1,0 +1,112 @@
+"""Looks in an answer for a reference's key words: those that the question does not hold already."""
+
+from collections.abc import Callable, Iterable
+
+from evaluation_server.domain.pair import KeyWords
+from evaluation_server.matching import commitment
+from evaluation_server.matching.terms import Terms, is_number
+from evaluation_server.matching.vocabulary import UNITS
+
+# With this many key words a reference is a passage, not a fact, and what an answer adds to it counts.
+_PASSAGE = 10
+# An answer may add this many words to a fact. One that adds more is only sure to mention it by chance.
+_FREE_WORDS = 40
+# The key words of a name or a date, and of a sentence, are fewer than these.
+_NAME, _SENTENCE = 4, 25
+_BARE_FACT = 0.5
+
+
+def agreement(found: KeyWords) -> float:
+    """From 0 to 1: the share of a fact's key words that were found, or an F-measure against a passage."""
+    if found.contradicted:
+        return 0.0
+    if found.total < _PASSAGE:
+        score = found.found / found.total * min(1.0, _FREE_WORDS / max(found.other, 1))
+    else:
+        score = 2 * found.found / (found.found + found.total + found.other)
+    # Most of such a sentence is a frame around the fact, and an answer may give the fact alone.
+    return max(score, _BARE_FACT) if found.in_sentence and found.found and not found.other else score
+
+
+def best_key_words(
+    question: str, references: Iterable[str], answer: str, terms_of: Callable[[str], Terms]
+) -> KeyWords | None:
+    """The key words of the reference that the answer matches best. All three texts are visible text."""
+    counts = (_key_words(terms_of(question), one, answer, terms_of) for one in references)
+    return max(filter(None, counts), key=lambda one: (agreement(one), not one.contradicted), default=None)
+
+
+def _key_words(
+    question: Terms, reference: str, answer: str, terms_of: Callable[[str], Terms]
+) -> KeyWords | None:
+    if letter := commitment.lone_letter(reference):
+        return _choice(commitment.chosen_letter(answer) == letter)
+    expected, given = terms_of(reference), terms_of(answer)
+    if opening := commitment.opening_choice(reference):
+        (is_yes, is_all), said = opening, commitment.says_yes(answer, given, question)
+        if is_all and said is not None:
+            return _choice(said == is_yes)
+        if is_all and not commitment.is_verb(reference):
+            return _choice(False)
+        if not is_all and (outright := commitment.opening_choice(answer)) and outright[0] != is_yes:
+            return _choice(False)
+    return _count(question, expected, given)
+
+
+def _choice(is_right: bool) -> KeyWords:
+    return KeyWords(total=1, found=int(is_right), contradicted=not is_right)
+
+
+def _count(question: Terms, reference: Terms, answer: Terms) -> KeyWords | None:
+    keys = {word for word in reference.words if not question.holds(word)} or reference.words
+    if keys:
+        found = set(filter(answer.holds, keys))
+    elif keys := reference.all_words:
+        found = keys & answer.all_words
+    else:
+        return None
+    numbers = set(filter(is_number, keys))
+    # "30" for "30 days" leaves the unit understood.
+    for number in numbers & found:
+        if "" in answer.units_of(number):
+            found |= reference.units_of(number) & keys
+    other = sum([not (reference.holds(word) or question.holds(word)) for word in answer.words])
+    contradicted = _has_other_number(reference, answer, numbers, keys) or (
+        len(keys) < _PASSAGE and not question.has_negation and _has_other_polarity(reference, answer, found)
+    )
+    in_sentence = _NAME <= len(keys) < min(len(reference.words), _SENTENCE)
+    return KeyWords(
+        total=len(keys), found=len(found), other=other, contradicted=contradicted, in_sentence=in_sentence
+    )
+
+
+def _has_other_number(reference: Terms, answer: Terms, numbers: set[str], keys: set[str]) -> bool:
+    """Whether a number of the reference has another value or unit in the answer, or is all that it lacks."""
+    if not numbers or len(keys) >= _SENTENCE:
+        return False
+    missing = {number for number in numbers if not _has_quantity(answer, number, reference.units_of(number))}
+    # "One" and "first" are as often an article or an adverb.
+    if numbers == {"1"} and keys - UNITS != numbers and not reference.units_of("1") - {""}:
+        missing.discard("1")
+    if missing == numbers and len(keys) <= _NAME:
+        return True
+    places = [place for number in missing for place in reference.quantities[number]]
+    before, after = ({place[side] for place in places} & reference.words for side in (0, 1))
+    return any(
+        place[0] in before or place[1] in after
+        for number, rivals in answer.quantities.items()
+        if number in missing or not reference.holds(number)
+        for place in rivals
+    )
+
+
+def _has_quantity(answer: Terms, number: str, units: set[str]) -> bool:
+    given = answer.units_of(number)
+    return answer.holds(number) and (not given or "" in given | units or not units.isdisjoint(given))
+
+
+def _has_other_polarity(reference: Terms, answer: Terms, found: set[str]) -> bool:
+    """Whether one side denies a key word, and the other has no negation at all."""
+    if reference.has_negation == answer.has_negation:
+        return False
+    return any(map((reference if reference.has_negation else answer).denies, found))

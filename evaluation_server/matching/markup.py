@@ -1,0 +1,69 @@
+"""Turns Markdown and HTML into the text that they show."""
+
+import html
+import re
+
+import pyromark
+
+_BLOCKS = (
+    "p|div|br|hr|ul|ol|li|dl|dt|dd|h[1-6]|table|thead|tbody|tr|pre|blockquote|details|summary|section|article"
+)
+_INLINE = "a|b|i|u|em|strong|code|span|font|mark|small|sub|sup|del|ins|kbd|cite|img"
+_KNOWN = frozenset(f"{_BLOCKS.replace('h[1-6]', 'h1|h2|h3|h4|h5|h6')}|{_INLINE}|td|th".split("|"))
+_TAG = re.compile(
+    r"""</?([A-Za-z][\w:-]*)((?:\s+[\w:-]+=(?:"[^"]{0,2000}"|'[^']{0,2000}'|[^\s<>"']+))*\s*/?)>"""
+)
+_ANGLE = re.compile(rf"{_TAG.pattern}|<(?!https?:|!--)")
+_CLOSED = re.compile(r"</([A-Za-z][\w:-]*)>")
+_OPENED = re.compile(r"<([A-Za-z][\w:-]*)")
+_CODE = re.compile(r"(```[\s\S]{0,5000}?```|`[^`\n]{1,200}`)")
+_UNSEEN = re.compile(r"<(script|style)\b[^<>]*>[^<]*</\1>|<!--[^<>]*-->", re.IGNORECASE)
+_RAISED = re.compile(r"<sup>(-?\d{1,3})</sup>")
+_RAISED_DIGITS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_TEX = re.compile(r"\$?\\(?:boxed|text|mathrm|textbf)\{([^{}]{0,200})\}\$?")
+# Markdown would take these for markup: 5*3*2, >5, a path's backslash, and a lone number as in "1. Januar".
+_LITERAL = re.compile(r"(?<=\d)\*(?=\d)|^>(?=[\d=$])|(?<=\d)[.)](?=\s|$)|\\(?=[\\.<])", re.MULTILINE)
+_LIST_NUMBER = re.compile(
+    r"^( *)(?:\d{1,3}[.)] +|[(（]\d{1,2}[)）] *|\d{1,2}[、．.）](?=[^\d\s])|[•·①-⑳] *)", re.M
+)
+_RUN_IN_NUMBER = re.compile(r"(?:^|(?<=[\s:：;；。，]))[(（]?(\d{1,2})(?:[.)] |[、）](?!\d))")
+_ITEM_END = re.compile(r"(?<=\w)((?:</\w+>|\s)*</li>\s*<li>)")
+_BLOCK = re.compile(_BLOCKS)
+# Emphasis next to Chinese punctuation, which Markdown's own rules leave in place.
+_LEFT_OVER = re.compile(r"(?<!\d)\*\*|\*\*(?!\d)|~~")
+
+
+def without_markup(text: str) -> str:
+    """The words as a page would show them, with a line for each block and commas between bare list items."""
+    closed = {name.lower() for name in _CLOSED.findall(text)} & {
+        name.lower() for name in _OPENED.findall(text)
+    }
+
+    def escape(angle: re.Match[str]) -> str:
+        """Only a real tag is markup: `List<String>` and `press <Enter>` are text."""
+        name = (angle[1] or "").lower()
+        return angle[0] if name in _KNOWN or name in closed or angle[2] else f"&lt;{angle[0][1:]}"
+
+    parts = _CODE.split(_bulleted(_UNSEEN.sub("", text)))
+    parts[::2] = [_ANGLE.sub(escape, _LITERAL.sub(r"\\\g<0>", _TEX.sub(r"\1", part))) for part in parts[::2]]
+    page = pyromark.html("".join(parts), options=pyromark.Options.ENABLE_TABLES)
+    page = _RAISED.sub(lambda raised: raised[1].translate(_RAISED_DIGITS), _ITEM_END.sub(r",\1", page))
+    shown = html.unescape(_LEFT_OVER.sub("", _TAG.sub(_in_place_of_tag, page)))
+    return "\n".join(filter(None, map(str.strip, shown.split("\n"))))
+
+
+def _in_place_of_tag(tag: re.Match[str]) -> str:
+    name = tag[1].lower()
+    return "\n" if _BLOCK.fullmatch(name) else "" if name in _KNOWN and name not in ("td", "th") else "\t"
+
+
+def _bulleted(text: str) -> str:
+    """Numbered items as bullets. It takes two items to make a list."""
+    bulleted, items = _LIST_NUMBER.subn(r"\1- ", text)
+    if items > 1:
+        return bulleted
+    marks = list(_RUN_IN_NUMBER.finditer(text))
+    counts_up = len(marks) > 1 and all(int(mark[1]) == number for number, mark in enumerate(marks, 1))
+    if counts_up and text[: marks[0].start()].rstrip(" ")[-1:] in ("", ":", "：", "\n"):
+        return _RUN_IN_NUMBER.sub("\n- ", text)
+    return text

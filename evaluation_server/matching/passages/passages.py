@@ -1,0 +1,36 @@
+"""The passages that were needed most recently, folded."""
+
+from collections.abc import Iterable
+
+from cachetools import LRUCache
+
+from evaluation_server.domain.backend import StoredCorpus
+from evaluation_server.matching.passages.folding import Folded
+
+_MOST_BYTES = 48_000_000
+_BYTES_PER_ENTRY = 600
+_IDS_PER_READ = 500
+
+
+class PassageCache:
+    def __init__(self, corpus: StoredCorpus) -> None:
+        self._corpus = corpus
+        self._recent: LRUCache[str, Folded] = LRUCache(_MOST_BYTES, _cost)
+
+    async def get(self, passage_ids: Iterable[str]) -> dict[str, Folded]:
+        found, missing = {}, []
+        for id_ in dict.fromkeys(passage_ids):
+            if id_ in self._recent:
+                found[id_] = self._recent[id_]
+            else:
+                missing.append(id_)
+        for start in range(0, len(missing), _IDS_PER_READ):
+            for id_, text in (await self._corpus.texts(missing[start : start + _IDS_PER_READ])).items():
+                found[id_] = passage = Folded(text)
+                if _cost(passage) <= _MOST_BYTES:
+                    self._recent[id_] = passage
+        return found
+
+
+def _cost(passage: Folded) -> int:
+    return 2 * len(passage.text) + _BYTES_PER_ENTRY

@@ -1,0 +1,178 @@
+"""The terms of a text: its content words, folded so that two spellings of one word are equal."""
+
+import functools
+import re
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+import regex
+
+from evaluation_server.matching import numbers
+from evaluation_server.matching.spelling import simplified, without_accents, without_ending
+from evaluation_server.matching.tokens import Text, with_glued_symbols
+from evaluation_server.matching.vocabulary import CLAUSE_ENDS, NEGATIONS, STOP_WORDS, SYNONYMS, UNITS
+from evaluation_server.support.caching import Memo, lazy
+
+# Two terms that are no words.
+NEGATION, CLAUSE_END = "¬", ";"
+
+_SNOWBALL = {
+    **{"en": "english", "fr": "french", "de": "german", "es": "spanish", "pt": "portuguese", "it": "italian"},
+    **{"nl": "dutch", "da": "danish", "sv": "swedish", "no": "norwegian", "fi": "finnish", "hu": "hungarian"},
+    **{"ro": "romanian", "tr": "turkish", "ru": "russian", "el": "greek", "ar": "arabic"},
+}
+_WITHOUT_STOP_LIST = ("english", "romanian", "turkish", "greek", "arabic")
+_NEGATED_TERMS = 2
+_LONGEST_SEARCHED = 10_000
+
+_UNSEGMENTED = r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_BY_CHARACTERS = regex.compile(rf"[\p{{Han}}\p{{Hangul}}\p{{Katakana}}\p{{Hiragana}}]|{_UNSEGMENTED}")
+# The tokenizer gives these scripts a token for each character. Four at a time are about a word.
+_SPELLED_OUT = regex.compile(
+    rf"[\p{{Katakana}}ー](?: +[\p{{Katakana}}ー])+|\p{{Hiragana}}(?: +\p{{Hiragana}})+"
+    rf"|{_UNSEGMENTED}+(?: +{_UNSEGMENTED}+){{1,3}}"
+)
+_HIRAGANA = regex.compile(r"\p{Hiragana}+")
+_NUMBER_BESIDE_HANGUL = regex.compile(r"(?<=[\da-z])(?=\p{Hangul})|(?<=\p{Hangul})(?=\d)")
+_WORD = regex.compile(r"[\p{L}\p{N}+<>=]")
+_CONTRACTION = re.compile(r"\b(?:ca|wo|(\w+))n ' t\b")
+_INITIALS = re.compile(r"\.(?<=\b[A-Z]\.)(?:[A-Z]\.)+")
+_HYPHEN = re.compile(r"-(?<=[^\W\d] -)(?= [^\W\d])")
+_CURRENCY_FIRST = re.compile(r"([$€£¥]) (-?\d[\d.]*)")
+_NUMBER = re.compile(r"-?\.?\d[\d./^-]*")
+
+is_number = _NUMBER.fullmatch
+
+
+class Terms:
+    """A text as a sequence of terms, with look-ups that do not depend on where Chinese words were cut."""
+
+    def __init__(self, text: str, tokenize: Callable[[str], Text], language: str) -> None:
+        text = _INITIALS.sub(lambda initials: initials[0].replace(".", "") + " ", text)
+        self._spaced = _rejoined(tokenize(numbers.han_in_digits(simplified(text))).spaced)
+        self._language = language
+        self._tokens = _CURRENCY_FIRST.sub(r"\2 \1", numbers.in_digits(self._spaced, language)).split()
+        self._terms = list(map(_term_of(language), self._tokens))
+        self.sequence = list(filter(None, self._terms))
+        self.words = set(self.sequence)
+        self.has_negation = NEGATION in self.words
+        self.words -= {NEGATION, CLAUSE_END}
+
+    @property
+    def all_words(self) -> set[str]:
+        """Stop words too, for a text such as "The Who" that has no others."""
+        return set(filter(_WORD.match, self._tokens))
+
+    @property
+    def opens_with_negation(self) -> bool:
+        """Whether there is a negation in the first clause of three terms or more."""
+        ends = (at for at, term in enumerate(self.sequence) if term == CLAUSE_END and at >= 3)
+        return NEGATION in self.sequence[: next(ends, None)]
+
+    def holds(self, term: str) -> bool:
+        """Whether the text has this term. One in a script without spaces may stand inside a longer word."""
+        if term in self.words:
+            return True
+        if term.isascii():
+            return term[-1].isdigit() and term in self._unscaled
+        if not _BY_CHARACTERS.match(term):
+            return False
+        if len(self._line) <= _LONGEST_SEARCHED:
+            return term in self._line
+        return self._pieces.issuperset(map("".join, pairwise(term)) if len(term) > 1 else term)
+
+    def denies(self, term: str) -> bool:
+        """Whether the text has this term only just after a negation."""
+        if not self.has_negation or not self.holds(term):
+            return False
+        affirmed = self._affirmed
+        return term not in affirmed and not (_BY_CHARACTERS.match(term) and term in "".join(affirmed))
+
+    @lazy
+    def quantities(self) -> dict[str, set[tuple[str, str]]]:
+        """Each number, with the terms before and after it wherever it stands."""
+        found: dict[str, set[tuple[str, str]]] = {}
+        terms = [CLAUSE_END, *self.sequence, CLAUSE_END]
+        for at, term in enumerate(terms):
+            if term[-1].isdigit() and is_number(term):
+                found.setdefault(term, set()).add((terms[at - 1], terms[at + 1]))
+        return found
+
+    def units_of(self, number: str) -> set[str]:
+        """The units that follow a number, with "" where none does."""
+        return {after if after in UNITS else "" for _, after in self.quantities.get(number, ())}
+
+    @lazy
+    def _unscaled(self) -> set[str]:
+        return set(numbers.unscaled(self._spaced, self._language))
+
+    @lazy
+    def _line(self) -> str:
+        return "".join(self._tokens).replace("·", "").replace("・", "")
+
+    @lazy
+    def _pieces(self) -> set[str]:
+        return {*self._line, *map("".join, pairwise(self._line))}
+
+    @lazy
+    def _affirmed(self) -> dict[str, None]:
+        return dict.fromkeys(self._outside_negations())
+
+    def _outside_negations(self) -> Iterator[str]:
+        reach = 0
+        for token, term in zip(self._tokens, self._terms, strict=True):
+            if term in (NEGATION, CLAUSE_END):
+                reach = _NEGATED_TERMS if term == NEGATION else 0
+            elif not reach:
+                yield term or token
+            elif term:
+                reach -= 1
+
+
+def _rejoined(spaced: str) -> str:
+    """Tokens that make one word are put together again, and each sentence ends with a mark."""
+    spaced = " ".join(spaced.replace("\n", f" {CLAUSE_END} ").split())
+    if "n ' t" in spaced:
+        spaced = _CONTRACTION.sub(r"\1 not", spaced)
+    if not spaced.isascii():
+        spaced = _SPELLED_OUT.sub(lambda run: run[0].replace(" ", ""), _NUMBER_BESIDE_HANGUL.sub(" ", spaced))
+    return with_glued_symbols(_HYPHEN.sub("", spaced))
+
+
+@functools.cache
+def _term_of(language: str) -> Callable[[str], str]:
+    """A function from a token to its term, which is "" for a word that carries no fact."""
+    own = _SNOWBALL.get(language, "english")
+    is_latin = language not in ("ru", "el", "ar")
+
+    def term(token: str) -> str:
+        if token in NEGATIONS:
+            return NEGATION
+        if token in CLAUSE_ENDS or token in ",;:、()—":
+            return CLAUSE_END
+        if token in SYNONYMS:
+            return SYNONYMS[token]
+        if token[-1].isdigit():
+            return token
+        snowball = own if is_latin or not token.isascii() else "english"
+        is_stop_word = token in STOP_WORDS if snowball == "english" else _is_stop_word(token, snowball)
+        if is_stop_word or not _WORD.match(token) or _HIRAGANA.fullmatch(token):
+            return ""
+        if _BY_CHARACTERS.match(token):
+            return SYNONYMS.get(bare := without_ending(token), bare)
+        return _analyzer(snowball, stem=True)(without_accents(token))[0]
+
+    return Memo(term).__getitem__
+
+
+def _is_stop_word(token: str, snowball: str) -> bool:
+    return snowball not in _WITHOUT_STOP_LIST and not _analyzer(snowball, stem=False)(token)
+
+
+@functools.cache
+def _analyzer(snowball: str, stem: bool) -> Callable[[str], list[str]]:
+    """Snowball's stemmer for a language, or a filter that drops its stop words."""
+    import tantivy
+
+    step = tantivy.Filter.stemmer(snowball) if stem else tantivy.Filter.stopword(snowball)
+    return tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw()).filter(step).build().analyze

@@ -1,0 +1,117 @@
+"""Turns a text into tokens and sentences."""
+
+import functools
+import re
+from itertools import filterfalse
+
+import regex
+
+from evaluation_server.matching.dictionary import HAN, UserDictionary
+from evaluation_server.matching.han import HAN_RUN, cutter
+from evaluation_server.matching.normalize import normalize
+from evaluation_server.support.caching import Memo
+
+# Part of every result's signature: raise it with any change that gives some text other tokens or terms.
+TOKENIZER_VERSION = "2"
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = rf"[[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]\p{{Nd}}]"
+_PUNCTUATION = r"[\p{P}`]"
+_TOKEN = regex.compile(
+    rf"""
+    (?: (?<![[\p{{L}}\p{{M}}\p{{N}}%°)\]\-]--[{_UNSPACED}]]) - (?=\.?\d) )?  # a sign, not a hyphen
+    (?: (?<![^(<>=$\-]) \. (?=\d) )?                                      # .05
+    {_LETTER} (?: [{_LETTER}\p{{M}}]++ | (?<=\d) (?: \.(?=\d) | ,(?=\d{{3}}(?!\d)) ) )*+
+    | {_PUNCTUATION}
+    | (?=[\p{{L}}\p{{N}}\p{{S}}]) \X
+    """,
+    regex.VERBOSE | regex.VERSION1,
+)
+# In printable ASCII it is several times faster to find only the marks that _TOKEN would set apart.
+_ASCII_MARK = re.compile(
+    r"""([!-/:-@\[-`{-~])
+    (?<! \d\.(?=\d) )  (?<! \d,(?=\d{3}(?!\d)) )
+    (?<! (?<![a-z0-9%)\]-]) - (?=\.?\d) )  (?<! (?<![^ (<>=$-]) \. (?=\d) )""",
+    re.VERBOSE,
+)
+_SENTENCE_ENDS = dict.fromkeys(".!?。", "\n")
+_LOOK_ALIKES = str.maketrans("−‐‘’“”", "--''\"\"")
+# After Han text a hyphen starts a negative number, except in a range such as 1990年-1995年.
+_NOT_PART_OF_NUMBER = re.compile(rf"-(?<=\d[年月日号时点分岁度元万亿]-)|\.(?<=[{HAN}]\.)")
+
+_MINUS_BEFORE_CURRENCY = re.compile(r"[-−](?<![a-z0-9%)-].)([$€£¥])(?=\.?\d)")
+_SYMBOL_OF_A_NAME = re.compile(r"(?<![^ \n])[a-z] +(?:#|\+ +\+)(?! +\d)|(?<=\d) +\^ +(?=-?\d)")
+
+
+class Text:
+    """A tokenised text. `spaced` has spaces between its tokens and line breaks between its sentences."""
+
+    __slots__ = ("_skipped", "spaced", "tokens", "words")
+
+    def __init__(self, spaced: str, tokens: list[str], skipped: frozenset[str] = frozenset()) -> None:
+        self.spaced = spaced
+        self._skipped = skipped
+        self.tokens = tokens
+        # What exact_match and contains compare, once either has asked.
+        self.words: list[str] | None = None
+
+    @classmethod
+    def split(cls, spaced: str) -> "Text":
+        return cls(spaced, spaced.split())
+
+    def without_punctuation(self) -> "Text":
+        marks = _punctuation_marks()
+        return Text(self.spaced, list(filterfalse(marks.__contains__, self.tokens)), marks)
+
+    def sentences(self) -> list[list[str]]:
+        skip = self._skipped.__contains__
+        lines = self.spaced.split("\n")
+        return [sentence for line in lines if (sentence := list(filterfalse(skip, line.split())))]
+
+
+class Tokenizer:
+    def __init__(self, dictionary: UserDictionary | None = None) -> None:
+        self._cut = cutter(dictionary)
+
+    def __call__(self, text: str) -> Text:
+        text = normalize(text)
+        if "-" in text or "−" in text:
+            text = _MINUS_BEFORE_CURRENCY.sub(r"\1-", text)
+        return Text.split("\n".join(map(self._space_line, text.splitlines())))
+
+    def _space_line(self, line: str) -> str:
+        if line.isascii() and line.isprintable():
+            return (
+                " ".join(_ASCII_MARK.split(line)).replace(" . ", "\n").replace("!", "\n").replace("?", "\n")
+            )
+        if not HAN_RUN.search(line):
+            return " ".join(map(_space_piece, line.split()))
+        if "-" in line or "." in line:
+            line = _NOT_PART_OF_NUMBER.sub(r"\g<0> ", line)
+        parts = HAN_RUN.split(line)
+        parts[::2] = map(_space_piece, parts[::2])
+        parts[1::2] = map(" ".join, map(self._cut, parts[1::2]))
+        return " ".join(parts)
+
+
+def with_glued_symbols(spaced: str) -> str:
+    """Spaced tokens in which C#, C++ and 10^2 are each one token again."""
+    if "#" not in spaced and "+" not in spaced and "^" not in spaced:
+        return spaced
+    return _SYMBOL_OF_A_NAME.sub(lambda name: name[0].replace(" ", ""), spaced)
+
+
+def _space_tokens(piece: str) -> str:
+    if piece.isascii() and piece.isalnum():
+        return piece
+    tokens = [token for part in piece.translate(_LOOK_ALIKES).split() for token in _TOKEN.findall(part)]
+    return " ".join(map(_SENTENCE_ENDS.get, tokens, tokens))
+
+
+_space_piece = Memo(_space_tokens).__getitem__
+
+
+@functools.cache
+def _punctuation_marks() -> frozenset[str]:
+    # Unicode has punctuation in its first two planes only.
+    return frozenset(regex.findall(_PUNCTUATION, "".join(map(chr, range(0x20000)))))

@@ -1,0 +1,1 @@
+"""Metrics that ask a model, and the calls to it."""

@@ -1,0 +1,1 @@
+"""Results as text, Markdown, HTML, JUnit XML and export files, made from domain values."""

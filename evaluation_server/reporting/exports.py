@@ -1,0 +1,113 @@
+"""The file formats that a task's pairs are exported in."""
+
+import codecs
+import csv
+import json
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any, BinaryIO, NamedTuple
+
+import msgspec
+
+from evaluation_server.domain.dataset import Question
+from evaluation_server.domain.errors import InvalidInput
+from evaluation_server.domain.evaluation import Evaluation
+from evaluation_server.domain.pair import UNMATCHED_PREFIX, PairResult
+from ragmeter.table import row_of, schema_of, table_of
+
+Pairs = Iterator[PairResult]
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_ROWS_PER_GROUP = 2000
+
+
+def write_jsonl(evaluation: Evaluation, pairs: Pairs, file: BinaryIO) -> None:
+    # Each row says what it belongs to, so that the file can stand in for the task as a baseline.
+    task = {"id": evaluation.task.id, "status": evaluation.task.status, "total": evaluation.task.total}
+    origin = {"task": task, "signature": evaluation.signature}
+    for pair in pairs:
+        row = {name: value for name, value in row_of(pair).items() if value is not None}
+        row["metric"] = pair.metric
+        if pair.verdicts:
+            row["verdicts"] = list(map(msgspec.structs.asdict, pair.verdicts))
+        file.write(msgspec.json.format(msgspec.json.encode(row | origin), indent=0) + b"\n")
+
+
+def write_csv(evaluation: Evaluation, pairs: Pairs, file: BinaryIO) -> None:
+    # Excel takes a file for UTF-8 only when it starts with a byte-order mark.
+    columns = [*row_of(PairResult(0, Question(""))), *_metrics(evaluation)]
+    writer = csv.DictWriter(codecs.getwriter("utf-8-sig")(file), columns, extrasaction="ignore")
+    writer.writeheader()
+    for pair in pairs:
+        writer.writerow(
+            {name: _cell(value) for name, value in row_of(pair).items()} | dict(pair.metric.items())
+        )
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return f"'{value}" if _FORMULA.match(value) else value
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list | tuple) else value
+
+
+def write_parquet(evaluation: Evaluation, pairs: Pairs, file: BinaryIO) -> None:
+    import pyarrow.parquet as parquet
+
+    metrics = _metrics(evaluation)
+    with parquet.ParquetWriter(file, schema_of(metrics)) as writer:
+        while some := list(islice(pairs, _ROWS_PER_GROUP)):
+            writer.write_table(table_of(some, metrics))
+
+
+def write_trec(evaluation: Evaluation, pairs: Pairs, file: BinaryIO) -> None:
+    for pair in pairs:
+        if pair.output and pair.output.retrieved is not None:
+            # trec_eval leaves a topic without lines out of its mean, and sorts by score, not by rank.
+            ranking = dict.fromkeys(pair.output.retrieved or [f"{UNMATCHED_PREFIX}1"])
+            for rank, passage_id in enumerate(ranking, 1):
+                file.write(
+                    _trec_line(
+                        pair.question.id, "Q0", passage_id, rank, len(ranking) - rank + 1, evaluation.task.id
+                    )
+                )
+
+
+def write_qrels(evaluation: Evaluation, pairs: Pairs, file: BinaryIO) -> None:
+    for pair in pairs:
+        for passage_id, grade in pair.question.relevant.items():
+            file.write(_trec_line(pair.question.id, 0, passage_id, grade))
+
+
+def _trec_line(*fields: object) -> bytes:
+    for field in map(str, fields):
+        if field.split() != [field]:
+            raise InvalidInput(
+                f"The id {field!r} is empty or has a space, which TREC files cannot hold. Export as jsonl."
+            )
+    return " ".join(map(str, fields)).encode() + b"\n"
+
+
+def _metrics(evaluation: Evaluation) -> list[str]:
+    names = evaluation.signature.metrics
+    return [name for name in (*names, *(f"search.{name}" for name in names)) if name in evaluation.scored]
+
+
+class Format(NamedTuple):
+    write: Callable[[Evaluation, Pairs, BinaryIO], None]
+    has_contexts: bool = True
+
+
+FORMATS = {
+    "jsonl": Format(write_jsonl),
+    "csv": Format(write_csv),
+    "parquet": Format(write_parquet),
+    "trec": Format(write_trec, has_contexts=False),
+    "qrels": Format(write_qrels, has_contexts=False),
+}
+
+
+def format_named(name: str) -> Format:
+    if (chosen := FORMATS.get(name.lower() or "jsonl")) is None:
+        raise InvalidInput(f"There is no format {name!r}. Choose from: {', '.join(FORMATS)}.")
+    return chosen

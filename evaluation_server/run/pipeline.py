@@ -1,0 +1,142 @@
+"""The one path of a pair, for runs, recorded outputs and rescores alike: ask, match, score, commit."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import dataclass
+
+from evaluation_server.config.limits import Limits
+from evaluation_server.domain.backend import Backends, Query
+from evaluation_server.domain.errors import BackendError, LimitExceeded, Unavailable
+from evaluation_server.domain.pair import PairResult
+from evaluation_server.domain.store import Store
+from evaluation_server.domain.task import Task
+from evaluation_server.run.recorder import Recorder
+from evaluation_server.run.scoring import CORES, Scoring
+from evaluation_server.run.stats import Stats
+from evaluation_server.run.task_scorer import TaskScorer
+from evaluation_server.run.writer import result_writer
+from evaluation_server.support.concurrency import for_each, uninterrupted
+from evaluation_server.support.outage import OutageDetector, Patience
+
+_PATIENCE = Patience(
+    unanswered_in_a_row=8,
+    down="The backend is down: {} questions in a row got no reply.",
+    failed_from_the_start=100,
+    never_worked="The backend failed on all of the first {} questions.",
+)
+
+
+@dataclass(frozen=True)
+class Parts:
+    """The parts of a process that every task uses."""
+
+    store: Store
+    backends: Backends
+    scoring: Scoring
+    limits: Limits
+    stats: Stats
+
+
+class Pipeline:
+    """Evaluates the pairs of one task that have no good result yet."""
+
+    def __init__(self, parts: Parts, task: Task, knowledge_base_id: str) -> None:
+        self._parts = parts
+        self._task = task
+        self._knowledge_base_id = knowledge_base_id
+        self._asks = task.spec.kind == "run"
+        self._pairs = parts.store.pairs
+        self._scorer = TaskScorer(task, parts.scoring, self._pairs)
+        corpus = parts.store.datasets.corpus(task.tenant, task.spec.stored_dataset_id)
+        self._recorder = Recorder(task.spec, corpus, parts.limits)
+        self._outage = OutageDetector(_PATIENCE, has_worked=task.totals.with_output > 0)
+
+    async def run(self, positions: range, concurrency: int, stopping: Callable[[], bool]) -> None:
+        """Once `stopping` says so, no pair is started and those in flight are stored."""
+        asking, scorer = asyncio.Semaphore(concurrency), self._scorer
+
+        async def carry(batch: list[PairResult]) -> None:
+            if self._asks:
+                batch = await self._ask_all(batch, asking, stopping)
+            if scorer.waits:
+                batch = await scorer.wait_for_scores(batch)
+            await writer.put(batch)
+
+        in_flight = (concurrency if self._asks else CORES + 1) + scorer.batches_in_flight
+        # Computing goes with the commit: no question waits for it, and in groups it costs half as much.
+        async with result_writer(self._compute_and_commit) as writer:
+            await for_each(self._batches(positions, stopping), carry, in_flight)
+
+    async def _batches(
+        self, positions: range, stopping: Callable[[], bool]
+    ) -> AsyncIterator[list[PairResult]]:
+        """Whole pages where nothing has to be waited for, and otherwise a pair or a few at a time."""
+        async for page in self._open_pages(positions, stopping):
+            if self._asks and not self._outage.successes:
+                await self._parts.scoring.warm_up(self._scorer.computed, [pair.question for pair in page])
+            size = self._scorer.batch_size if self._asks or self._scorer.waits else len(page)
+            for start in range(0, len(page), size):
+                if stopping():
+                    return
+                await self._outage.check()
+                yield page[start : start + size]
+
+    async def _open_pages(
+        self, positions: range, stopping: Callable[[], bool]
+    ) -> AsyncIterator[list[PairResult]]:
+        # New pairs go first, so that a block of questions that always fail cannot hold up a resume.
+        sources = [self._pairs.unscored, *([self._pairs.to_retry] if self._task.retry_through else [])]
+        for source in sources:
+            upcoming = asyncio.ensure_future(source(self._task, positions))
+            try:
+                while not stopping() and (page := await upcoming):
+                    # Read ahead, or every slot would idle at the end of each page.
+                    rest = range(page[-1].position + 1, positions.stop)
+                    upcoming = asyncio.ensure_future(source(self._task, rest))
+                    yield page
+            finally:
+                upcoming.cancel()
+
+    async def _ask_all(
+        self, batch: Sequence[PairResult], asking: asyncio.Semaphore, stopping: Callable[[], bool]
+    ) -> list[PairResult]:
+        """A pair gives up its place among the questions in flight before it waits for a judge."""
+        answered = []
+        for pair in batch:
+            if pair.output is None:
+                async with asking:
+                    if stopping():
+                        break
+                    pair = await self._ask(pair)
+                if pair.output and self._scorer.waits:
+                    await uninterrupted(self._keep(pair))
+            answered.append(pair)
+        return answered
+
+    async def _ask(self, pair: PairResult) -> PairResult:
+        spec, tenant = self._task.spec, self._task.tenant
+        backend = await self._parts.backends.get(tenant, spec.backend)
+        query = Query(
+            knowledge_base_id=self._knowledge_base_id,
+            question=pair.question.text,
+            chat_model_id=spec.chat_model_id,
+            rerank_model_id=spec.rerank_model_id,
+            params=spec.params,
+        )
+        try:
+            with self._outage.watching():
+                reply = await backend.ask(tenant, query)
+                output = await self._recorder.record(reply)
+        except (BackendError, Unavailable, LimitExceeded) as error:
+            return PairResult(pair.position, pair.question, error=str(error))
+        self._parts.stats.backend_seconds += reply.latency_ms / 1000
+        return PairResult(pair.position, pair.question, output)
+
+    async def _keep(self, pair: PairResult) -> None:
+        """The answer has been paid for, and the judge may be slow."""
+        await self._pairs.stage(self._task.id, await self._scorer.defer([pair]))
+
+    async def _compute_and_commit(self, pairs: Sequence[PairResult]) -> None:
+        pairs = await self._scorer.compute(pairs)
+        await self._pairs.commit(self._task.id, self._task.owner, pairs)
+        self._parts.stats.pairs.update("failed" if pair.failed else "scored" for pair in pairs)

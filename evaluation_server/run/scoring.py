@@ -1,0 +1,130 @@
+"""Decides where a score is computed, so that heavy work never holds up the event loop."""
+
+import asyncio
+import functools
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from evaluation_server.domain.dataset import Question
+from evaluation_server.domain.errors import RagmeterError
+from evaluation_server.domain.pair import Output, PairResult, Scores
+from evaluation_server.domain.task import Signature
+from evaluation_server.matching.dictionary import UserDictionary
+from evaluation_server.matching.tokens import TOKENIZER_VERSION
+from evaluation_server.metrics import registry, scorer
+from evaluation_server.metrics.judge.judge import Judge
+
+T = TypeVar("T")
+
+CORES = os.cpu_count() or 1
+
+_INLINE_CHARACTERS = 10_000
+# Below this, starting processes takes longer than they save.
+_PARALLEL_FROM_PAIRS = 3000
+
+
+class Scoring:
+    """The metrics that this process knows, and the threads and processes that compute them."""
+
+    def __init__(self, dictionary: UserDictionary | None, judge: Judge) -> None:
+        self.judge = judge
+        self.metrics = registry.Registry(judge.rubrics)
+        self.dictionary = dictionary
+        self._pool: ProcessPoolExecutor | None = None
+
+    def signature(self, metrics: Sequence[str], dataset_hash: str) -> Signature:
+        """Checks the names, and says all that their scores would depend on."""
+        names = self.metrics.resolve(metrics)
+        waiting = [metric for metric in map(self.metrics.get, names) if metric.waits_for]
+        return Signature(
+            metrics=names,
+            tokenizer=TOKENIZER_VERSION,
+            dictionary=self.dictionary.hash if self.dictionary else "",
+            dataset=dataset_hash,
+            judges={metric.name: metric.signature(self.judge.models) for metric in waiting},
+        )
+
+    async def warm_up(self, names: Sequence[str], questions: Sequence[Question]) -> None:
+        """Loads what these questions will need for scoring. Later on, that pause would count as latency."""
+        foreign = (text for question in questions for text in question.references if not text.isascii())
+        sample = "".join(text[:20] for text in foreign)[: _INLINE_CHARACTERS // 4] or "warm"
+        await self.compute(names, [PairResult(0, Question("", references=(sample,)), Output(sample))])
+
+    async def compute(
+        self, names: Sequence[str], pairs: Sequence[PairResult], task_size: int = 0
+    ) -> list[PairResult]:
+        """The pairs with fresh scores of these metrics, none of which waits. Their other scores stay."""
+        reads_contexts = registry.need(names, "contexts")
+        light = [_light(pair, reads_contexts) for pair in pairs]
+        is_large = (CORES > 1 and task_size >= _PARALLEL_FROM_PAIRS) or any(map(_is_heavy, light))
+        work = functools.partial(_compute, names, self.dictionary, light)
+        computed = await (self.in_process(work) if is_large else asyncio.to_thread(work))
+        return [_merged(pair, fresh, names) for pair, fresh in zip(pairs, computed, strict=True)]
+
+    async def in_process(self, work: Callable[[], T]) -> T:
+        if self._pool is None:
+            # Forking a process with RPCs in flight crashes it.
+            self._pool = ProcessPoolExecutor(CORES, multiprocessing.get_context("spawn"), _follow_parent)
+        try:
+            return await asyncio.wrap_future(self._pool.submit(work))
+        except BrokenExecutor as error:
+            self._pool = None
+            raise RagmeterError("A scoring process died, perhaps for lack of memory.") from error
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+
+_NO_QUESTION = Question("")
+
+
+def _compute(
+    names: Sequence[str], dictionary: UserDictionary | None, pairs: Sequence[PairResult]
+) -> list[PairResult]:
+    """Only the scores travel back."""
+    return [replace(pair, question=_NO_QUESTION) for pair in scorer.compute(names, dictionary, pairs)]
+
+
+def _light(pair: PairResult, with_contexts: bool) -> PairResult:
+    """Only what the metrics read, since it may be sent to another process."""
+    output = pair.output or Output()
+    contexts = output.contexts if with_contexts else ()
+    return PairResult(0, pair.question, Output(output.answer, output.retrieved, output.search, contexts))
+
+
+def _is_heavy(pair: PairResult) -> bool:
+    answer = pair.output.answer if pair.output else None
+    return len(answer or "") + sum(map(len, pair.question.references)) > _INLINE_CHARACTERS
+
+
+def _merged(pair: PairResult, fresh: PairResult, names: Sequence[str]) -> PairResult:
+    scores, errors, earlier = fresh.metric, fresh.metric_errors, pair.metric
+    if earlier.retrieval_metrics or earlier.generation_metrics or pair.metric_errors:
+        kept = scorer.without_scores(pair, names)
+        scores = Scores(
+            kept.metric.retrieval_metrics | scores.retrieval_metrics,
+            kept.metric.generation_metrics | scores.generation_metrics,
+            kept.metric.search_metrics | scores.search_metrics,
+        )
+        errors = kept.metric_errors | errors
+    return replace(pair, metric=scores, metric_errors=errors, key_words=fresh.key_words or pair.key_words)
+
+
+def _follow_parent() -> None:
+    """Leaves Ctrl-C to the parent, and exits with it even if it is killed."""
+
+    def exit_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_with_parent, daemon=True).start()

@@ -1,0 +1,28 @@
+"""The client of Temporal."""
+
+from pathlib import Path
+
+from temporalio.client import Client, TLSConfig
+
+from evaluation_server.config.cluster import Cluster
+from evaluation_server.support.secrets import Secrets
+from ragmeter.connection import credentials_for
+
+
+async def connect(cluster: Cluster, lazy: bool) -> Client:
+    tls = TLSConfig(
+        server_root_ca_cert=_read(cluster.ca),
+        client_cert=_read(cluster.certificate),
+        client_private_key=_read(cluster.private_key),
+    )
+    return await Client.connect(
+        cluster.temporal,
+        namespace=cluster.namespace,
+        api_key=Secrets().reveal(cluster.api_key) if cluster.api_key else None,
+        tls=tls if credentials_for(cluster.temporal, cluster.security) else False,
+        lazy=lazy,
+    )
+
+
+def _read(path: Path | None) -> bytes | None:
+    return path.read_bytes() if path else None

@@ -1,0 +1,65 @@
+"""Groups results into commits, so that a pair does not wait for the disk."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
+
+from evaluation_server.domain.pair import PairResult
+from evaluation_server.support.concurrency import happens_within, uninterrupted
+
+Commit = Callable[[Sequence[PairResult]], Awaitable[None]]
+
+_MOST_WAITING = 1000
+_MOST_WAITING_CHARACTERS = 2**23
+_GROUP_OF_ITS_OWN = 50
+_GATHER_SECONDS = 0.05
+
+
+class ResultWriter:
+    """Gathers pairs for a moment, and commits them together."""
+
+    def __init__(self, commit: Commit) -> None:
+        self._commit = commit
+        self._waiting: list[PairResult] = []
+        self._characters = 0
+        self._flushing: asyncio.Task[None] | None = None
+        self._closing = asyncio.Event()
+
+    async def put(self, pairs: Sequence[PairResult]) -> None:
+        """Raises the error of an earlier commit, and waits when the store has fallen behind."""
+        if len(pairs) >= _GROUP_OF_ITS_OWN:
+            await self._commit(pairs)
+            return
+        self._waiting += pairs
+        for output in filter(None, (pair.output for pair in pairs)):
+            self._characters += len(output.answer or "") + sum([len(one.text) for one in output.contexts])
+        if self._flushing and (self._flushing.done() or self._is_full()):
+            await asyncio.shield(self._flushing)
+        if self._waiting and (self._flushing is None or self._flushing.done()):
+            self._flushing = asyncio.create_task(self._flush())
+
+    async def close(self) -> None:
+        self._closing.set()
+        if self._flushing:
+            await self._flushing
+        await self._flush()
+
+    def _is_full(self) -> bool:
+        return len(self._waiting) >= _MOST_WAITING or self._characters >= _MOST_WAITING_CHARACTERS
+
+    async def _flush(self) -> None:
+        while self._waiting:
+            if not self._is_full():
+                await happens_within(self._closing, _GATHER_SECONDS)
+            batch, self._waiting, self._characters = self._waiting, [], 0
+            await self._commit(batch)
+
+
+@asynccontextmanager
+async def result_writer(commit: Commit) -> AsyncIterator[ResultWriter]:
+    """All that was put is committed on leaving, even after a cancellation: it has been paid for."""
+    writer = ResultWriter(commit)
+    try:
+        yield writer
+    finally:
+        await uninterrupted(writer.close())

@@ -1,0 +1,27 @@
+"""Cuts a text into pieces of a bounded length."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+Breaks = Sequence[re.Pattern[str]]
+
+
+def _up_to_last(*marks: str) -> Breaks:
+    return [re.compile(f".*(?:{mark})", re.DOTALL) for mark in marks]
+
+
+# Where a piece may end, best first.
+WORDS = _up_to_last(r"[\s。！？；，]")
+PARAGRAPHS = _up_to_last("\n\n", "\n", r"。|\. ", " ")
+
+
+def split(text: str, size: int | None, overlap: int = 0, breaks: Breaks = WORDS) -> Iterator[str]:
+    """Pieces of at most `size` characters that share `overlap`, and end at a break where they can."""
+    start = 0
+    while size is not None and len(text) - start > size:
+        earliest, latest = start + overlap + (size - overlap) // 3, start + size
+        found = (pattern.match(text, earliest, latest) for pattern in breaks)
+        end = next((match.end() for match in found if match), latest)
+        yield text[start:end]
+        start = end - overlap
+    yield text[start:]

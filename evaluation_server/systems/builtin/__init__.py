@@ -1,0 +1,1 @@
+"""The built-in backend: a small RAG system behind the same contracts as any other."""

@@ -1,0 +1,155 @@
+"""Ingests passages, and takes a question through search, reranking and answering."""
+
+import threading
+import time
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from cachetools import LRUCache
+from msgspec import Struct
+
+from evaluation_server.domain.backend import Ingestion, Query
+from evaluation_server.domain.dataset import Passage
+from evaluation_server.domain.errors import Conflict
+from evaluation_server.domain.pair import Usage
+from evaluation_server.matching.dictionary import UserDictionary
+from evaluation_server.models.chat import ChatModel, Message
+from evaluation_server.models.embedding import open_embedder
+from evaluation_server.models.rerank import Reranker
+from evaluation_server.models.vectors import Vectors
+from evaluation_server.systems.builtin import prompt
+from evaluation_server.systems.builtin.analysis import Analyzer
+from evaluation_server.systems.builtin.catalog import Catalog
+from evaluation_server.systems.builtin.embeddings import Embeddings
+from evaluation_server.systems.builtin.extractive import best_sentence
+from evaluation_server.systems.builtin.knowledge import Builder, Knowledge
+from evaluation_server.systems.builtin.plan import EXTRACTIVE, Plan, plan_for
+from evaluation_server.systems.builtin.search import Found, search
+from evaluation_server.systems.builtin.storage import BaseSettings, StoredBase
+from evaluation_server.systems.builtin.threads import in_thread
+
+_MOST_OPEN = 64
+
+
+class Answered(Struct):
+    search: list[Found] = []
+    rerank: list[Found] | None = None
+    answer: str | None = None
+    stage_latency_ms: dict[str, float] = {}
+    usage: Usage = Usage()
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.stage_latency_ms[name] = (time.perf_counter() - start) * 1000
+
+
+class Pipeline:
+    def __init__(self, root: Path, catalog: Catalog, dictionary: UserDictionary | None) -> None:
+        self._root = root
+        self._catalog = catalog
+        self._analyzer = Analyzer(dictionary)
+        self._open: LRUCache[Path, Knowledge] = LRUCache(_MOST_OPEN)
+        self._opening = threading.Lock()
+
+    async def ingest(
+        self, tenant: str, base: StoredBase, knowledge_id: str, batches: AsyncIterator[Sequence[Passage]]
+    ) -> Ingestion:
+        settings = await in_thread(base.settings)
+        embeddings = self._embeddings(tenant, settings) if settings.embedding_model_id else None
+        folder = await in_thread(base.begin, knowledge_id)
+        count = await Builder(folder, settings, self._analyzer, embeddings).build(batches)
+        await in_thread(base.publish, knowledge_id, folder)
+        spent = embeddings.spent_on_passages if embeddings else Usage()
+        return Ingestion(count, None if spent == Usage() else spent)
+
+    async def ask(self, tenant: str, base: StoredBase, query: Query) -> Answered:
+        self._catalog.check(query.chat_model_id, "chat")
+        self._catalog.check(query.rerank_model_id, "rerank")
+        settings, sources = await in_thread(self._sources, base)
+        plan = plan_for(query, settings)
+        outcome = Answered()
+        vectors = {}
+        if plan.mode != "keyword" and query.question.strip():
+            vectors = await self._embed(self._embeddings(tenant, settings), sources, query.question, outcome)
+        with outcome.stage("search"):
+            outcome.search = await in_thread(search, sources, query.question, vectors, plan)
+        if query.rerank_model_id:
+            final = outcome.rerank = await self._rerank(query, plan, outcome)
+        else:
+            final = outcome.search = outcome.search[: plan.final_top_k]
+        if query.chat_model_id:
+            outcome.answer = await self._answer(query, [f.piece.text for f in final], sources[0], outcome)
+        return outcome
+
+    def release_deleted(self) -> None:
+        """An open index holds on to its disk space."""
+        with self._opening:
+            for folder in [folder for folder in self._open if not folder.exists()]:
+                del self._open[folder]
+
+    def _sources(self, base: StoredBase) -> tuple[BaseSettings, list[Knowledge]]:
+        # Read for every question, since another process may have replaced or deleted them.
+        settings, folders = base.settings(), base.ready()
+        if not folders:
+            raise Conflict(f'Knowledge base "{base.id}" has no complete knowledge; ingest passages first.')
+        if any(folder not in self._open for folder in folders):
+            self.release_deleted()
+        with self._opening:
+            sources = [self._open.get(folder) or Knowledge(folder, self._analyzer) for folder in folders]
+            self._open.update(zip(folders, sources, strict=True))
+        return settings, sources
+
+    def _embeddings(self, tenant: str, settings: BaseSettings) -> Embeddings:
+        name = settings.embedding_model_id
+        return Embeddings(self._root, tenant, name, self._catalog.client(name, "embedding", open_embedder))
+
+    async def _embed(
+        self, embeddings: Embeddings, sources: Sequence[Knowledge], question: str, outcome: Answered
+    ) -> dict[Knowledge, Vectors]:
+        for source in sources:
+            await source.confirm_model(embeddings)
+        vectors = {}
+        with outcome.stage("embed"):
+            for source in sources:
+                if source.edition:
+                    vectors[source], usage = await embeddings.of_question(source.edition, question)
+                    outcome.usage += usage
+        return vectors
+
+    async def _rerank(self, query: Query, plan: Plan, outcome: Answered) -> list[Found]:
+        if not outcome.search:
+            return []
+        reranker = self._catalog.client(query.rerank_model_id, "rerank", Reranker)
+        with outcome.stage("rerank"):
+            scores, usage = await reranker.score(query.question, [f.piece.text for f in outcome.search])
+        outcome.usage += usage
+        threshold = plan.params.rerank_threshold
+        kept = [
+            Found(score, found.piece)
+            for score, found in zip(scores, outcome.search, strict=True)
+            if threshold is None or score >= threshold
+        ]
+        return sorted(kept, key=lambda found: -found.score)[: plan.final_top_k]
+
+    async def _answer(self, query: Query, texts: list[str], source: Knowledge, outcome: Answered) -> str:
+        params = query.params
+        if not texts and params.fallback_answer is not None:
+            return params.fallback_answer
+        if query.chat_model_id == EXTRACTIVE:
+            with outcome.stage("answer"):
+                return await in_thread(
+                    best_sentence, query.question, texts, self._analyzer, source.keyword.rarity
+                )
+        model = self._catalog.client(query.chat_model_id, "chat", ChatModel)
+        system = prompt.DEFAULT_PROMPT if params.prompt is None else params.prompt
+        user = prompt.fill(params.context_template or prompt.DEFAULT_TEMPLATE, query.question, texts)
+        messages = [Message("system", system), Message("user", user)] if system else [Message("user", user)]
+        with outcome.stage("answer"):
+            completion = await model.complete(
+                messages, temperature=params.temperature, seed=params.seed, max_tokens=params.max_tokens
+            )
+        outcome.usage += completion.usage
+        return completion.text

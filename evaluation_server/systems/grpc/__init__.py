@@ -1,0 +1,1 @@
+"""Calls a system through the stubs of the four backend services."""

@@ -1,0 +1,57 @@
+"""Loads `module:object` from the user's code."""
+
+import importlib
+import operator
+import sys
+from pathlib import Path
+from typing import Literal
+
+from evaluation_server.domain.errors import InvalidInput
+from evaluation_server.systems.hosted import Host, HostedSection
+from ragmeter.backend import Backend
+from ragmeter.backend.calls import explain
+from ragmeter.backend.servicer import BackendServicer
+
+
+class PythonBackend(HostedSection):
+    kind: Literal["python"] = "python"
+    target: str
+
+    @property
+    def location(self) -> str:
+        return self.target
+
+    def serve(self, host: Host) -> BackendServicer:
+        return load(self.target)
+
+
+def load(target: str) -> BackendServicer:
+    found = _find(target)
+    if isinstance(found, BackendServicer):
+        return found
+    if not callable(found) or isinstance(found, type):
+        raise InvalidInput(f"{target} must be a function or an instance of ragmeter.backend.Backend.")
+    try:
+        return Backend(found)
+    except (TypeError, ValueError) as error:
+        raise InvalidInput(f"{target}: {error}") from None
+
+
+def _find(target: str) -> object:
+    module_name, _, attribute = target.rpartition(":")
+    if not module_name or not attribute:
+        raise InvalidInput(f"{target!r} must have the form module:object, such as my_rag:ask.")
+    folder = Path.cwd()
+    if module_name.endswith(".py"):
+        folder, module_name = Path(module_name).resolve().parent, Path(module_name).stem
+    if str(folder) not in sys.path:
+        sys.path.insert(0, str(folder))
+    try:
+        module = importlib.import_module(module_name)
+    except (Exception, SystemExit) as error:
+        raise InvalidInput(f"Cannot import {module_name} from {folder}: {explain(error)}") from None
+    try:
+        return operator.attrgetter(attribute)(module)
+    except AttributeError:
+        place = getattr(module, "__file__", module_name)
+        raise InvalidInput(f"{place} has no object named {attribute}.") from None

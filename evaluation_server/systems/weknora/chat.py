@@ -1,0 +1,71 @@
+"""Reads the event stream of one chat."""
+
+from collections.abc import Callable
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from evaluation_server.domain.errors import BackendError, Unavailable
+from evaluation_server.systems.weknora.api import Api
+from evaluation_server.systems.weknora.hits import Hit
+from evaluation_server.systems.weknora.scratch import Conversation
+
+
+class _Event(msgspec.Struct):
+    response_type: str
+    content: str = ""
+    done: bool = False
+    assistant_message_id: str = ""
+    knowledge_references: list[Hit] | None = None
+    data: dict[str, Any] | None = None
+
+
+@dataclass
+class Transcript:
+    references: list[Hit] = field(default_factory=list)
+    answer: list[str] = field(default_factory=list)
+    # Hits that search found, when none of them was kept.
+    rejected: int = 0
+
+
+async def chat(
+    api: Api, talk: Conversation, body: dict[str, Any], language: str, check: Callable[[list[Hit]], None]
+) -> Transcript:
+    """`check` sees the references before the answer is paid for."""
+    url = api.url(f"knowledge-chat/{talk.session_id}")
+    body = body | {"agent_id": talk.agent_id, "disable_title": True}
+    transcript = Transcript()
+    async with (
+        api.http.stream("POST", url, body, headers={"Accept-Language": language}) as response,
+        aclosing(api.http.events(response)) as events,
+    ):
+        async for _, data in events:
+            event = _decoded(api, data)
+            match event.response_type:
+                case "agent_query":
+                    talk.running_message_id = event.assistant_message_id
+                case "tool_result":
+                    transcript.rejected += (event.data or {}).get("candidate_count", 0)
+                case "references":
+                    transcript.references = event.knowledge_references or []
+                    check(transcript.references)
+                case "answer":
+                    transcript.answer.append(event.content)
+                case "error" if event.done:
+                    # The server leaves the stream open after this.
+                    raise api.failure("answer", str((event.data or {}).get("error") or event.content))
+                case "stop":
+                    break
+                case "complete":
+                    talk.running_message_id = ""
+                    return transcript
+    raise Unavailable("WeKnora's answer broke off before its end.")
+
+
+def _decoded(api: Api, data: bytes) -> _Event:
+    try:
+        return msgspec.json.decode(data, type=_Event)
+    except msgspec.DecodeError:
+        raise BackendError(f"WeKnora sent an unreadable event: {api.http.quote(data)}") from None

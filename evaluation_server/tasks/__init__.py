@@ -1,0 +1,1 @@
+"""Tasks from the outside: submitting, managing, scheduling, watching and comparing them, and sweeps."""

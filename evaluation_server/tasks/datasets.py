@@ -1,0 +1,111 @@
+"""A tenant's datasets, and the bundled sample beside them."""
+
+import asyncio
+import functools
+from collections.abc import AsyncIterable, AsyncIterator, Sequence
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from evaluation_server.config.limits import Limits
+from evaluation_server.domain.dataset import SAMPLE_DATASET_ID, DatasetInfo, Passage, Question
+from evaluation_server.domain.errors import InvalidInput, dataset_not_found
+from evaluation_server.domain.store import Cursor, Datasets
+from evaluation_server.domain.task import now
+from evaluation_server.support.concurrency import pages_from, uninterrupted
+from evaluation_server.tasks.intake import DatasetIntake, check_label
+
+if TYPE_CHECKING:
+    from evaluation_server.datasets import Dataset
+
+_ROWS_PER_PART = 500
+
+
+class UploadPart(Struct, frozen=True):
+    name: str = ""
+    model_labelled: bool = False
+    passages: Sequence[Passage] = ()
+    questions: Sequence[Question] = ()
+
+
+class Library:
+    """Stores, finds and deletes datasets."""
+
+    def __init__(self, datasets: Datasets, limits: Limits) -> None:
+        self._datasets = datasets
+        self._limits = limits
+        self._sample = functools.cache(_read_sample)
+
+    async def get(self, tenant: str, dataset_id: str) -> DatasetInfo:
+        if dataset_id == SAMPLE_DATASET_ID:
+            return replace((await asyncio.to_thread(self._sample)).info, name=SAMPLE_DATASET_ID)
+        check_label("dataset_id", dataset_id)
+        info = await self._datasets.get(tenant, dataset_id)
+        if info is None:
+            raise dataset_not_found(dataset_id)
+        return info
+
+    async def keep(self, tenant: str, dataset_id: str) -> None:
+        """Tasks read stored datasets only, so the sample is stored when one needs it."""
+        if dataset_id != SAMPLE_DATASET_ID:
+            return
+        sample = await asyncio.to_thread(self._sample)
+        if await self._datasets.get(tenant, sample.info.id) is None:
+            await self.upload(tenant, parts_of(sample, SAMPLE_DATASET_ID))
+
+    async def page(self, tenant: str, after: Cursor | None, size: int) -> list[DatasetInfo]:
+        return await self._datasets.page(tenant, after, size)
+
+    async def delete(self, tenant: str, dataset_id: str) -> None:
+        if dataset_id == SAMPLE_DATASET_ID:
+            raise InvalidInput("The bundled sample is part of Ragmeter and cannot be deleted.")
+        check_label("dataset_id", dataset_id)
+        await uninterrupted(self._datasets.delete(tenant, dataset_id))
+
+    async def upload(self, tenant: str, parts: AsyncIterable[UploadPart]) -> DatasetInfo:
+        opening = asyncio.ensure_future(self._datasets.begin(tenant))
+        try:
+            upload = await uninterrupted(opening)
+            info = await self._receive(upload, parts)
+            await self._datasets.seal(upload, info)
+        finally:
+            # A sealed upload stays; any other goes.
+            await uninterrupted(self._datasets.discard(opening.result()))
+        return await self.get(tenant, info.id)
+
+    async def _receive(self, upload: int, parts: AsyncIterable[UploadPart]) -> DatasetInfo:
+        intake, label = DatasetIntake(self._limits), None
+        async for part in parts:
+            check_label("name", part.name)
+            label = label or (part.name, part.model_labelled)
+            passages, questions = intake.digest.passages, intake.digest.questions
+            await asyncio.to_thread(_admit, intake, part)
+            if part.passages:
+                await self._datasets.add_passages(upload, passages, part.passages)
+            if part.questions:
+                await self._datasets.add_questions(upload, questions, part.questions)
+        intake.check_complete()
+        return replace(intake.digest.info(*label or ("", False)), created_at=now())
+
+
+async def parts_of(dataset: "Dataset", name: str) -> AsyncIterator[UploadPart]:
+    """A dataset that was read from files, as a caller would have sent it."""
+    yield UploadPart(name, dataset.info.model_labelled)
+    async for passages in pages_from(dataset.passages(), _ROWS_PER_PART):
+        yield UploadPart(passages=passages)
+    async for questions in pages_from(dataset.questions(), _ROWS_PER_PART):
+        yield UploadPart(questions=questions)
+
+
+def _read_sample() -> "Dataset":
+    from evaluation_server.datasets import read_sample
+
+    return read_sample()
+
+
+def _admit(intake: DatasetIntake, part: UploadPart) -> None:
+    for passage in part.passages:
+        intake.add_passage(passage)
+    for question in part.questions:
+        intake.add_question(question)

@@ -1,0 +1,110 @@
+"""Checks what callers stream in. Files are checked where they are read; this holds for every caller."""
+
+import hashlib
+
+from evaluation_server.config.limits import Limits
+from evaluation_server.domain.dataset import DatasetDigest, Passage, Question
+from evaluation_server.domain.errors import InvalidInput, Reason
+from evaluation_server.domain.pair import UNMATCHED_PREFIX, Output
+from evaluation_server.support.text import clip
+
+_LONGEST_ID = 512
+
+
+def check_label(field: str, value: str) -> None:
+    """For ids and names, which are indexed, listed and logged."""
+    if len(value) > _LONGEST_ID or "\0" in value:
+        raise InvalidInput(
+            f"{field} {clip(value, 40)!r} is over {_LONGEST_ID} characters long or holds U+0000."
+        )
+
+
+def _refuse(problem: str) -> InvalidInput:
+    return InvalidInput(problem, Reason.INVALID_DATASET)
+
+
+class _Intake:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._bytes = 0
+        self._question_ids: set[str] = set()
+
+    def _admit_id(self, kind: str, identifier: str, seen: set[str]) -> None:
+        if not identifier:
+            raise _refuse(f"{kind} number {len(seen) + 1} has no id. Give each one an id of its own.")
+        if identifier in seen:
+            raise _refuse(f"{kind} id {identifier!r} occurs twice. Give each one an id of its own.")
+        check_label(f"{kind} id", identifier)
+        seen.add(identifier)
+
+    def _admit_text(self, text: str, owner: str) -> None:
+        if len(text) > self._limits.text_characters:
+            self._limits.check("text_characters", len(text), f"The length of a text of {owner!r}")
+        self._bytes += len(text) if text.isascii() else len(text.encode())
+        self._limits.check("dataset_bytes", self._bytes, "The text so far, in bytes,")
+
+    def _admit_question(self, question: Question) -> None:
+        self._admit_id("Question", question.id, self._question_ids)
+        self._limits.check("dataset_questions", len(self._question_ids), "The number of questions so far")
+        for text in (
+            question.text,
+            *question.references,
+            *question.tags.values(),
+            "".join(question.relevant),
+        ):
+            self._admit_text(text, question.id)
+        if any(passage_id.startswith(UNMATCHED_PREFIX) for passage_id in question.relevant):
+            raise _refuse(f"Question {question.id!r}: ids that start with {UNMATCHED_PREFIX!r} are reserved.")
+
+
+class DatasetIntake(_Intake):
+    def __init__(self, limits: Limits) -> None:
+        super().__init__(limits)
+        self.digest = DatasetDigest()
+        self._passage_ids: set[str] = set()
+        self._awaited: dict[str, str] = {}
+
+    def add_passage(self, passage: Passage) -> None:
+        self._admit_id("Passage", passage.id, self._passage_ids)
+        self._limits.check("dataset_passages", len(self._passage_ids), "The number of passages so far")
+        self._admit_text(passage.text, passage.id)
+        self.digest.add_passage(passage)
+
+    def add_question(self, question: Question) -> None:
+        self._admit_question(question)
+        if not question.text.strip():
+            raise _refuse(f"Question {question.id!r} has no text. Fill it in or remove it.")
+        for passage_id in question.relevant.keys() - self._passage_ids:
+            self._awaited[passage_id] = question.id
+        self.digest.add_question(question)
+
+    def check_complete(self) -> None:
+        if not self.digest.questions:
+            raise _refuse("The dataset has no questions.")
+        if self._passage_ids and (unknown := self._awaited.keys() - self._passage_ids):
+            first = min(unknown)
+            raise _refuse(
+                f"Question {self._awaited[first]!r} names passage {first!r}, which is not in the corpus. "
+                "Add the passage or remove the judgement."
+            )
+
+
+class OutputIntake(_Intake):
+    def __init__(self, limits: Limits) -> None:
+        super().__init__(limits)
+        self._truth = 0
+
+    def add(self, question: Question, output: Output) -> None:
+        self._admit_question(question)
+        for text in (output.answer or "", *(context.text for context in output.contexts)):
+            self._admit_text(text, question.id)
+        if not output.has_sound_figures:
+            raise _refuse(
+                f"Output {question.id!r} has a latency or a usage that is negative or not a number."
+            )
+        self._truth += question.fingerprint()
+
+    @property
+    def truth_hash(self) -> str:
+        """The same for any order of rows."""
+        return hashlib.sha256(self._truth.to_bytes(48)).hexdigest()

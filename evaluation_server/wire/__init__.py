@@ -1,1 +1,0 @@
-"""Translation between domain values and gRPC messages."""
