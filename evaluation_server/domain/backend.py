@@ -57,6 +57,7 @@ class Offer(Struct, frozen=True):
     ingest: bool
     rerank: bool
     answer: bool
+    history: bool = False
 
 
 class IndexSettings(Struct, frozen=True, omit_defaults=True):
@@ -68,12 +69,20 @@ class IndexSettings(Struct, frozen=True, omit_defaults=True):
     settings: dict[str, str] = {}
 
 
+class Turn(Struct, frozen=True):
+    """One message of a conversation."""
+
+    role: str
+    content: str
+
+
 class Query(Struct, frozen=True):
     knowledge_base_id: str
     question: str
     chat_model_id: str
     rerank_model_id: str
     params: Params
+    history: tuple[Turn, ...] = ()
 
 
 class Chunk(Struct, frozen=True, gc=False):

@@ -66,9 +66,8 @@ class StubBackend:
         )
         if not listed.HasField("capabilities"):
             return Offer(models, ingest=True, rerank=True, answer=True)
-        return Offer(
-            models, listed.capabilities.ingest, listed.capabilities.rerank, listed.capabilities.answer
-        )
+        can = listed.capabilities
+        return Offer(models, ingest=can.ingest, rerank=can.rerank, answer=can.answer, history=can.history)
 
     async def index_settings(self, tenant: str, knowledge_base_id: str) -> IndexSettings | None:
         request = bases.GetKnowledgeBaseRequest(knowledge_base_id=knowledge_base_id)
@@ -117,6 +116,7 @@ class StubBackend:
     async def ask(self, tenant: str, query: Query) -> Reply:
         fields = asdict(query)
         fields["params"] = _params_message(query.params)
+        fields["history"] = list(map(asdict, query.history))
         request = session_pb2.KnowledgeQARequest(**fields)
 
         async def attempt() -> Reply:

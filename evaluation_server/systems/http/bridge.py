@@ -28,7 +28,8 @@ class HttpBridge(BackendServicer):
     async def ListModels(
         self, request: model_pb2.ListModelsRequest, context: RpcContext
     ) -> model_pb2.ListModelsResponse:
-        return model_pb2.ListModelsResponse(capabilities=model_pb2.Capabilities(rerank=True, answer=True))
+        can = model_pb2.Capabilities(rerank=True, answer=True, history="history" in self._body.names)
+        return model_pb2.ListModelsResponse(capabilities=can)
 
     async def GetKnowledgeBase(
         self, request: knowledge_base_pb2.GetKnowledgeBaseRequest, context: RpcContext

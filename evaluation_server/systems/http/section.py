@@ -16,7 +16,9 @@ class HttpBackend(HostedSection):
     url: SecretStr
     method: Literal["POST", "GET"] = "POST"
     headers: dict[str, SecretStr] = Field(default={})
-    body: dict[str, JsonValue] = Field(default={"question": "{{question}}"}, repr=False)
+    body: dict[str, JsonValue] = Field(
+        default={"question": "{{question}}", "history": "{{history}}"}, repr=False
+    )
     # JMESPath expressions; "" turns one off.
     answer: str = "answer"
     retrieved: str = "retrieved"

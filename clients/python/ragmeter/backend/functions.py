@@ -37,8 +37,8 @@ class Backend(BackendServicer):
 
     `ask(question)` returns a `Reply`, an answer or a list of chunks. `ingest(passages)` returns once the
     corpus is searchable. `delete()` removes it, and must not fail when there is nothing to remove.
-    Each also gets, if it names them, `knowledge_base_id` and `tenant`; `ask` gets `top_k` and the other
-    parameters that way, and `ingest` gets `chunk_size` and `chunk_overlap`.
+    Each also gets, if it names them, `knowledge_base_id` and `tenant`; `ask` gets `history`, `top_k` and the
+    other parameters that way, and `ingest` gets `chunk_size` and `chunk_overlap`.
     """
 
     def __init__(
@@ -77,7 +77,9 @@ class Backend(BackendServicer):
     async def ListModels(
         self, request: model_pb2.ListModelsRequest, context: Context
     ) -> model_pb2.ListModelsResponse:
-        can = model_pb2.Capabilities(ingest=self._ingest is not None, rerank=True, answer=True)
+        can = model_pb2.Capabilities(
+            ingest=self._ingest is not None, rerank=True, answer=True, history="history" in self._ask.takes
+        )
         return model_pb2.ListModelsResponse(capabilities=can)
 
     async def KnowledgeQA(

@@ -6,7 +6,7 @@ from typing import Any
 from ragmeter.backend.v1 import session_pb2
 from ragmeter.v1 import params_pb2
 
-NAMES = ("knowledge_base_id", *params_pb2.Params.DESCRIPTOR.fields_by_name)
+NAMES = ("knowledge_base_id", "history", *params_pb2.Params.DESCRIPTOR.fields_by_name)
 
 
 def inputs_of(request: session_pb2.KnowledgeQARequest) -> dict[str, Any]:
@@ -16,6 +16,8 @@ def inputs_of(request: session_pb2.KnowledgeQARequest) -> dict[str, Any]:
         values.setdefault("top_k", values["search_top_k"])
     if request.knowledge_base_id:
         values["knowledge_base_id"] = request.knowledge_base_id
+    if request.history:
+        values["history"] = [{"role": turn.role, "content": turn.content} for turn in request.history]
     return values
 
 

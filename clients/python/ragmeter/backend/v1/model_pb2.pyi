@@ -30,14 +30,16 @@ class Model(_message.Message):
     def __init__(self, id: _Optional[str] = ..., type: _Optional[_Union[ModelType, str]] = ..., is_default: bool = ..., revision: _Optional[str] = ...) -> None: ...
 
 class Capabilities(_message.Message):
-    __slots__ = ("ingest", "rerank", "answer")
+    __slots__ = ("ingest", "rerank", "answer", "history")
     INGEST_FIELD_NUMBER: _ClassVar[int]
     RERANK_FIELD_NUMBER: _ClassVar[int]
     ANSWER_FIELD_NUMBER: _ClassVar[int]
+    HISTORY_FIELD_NUMBER: _ClassVar[int]
     ingest: bool
     rerank: bool
     answer: bool
-    def __init__(self, ingest: bool = ..., rerank: bool = ..., answer: bool = ...) -> None: ...
+    history: bool
+    def __init__(self, ingest: bool = ..., rerank: bool = ..., answer: bool = ..., history: bool = ...) -> None: ...
 
 class ListModelsRequest(_message.Message):
     __slots__ = ()

@@ -7,18 +7,28 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class KnowledgeQARequest(_message.Message):
-    __slots__ = ("knowledge_base_id", "question", "chat_model_id", "rerank_model_id", "params")
+    __slots__ = ("knowledge_base_id", "question", "chat_model_id", "rerank_model_id", "params", "history")
     KNOWLEDGE_BASE_ID_FIELD_NUMBER: _ClassVar[int]
     QUESTION_FIELD_NUMBER: _ClassVar[int]
     CHAT_MODEL_ID_FIELD_NUMBER: _ClassVar[int]
     RERANK_MODEL_ID_FIELD_NUMBER: _ClassVar[int]
     PARAMS_FIELD_NUMBER: _ClassVar[int]
+    HISTORY_FIELD_NUMBER: _ClassVar[int]
     knowledge_base_id: str
     question: str
     chat_model_id: str
     rerank_model_id: str
     params: _params_pb2.Params
-    def __init__(self, knowledge_base_id: _Optional[str] = ..., question: _Optional[str] = ..., chat_model_id: _Optional[str] = ..., rerank_model_id: _Optional[str] = ..., params: _Optional[_Union[_params_pb2.Params, _Mapping]] = ...) -> None: ...
+    history: _containers.RepeatedCompositeFieldContainer[Turn]
+    def __init__(self, knowledge_base_id: _Optional[str] = ..., question: _Optional[str] = ..., chat_model_id: _Optional[str] = ..., rerank_model_id: _Optional[str] = ..., params: _Optional[_Union[_params_pb2.Params, _Mapping]] = ..., history: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ...) -> None: ...
+
+class Turn(_message.Message):
+    __slots__ = ("role", "content")
+    ROLE_FIELD_NUMBER: _ClassVar[int]
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
+    role: str
+    content: str
+    def __init__(self, role: _Optional[str] = ..., content: _Optional[str] = ...) -> None: ...
 
 class Chunk(_message.Message):
     __slots__ = ("passage_id", "text", "score")

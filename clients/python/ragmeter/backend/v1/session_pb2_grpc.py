@@ -27,7 +27,7 @@ class SessionServiceServicer(object):
     """
 
     def KnowledgeQA(self, request, context):
-        """Searches, reranks and answers one question, with no memory of earlier ones.
+        """Searches, reranks and answers one question, with no memory of earlier calls.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -160,7 +160,9 @@ type Capabilities struct {
 	// It can rerank.
 	Rerank bool `protobuf:"varint,2,opt,name=rerank,proto3" json:"rerank,omitempty"`
 	// It can answer.
-	Answer        bool `protobuf:"varint,3,opt,name=answer,proto3" json:"answer,omitempty"`
+	Answer bool `protobuf:"varint,3,opt,name=answer,proto3" json:"answer,omitempty"`
+	// It reads the conversation before a question.
+	History       bool `protobuf:"varint,4,opt,name=history,proto3" json:"history,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -212,6 +214,13 @@ func (x *Capabilities) GetRerank() bool {
 func (x *Capabilities) GetAnswer() bool {
 	if x != nil {
 		return x.Answer
+	}
+	return false
+}
+
+func (x *Capabilities) GetHistory() bool {
+	if x != nil {
+		return x.History
 	}
 	return false
 }
@@ -318,11 +327,12 @@ const file_ragmeter_backend_v1_model_proto_rawDesc = "" +
 	"\x04type\x18\x02 \x01(\x0e2\x1e.ragmeter.backend.v1.ModelTypeR\x04type\x12\x1d\n" +
 	"\n" +
 	"is_default\x18\x03 \x01(\bR\tisDefault\x12\x1a\n" +
-	"\brevision\x18\x04 \x01(\tR\brevision\"V\n" +
+	"\brevision\x18\x04 \x01(\tR\brevision\"p\n" +
 	"\fCapabilities\x12\x16\n" +
 	"\x06ingest\x18\x01 \x01(\bR\x06ingest\x12\x16\n" +
 	"\x06rerank\x18\x02 \x01(\bR\x06rerank\x12\x16\n" +
-	"\x06answer\x18\x03 \x01(\bR\x06answer\"\x13\n" +
+	"\x06answer\x18\x03 \x01(\bR\x06answer\x12\x18\n" +
+	"\ahistory\x18\x04 \x01(\bR\ahistory\"\x13\n" +
 	"\x11ListModelsRequest\"\x8f\x01\n" +
 	"\x12ListModelsResponse\x122\n" +
 	"\x06models\x18\x01 \x03(\v2\x1a.ragmeter.backend.v1.ModelR\x06models\x12E\n" +

@@ -34,7 +34,9 @@ type KnowledgeQARequest struct {
 	// The model that reranks. Empty to skip reranking.
 	RerankModelId string `protobuf:"bytes,4,opt,name=rerank_model_id,json=rerankModelId,proto3" json:"rerank_model_id,omitempty"`
 	// Settings for this question.
-	Params        *v1.Params `protobuf:"bytes,5,opt,name=params,proto3" json:"params,omitempty"`
+	Params *v1.Params `protobuf:"bytes,5,opt,name=params,proto3" json:"params,omitempty"`
+	// The conversation before the question, oldest first. Only for a backend that declares `history`.
+	History       []*Turn `protobuf:"bytes,6,rep,name=history,proto3" json:"history,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -104,6 +106,68 @@ func (x *KnowledgeQARequest) GetParams() *v1.Params {
 	return nil
 }
 
+func (x *KnowledgeQARequest) GetHistory() []*Turn {
+	if x != nil {
+		return x.History
+	}
+	return nil
+}
+
+// One message of a conversation.
+type Turn struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "user" or "assistant".
+	Role string `protobuf:"bytes,1,opt,name=role,proto3" json:"role,omitempty"`
+	// What was said.
+	Content       string `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Turn) Reset() {
+	*x = Turn{}
+	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Turn) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Turn) ProtoMessage() {}
+
+func (x *Turn) ProtoReflect() protoreflect.Message {
+	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Turn.ProtoReflect.Descriptor instead.
+func (*Turn) Descriptor() ([]byte, []int) {
+	return file_ragmeter_backend_v1_session_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Turn) GetRole() string {
+	if x != nil {
+		return x.Role
+	}
+	return ""
+}
+
+func (x *Turn) GetContent() string {
+	if x != nil {
+		return x.Content
+	}
+	return ""
+}
+
 // A retrieved piece of text. It needs a passage id, a text or both.
 type Chunk struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -119,7 +183,7 @@ type Chunk struct {
 
 func (x *Chunk) Reset() {
 	*x = Chunk{}
-	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[1]
+	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -131,7 +195,7 @@ func (x *Chunk) String() string {
 func (*Chunk) ProtoMessage() {}
 
 func (x *Chunk) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[1]
+	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -144,7 +208,7 @@ func (x *Chunk) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Chunk.ProtoReflect.Descriptor instead.
 func (*Chunk) Descriptor() ([]byte, []int) {
-	return file_ragmeter_backend_v1_session_proto_rawDescGZIP(), []int{1}
+	return file_ragmeter_backend_v1_session_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Chunk) GetPassageId() string {
@@ -179,7 +243,7 @@ type ChunkList struct {
 
 func (x *ChunkList) Reset() {
 	*x = ChunkList{}
-	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[2]
+	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -191,7 +255,7 @@ func (x *ChunkList) String() string {
 func (*ChunkList) ProtoMessage() {}
 
 func (x *ChunkList) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[2]
+	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -204,7 +268,7 @@ func (x *ChunkList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChunkList.ProtoReflect.Descriptor instead.
 func (*ChunkList) Descriptor() ([]byte, []int) {
-	return file_ragmeter_backend_v1_session_proto_rawDescGZIP(), []int{2}
+	return file_ragmeter_backend_v1_session_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ChunkList) GetChunks() []*Chunk {
@@ -233,7 +297,7 @@ type KnowledgeQAResponse struct {
 
 func (x *KnowledgeQAResponse) Reset() {
 	*x = KnowledgeQAResponse{}
-	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[3]
+	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -245,7 +309,7 @@ func (x *KnowledgeQAResponse) String() string {
 func (*KnowledgeQAResponse) ProtoMessage() {}
 
 func (x *KnowledgeQAResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[3]
+	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -258,7 +322,7 @@ func (x *KnowledgeQAResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KnowledgeQAResponse.ProtoReflect.Descriptor instead.
 func (*KnowledgeQAResponse) Descriptor() ([]byte, []int) {
-	return file_ragmeter_backend_v1_session_proto_rawDescGZIP(), []int{3}
+	return file_ragmeter_backend_v1_session_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *KnowledgeQAResponse) GetSearch() *ChunkList {
@@ -300,13 +364,17 @@ var File_ragmeter_backend_v1_session_proto protoreflect.FileDescriptor
 
 const file_ragmeter_backend_v1_session_proto_rawDesc = "" +
 	"\n" +
-	"!ragmeter/backend/v1/session.proto\x12\x13ragmeter.backend.v1\x1a\x18ragmeter/v1/params.proto\"\xd5\x01\n" +
+	"!ragmeter/backend/v1/session.proto\x12\x13ragmeter.backend.v1\x1a\x18ragmeter/v1/params.proto\"\x8a\x02\n" +
 	"\x12KnowledgeQARequest\x12*\n" +
 	"\x11knowledge_base_id\x18\x01 \x01(\tR\x0fknowledgeBaseId\x12\x1a\n" +
 	"\bquestion\x18\x02 \x01(\tR\bquestion\x12\"\n" +
 	"\rchat_model_id\x18\x03 \x01(\tR\vchatModelId\x12&\n" +
 	"\x0frerank_model_id\x18\x04 \x01(\tR\rrerankModelId\x12+\n" +
-	"\x06params\x18\x05 \x01(\v2\x13.ragmeter.v1.ParamsR\x06params\"P\n" +
+	"\x06params\x18\x05 \x01(\v2\x13.ragmeter.v1.ParamsR\x06params\x123\n" +
+	"\ahistory\x18\x06 \x03(\v2\x19.ragmeter.backend.v1.TurnR\ahistory\"4\n" +
+	"\x04Turn\x12\x12\n" +
+	"\x04role\x18\x01 \x01(\tR\x04role\x12\x18\n" +
+	"\acontent\x18\x02 \x01(\tR\acontent\"P\n" +
 	"\x05Chunk\x12\x1d\n" +
 	"\n" +
 	"passage_id\x18\x01 \x01(\tR\tpassageId\x12\x12\n" +
@@ -339,30 +407,32 @@ func file_ragmeter_backend_v1_session_proto_rawDescGZIP() []byte {
 	return file_ragmeter_backend_v1_session_proto_rawDescData
 }
 
-var file_ragmeter_backend_v1_session_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_ragmeter_backend_v1_session_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_ragmeter_backend_v1_session_proto_goTypes = []any{
 	(*KnowledgeQARequest)(nil),  // 0: ragmeter.backend.v1.KnowledgeQARequest
-	(*Chunk)(nil),               // 1: ragmeter.backend.v1.Chunk
-	(*ChunkList)(nil),           // 2: ragmeter.backend.v1.ChunkList
-	(*KnowledgeQAResponse)(nil), // 3: ragmeter.backend.v1.KnowledgeQAResponse
-	nil,                         // 4: ragmeter.backend.v1.KnowledgeQAResponse.StageLatencyMsEntry
-	(*v1.Params)(nil),           // 5: ragmeter.v1.Params
-	(*v1.Usage)(nil),            // 6: ragmeter.v1.Usage
+	(*Turn)(nil),                // 1: ragmeter.backend.v1.Turn
+	(*Chunk)(nil),               // 2: ragmeter.backend.v1.Chunk
+	(*ChunkList)(nil),           // 3: ragmeter.backend.v1.ChunkList
+	(*KnowledgeQAResponse)(nil), // 4: ragmeter.backend.v1.KnowledgeQAResponse
+	nil,                         // 5: ragmeter.backend.v1.KnowledgeQAResponse.StageLatencyMsEntry
+	(*v1.Params)(nil),           // 6: ragmeter.v1.Params
+	(*v1.Usage)(nil),            // 7: ragmeter.v1.Usage
 }
 var file_ragmeter_backend_v1_session_proto_depIdxs = []int32{
-	5, // 0: ragmeter.backend.v1.KnowledgeQARequest.params:type_name -> ragmeter.v1.Params
-	1, // 1: ragmeter.backend.v1.ChunkList.chunks:type_name -> ragmeter.backend.v1.Chunk
-	2, // 2: ragmeter.backend.v1.KnowledgeQAResponse.search:type_name -> ragmeter.backend.v1.ChunkList
-	2, // 3: ragmeter.backend.v1.KnowledgeQAResponse.rerank:type_name -> ragmeter.backend.v1.ChunkList
-	4, // 4: ragmeter.backend.v1.KnowledgeQAResponse.stage_latency_ms:type_name -> ragmeter.backend.v1.KnowledgeQAResponse.StageLatencyMsEntry
-	6, // 5: ragmeter.backend.v1.KnowledgeQAResponse.usage:type_name -> ragmeter.v1.Usage
-	0, // 6: ragmeter.backend.v1.SessionService.KnowledgeQA:input_type -> ragmeter.backend.v1.KnowledgeQARequest
-	3, // 7: ragmeter.backend.v1.SessionService.KnowledgeQA:output_type -> ragmeter.backend.v1.KnowledgeQAResponse
-	7, // [7:8] is the sub-list for method output_type
-	6, // [6:7] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	6, // 0: ragmeter.backend.v1.KnowledgeQARequest.params:type_name -> ragmeter.v1.Params
+	1, // 1: ragmeter.backend.v1.KnowledgeQARequest.history:type_name -> ragmeter.backend.v1.Turn
+	2, // 2: ragmeter.backend.v1.ChunkList.chunks:type_name -> ragmeter.backend.v1.Chunk
+	3, // 3: ragmeter.backend.v1.KnowledgeQAResponse.search:type_name -> ragmeter.backend.v1.ChunkList
+	3, // 4: ragmeter.backend.v1.KnowledgeQAResponse.rerank:type_name -> ragmeter.backend.v1.ChunkList
+	5, // 5: ragmeter.backend.v1.KnowledgeQAResponse.stage_latency_ms:type_name -> ragmeter.backend.v1.KnowledgeQAResponse.StageLatencyMsEntry
+	7, // 6: ragmeter.backend.v1.KnowledgeQAResponse.usage:type_name -> ragmeter.v1.Usage
+	0, // 7: ragmeter.backend.v1.SessionService.KnowledgeQA:input_type -> ragmeter.backend.v1.KnowledgeQARequest
+	4, // 8: ragmeter.backend.v1.SessionService.KnowledgeQA:output_type -> ragmeter.backend.v1.KnowledgeQAResponse
+	8, // [8:9] is the sub-list for method output_type
+	7, // [7:8] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_ragmeter_backend_v1_session_proto_init() }
@@ -370,14 +440,14 @@ func file_ragmeter_backend_v1_session_proto_init() {
 	if File_ragmeter_backend_v1_session_proto != nil {
 		return
 	}
-	file_ragmeter_backend_v1_session_proto_msgTypes[3].OneofWrappers = []any{}
+	file_ragmeter_backend_v1_session_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ragmeter_backend_v1_session_proto_rawDesc), len(file_ragmeter_backend_v1_session_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -28,7 +28,7 @@ const (
 //
 // Answers questions.
 type SessionServiceClient interface {
-	// Searches, reranks and answers one question, with no memory of earlier ones.
+	// Searches, reranks and answers one question, with no memory of earlier calls.
 	KnowledgeQA(ctx context.Context, in *KnowledgeQARequest, opts ...grpc.CallOption) (*KnowledgeQAResponse, error)
 }
 
@@ -56,7 +56,7 @@ func (c *sessionServiceClient) KnowledgeQA(ctx context.Context, in *KnowledgeQAR
 //
 // Answers questions.
 type SessionServiceServer interface {
-	// Searches, reranks and answers one question, with no memory of earlier ones.
+	// Searches, reranks and answers one question, with no memory of earlier calls.
 	KnowledgeQA(context.Context, *KnowledgeQARequest) (*KnowledgeQAResponse, error)
 	mustEmbedUnimplementedSessionServiceServer()
 }
