@@ -98,6 +98,7 @@ class Contender(Struct, frozen=True):
     judge_usage: Usage | None
     stages: dict[Stage, int]
     answer_characters: int | None
+    retrieved_characters: int | None = None
 
 
 class Regression(Struct, frozen=True, omit_defaults=True, gc=False):

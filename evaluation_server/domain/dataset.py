@@ -22,10 +22,23 @@ class Question(Struct, frozen=True, omit_defaults=True):
     references: tuple[str, ...] = ()
     relevant: dict[str, int] = {}
     tags: dict[str, str] = {}
+    quotes: tuple[str, ...] = ()
+
+    @property
+    def is_judged(self) -> bool:
+        """Whether it says what should be retrieved."""
+        return bool(self.quotes) or any(grade > 0 for grade in self.relevant.values())
+
+    @property
+    def later_truth(self) -> tuple[object, ...]:
+        """What a hash takes in only where it is given, so that a question without it keeps its hash."""
+        return ({"quotes": sorted(set(self.quotes))},) if self.quotes else ()
 
     def fingerprint(self) -> int:
         """A hash of the question and its ground truth. Tags are left out, since no score depends on them."""
-        truth = _canonical((self.id, self.text, sorted(set(self.references)), self.relevant))
+        truth = _canonical(
+            (self.id, self.text, sorted(set(self.references)), self.relevant, *self.later_truth)
+        )
         return int.from_bytes(hashlib.sha256(truth).digest())
 
 
@@ -39,6 +52,7 @@ class DatasetInfo(Struct, frozen=True):
     judged: int
     model_labelled: bool = False
     created_at: datetime | None = None
+    quoted: int = 0
 
 
 class DatasetDigest:
@@ -48,7 +62,7 @@ class DatasetDigest:
     """
 
     def __init__(self) -> None:
-        self.questions = self.passages = self._answered = self._judged = 0
+        self.questions = self.passages = self._answered = self._judged = self._quoted = 0
         self._question_hash = hashlib.sha256()
         self._passage_sum = 0
 
@@ -59,10 +73,20 @@ class DatasetDigest:
     def add_question(self, question: Question) -> None:
         self.questions += 1
         self._answered += bool(question.references)
-        self._judged += any(grade > 0 for grade in question.relevant.values())
+        self._judged += question.is_judged
+        self._quoted += bool(question.quotes)
         references = sorted(set(question.references))
         self._question_hash.update(
-            _canonical((question.id, question.text, references, question.relevant, question.tags))
+            _canonical(
+                (
+                    question.id,
+                    question.text,
+                    references,
+                    question.relevant,
+                    question.tags,
+                    *question.later_truth,
+                )
+            )
         )
 
     def info(self, name: str, model_labelled: bool = False) -> DatasetInfo:
@@ -76,5 +100,6 @@ class DatasetDigest:
             passages=self.passages,
             answered=self._answered,
             judged=self._judged,
+            quoted=self._quoted,
             model_labelled=model_labelled,
         )

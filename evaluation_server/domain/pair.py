@@ -43,6 +43,19 @@ class ChunkCounts(Struct, frozen=True):
     ambiguous: int = 0
 
 
+class Evidence(Struct, frozen=True, omit_defaults=True, gc=False):
+    """How a list of chunks covers a question's quotes. Characters are counted in folded text."""
+
+    # For each quote, the rank at which half of it is covered, or 0.
+    ranks: tuple[int, ...] = ()
+    # The ranks of the chunks that cover some of a quote.
+    covering: tuple[int, ...] = ()
+    chunks: int = 0
+    quoted_characters: int = 0
+    covered_characters: int = 0
+    returned_characters: int = 0
+
+
 class Output(Struct, frozen=True, omit_defaults=True):
     """None means that the system has no such stage; an empty answer or ranking scores 0."""
 
@@ -54,6 +67,11 @@ class Output(Struct, frozen=True, omit_defaults=True):
     latency_ms: float | None = None
     stage_latency_ms: dict[str, float] = {}
     usage: Usage | None = None
+    # The rank of each id, where a chunk held several passages. Otherwise each has a rank of its own.
+    retrieved_ranks: tuple[int, ...] = ()
+    search_ranks: tuple[int, ...] = ()
+    # The texts of the list before reranking are not kept, so this is worked out when they arrive.
+    search_evidence: Evidence | None = None
 
     @property
     def has_sound_figures(self) -> bool:
@@ -104,6 +122,7 @@ class PairResult(Struct, frozen=True, omit_defaults=True):
     verdicts: tuple[Finding, ...] = ()
     judge_usage: Usage | None = None
     key_words: KeyWords | None = None
+    evidence: Evidence | None = None
 
     @property
     def failed(self) -> bool:

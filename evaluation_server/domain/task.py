@@ -49,6 +49,12 @@ class Signature(Struct, frozen=True):
     dictionary: str = ""
     dataset: str = ""
     judges: dict[str, str] = {}
+    matcher: str = ""
+
+    @property
+    def rules(self) -> tuple[str, str]:
+        """The versions of the rules that read text. Scores under other ones are computed again."""
+        return self.tokenizer, self.matcher
 
     @property
     def computed(self) -> tuple[str, ...]:

@@ -92,6 +92,9 @@ class Question:
     """Passage id to grade. Grade 0 or below is judged not relevant."""
     tags: Mapping[str, str] = field(default_factory=dict)
     """Labels to slice results by."""
+    quotes: Sequence[str] = ()
+    """Texts that should be retrieved, however the system cuts them. Where the system returns texts,
+    retrieval is scored by these and not by relevant."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,11 +114,13 @@ class Dataset:
     answered: int = 0
     """Questions with a reference answer."""
     judged: int = 0
-    """Questions with a relevant passage."""
+    """Questions with a relevant passage or a quote."""
     model_labelled: bool = False
     """A model wrote the labels."""
     created_at: datetime | None = None
     """When it was stored."""
+    quoted: int = 0
+    """Questions with a quote."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -230,6 +235,25 @@ class ChunkCounts:
 
 
 @dataclass(frozen=True, slots=True)
+class Evidence:
+    """How a list of chunks covers a question's quotes. Characters are counted without spaces and
+    punctuation."""
+
+    ranks: Sequence[int] = ()
+    """For each quote, the rank at which half of it is covered, or 0."""
+    covering: Sequence[int] = ()
+    """The ranks of the chunks that cover some of a quote."""
+    chunks: int = 0
+    """Chunks in the list."""
+    quoted_characters: int = 0
+    """Characters in the quotes."""
+    covered_characters: int = 0
+    """Those of them that the chunks hold."""
+    returned_characters: int = 0
+    """Characters in the chunks."""
+
+
+@dataclass(frozen=True, slots=True)
 class Output:
     """What the system under test gave for one question."""
 
@@ -249,6 +273,12 @@ class Output:
     """Duration of each stage, as the system reported it."""
     usage: Usage | None = None
     """What the system's models consumed. Unset when unknown."""
+    retrieved_ranks: Sequence[int] = ()
+    """The rank of each id of retrieved, where a chunk held several passages. Otherwise empty."""
+    search_ranks: Sequence[int] = ()
+    """The same for search."""
+    search_evidence: Evidence | None = None
+    """How the list before reranking covered the quotes. Unset without either."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -304,6 +334,9 @@ class PairResult:
     """What model-based metrics consumed. Unset when none ran."""
     key_words: KeyWords | None = None
     """Unset without answer_match."""
+    evidence: Evidence | None = None
+    """How the final list covers the quotes. Unset without quotes, retrieved texts or a retrieval
+    metric."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -433,6 +466,8 @@ class Signature:
     """Hash of the dataset. For recorded outputs, of their questions and ground truth."""
     judges: Mapping[str, str] = field(default_factory=dict)
     """Model-based metric to its model and prompt hash."""
+    matcher: str = ""
+    """Version of the rules that find quotes in chunks."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -537,6 +572,8 @@ class Contender:
     """Stage to its number of pairs, as in Diagnosis."""
     answer_characters: int | None = None
     """The median length of its answers as a person reads them. Unset when it has none."""
+    retrieved_characters: int | None = None
+    """The mean amount of text that it retrieved for a question. Unset when it returned none."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -58,7 +58,7 @@ class Comparison(_message.Message):
     def __init__(self, verdict: _Optional[str] = ..., headline: _Optional[str] = ..., baseline: _Optional[_Union[Contender, _Mapping]] = ..., candidate: _Optional[_Union[Contender, _Mapping]] = ..., questions: _Optional[int] = ..., left_out: _Optional[_Union[LeftOut, _Mapping]] = ..., lead_metrics: _Optional[_Iterable[str]] = ..., metrics: _Optional[_Mapping[str, MetricComparison]] = ..., slices: _Optional[_Iterable[_Union[Slice, _Mapping]]] = ..., slices_omitted: _Optional[int] = ..., changes: _Optional[_Iterable[_Union[SettingChange, _Mapping]]] = ..., regression_count: _Optional[int] = ..., regression_stages: _Optional[_Mapping[str, int]] = ..., regressions: _Optional[_Iterable[_Union[Regression, _Mapping]]] = ..., changed_outputs: _Optional[int] = ..., rescored: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Contender(_message.Message):
-    __slots__ = ("task_id", "name", "status", "latency", "usage", "judge_usage", "stages", "answer_characters")
+    __slots__ = ("task_id", "name", "status", "latency", "usage", "judge_usage", "stages", "answer_characters", "retrieved_characters")
     class StagesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -74,6 +74,7 @@ class Contender(_message.Message):
     JUDGE_USAGE_FIELD_NUMBER: _ClassVar[int]
     STAGES_FIELD_NUMBER: _ClassVar[int]
     ANSWER_CHARACTERS_FIELD_NUMBER: _ClassVar[int]
+    RETRIEVED_CHARACTERS_FIELD_NUMBER: _ClassVar[int]
     task_id: str
     name: str
     status: _task_pb2.Status
@@ -82,7 +83,8 @@ class Contender(_message.Message):
     judge_usage: _params_pb2.Usage
     stages: _containers.ScalarMap[str, int]
     answer_characters: int
-    def __init__(self, task_id: _Optional[str] = ..., name: _Optional[str] = ..., status: _Optional[_Union[_task_pb2.Status, str]] = ..., latency: _Optional[_Union[_task_pb2.Latency, _Mapping]] = ..., usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., judge_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., stages: _Optional[_Mapping[str, int]] = ..., answer_characters: _Optional[int] = ...) -> None: ...
+    retrieved_characters: int
+    def __init__(self, task_id: _Optional[str] = ..., name: _Optional[str] = ..., status: _Optional[_Union[_task_pb2.Status, str]] = ..., latency: _Optional[_Union[_task_pb2.Latency, _Mapping]] = ..., usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., judge_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., stages: _Optional[_Mapping[str, int]] = ..., answer_characters: _Optional[int] = ..., retrieved_characters: _Optional[int] = ...) -> None: ...
 
 class LeftOut(_message.Message):
     __slots__ = ("missing", "backend_error", "metric_failed", "not_applicable")

@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19ragmeter/v1/dataset.proto\x12\x0bragmeter.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"#\n\x07Passage\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\"\xfc\x01\n\x08Question\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x12\n\nreferences\x18\x03 \x03(\t\x12\x35\n\x08relevant\x18\x04 \x03(\x0b\x32#.ragmeter.v1.Question.RelevantEntry\x12-\n\x04tags\x18\x05 \x03(\x0b\x32\x1f.ragmeter.v1.Question.TagsEntry\x1a/\n\rRelevantEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x1a+\n\tTagsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x87\x02\n\x07\x44\x61taset\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0c\n\x04hash\x18\x03 \x01(\t\x12\x16\n\tquestions\x18\x04 \x01(\x05H\x00\x88\x01\x01\x12\x15\n\x08passages\x18\x05 \x01(\x05H\x01\x88\x01\x01\x12\x15\n\x08\x61nswered\x18\x06 \x01(\x05H\x02\x88\x01\x01\x12\x13\n\x06judged\x18\x07 \x01(\x05H\x03\x88\x01\x01\x12\x16\n\x0emodel_labelled\x18\x08 \x01(\x08\x12.\n\ncreated_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x0c\n\n_questionsB\x0b\n\t_passagesB\x0b\n\t_answeredB\t\n\x07_judged\")\n\x08\x46ilePart\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\x0c\"\xc4\x01\n\x0b\x46ileOptions\x12\x36\n\x07\x63olumns\x18\x01 \x03(\x0b\x32%.ragmeter.v1.FileOptions.ColumnsEntry\x12\r\n\x05sheet\x18\x02 \x01(\t\x12\x10\n\x08\x65ncoding\x18\x03 \x01(\t\x12\r\n\x05split\x18\x04 \x01(\t\x12\x0e\n\x06\x63orpus\x18\x05 \x01(\t\x12\r\n\x05qrels\x18\x06 \x01(\t\x1a.\n\x0c\x43olumnsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xdf\x01\n\x14UploadDatasetRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x16\n\x0emodel_labelled\x18\x02 \x01(\x08\x12&\n\x08passages\x18\x03 \x03(\x0b\x32\x14.ragmeter.v1.Passage\x12(\n\tquestions\x18\x04 \x03(\x0b\x32\x15.ragmeter.v1.Question\x12$\n\x05\x66iles\x18\x05 \x03(\x0b\x32\x15.ragmeter.v1.FilePart\x12)\n\x07options\x18\x06 \x01(\x0b\x32\x18.ragmeter.v1.FileOptions\"M\n\x15UploadDatasetResponse\x12%\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x14.ragmeter.v1.Dataset\x12\r\n\x05notes\x18\x02 \x03(\t\"\'\n\x11GetDatasetRequest\x12\x12\n\ndataset_id\x18\x01 \x01(\t\";\n\x12GetDatasetResponse\x12%\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x14.ragmeter.v1.Dataset\"<\n\x13ListDatasetsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"W\n\x14ListDatasetsResponse\x12&\n\x08\x64\x61tasets\x18\x01 \x03(\x0b\x32\x14.ragmeter.v1.Dataset\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"*\n\x14\x44\x65leteDatasetRequest\x12\x12\n\ndataset_id\x18\x01 \x01(\t\"\x17\n\x15\x44\x65leteDatasetResponse2\xe6\x02\n\x0e\x44\x61tasetService\x12X\n\rUploadDataset\x12!.ragmeter.v1.UploadDatasetRequest\x1a\".ragmeter.v1.UploadDatasetResponse(\x01\x12M\n\nGetDataset\x12\x1e.ragmeter.v1.GetDatasetRequest\x1a\x1f.ragmeter.v1.GetDatasetResponse\x12S\n\x0cListDatasets\x12 .ragmeter.v1.ListDatasetsRequest\x1a!.ragmeter.v1.ListDatasetsResponse\x12V\n\rDeleteDataset\x12!.ragmeter.v1.DeleteDatasetRequest\x1a\".ragmeter.v1.DeleteDatasetResponseBDZBgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/v1;ragmeterv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19ragmeter/v1/dataset.proto\x12\x0bragmeter.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"#\n\x07Passage\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\"\x8c\x02\n\x08Question\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x12\n\nreferences\x18\x03 \x03(\t\x12\x35\n\x08relevant\x18\x04 \x03(\x0b\x32#.ragmeter.v1.Question.RelevantEntry\x12-\n\x04tags\x18\x05 \x03(\x0b\x32\x1f.ragmeter.v1.Question.TagsEntry\x12\x0e\n\x06quotes\x18\x06 \x03(\t\x1a/\n\rRelevantEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x1a+\n\tTagsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xa7\x02\n\x07\x44\x61taset\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0c\n\x04hash\x18\x03 \x01(\t\x12\x16\n\tquestions\x18\x04 \x01(\x05H\x00\x88\x01\x01\x12\x15\n\x08passages\x18\x05 \x01(\x05H\x01\x88\x01\x01\x12\x15\n\x08\x61nswered\x18\x06 \x01(\x05H\x02\x88\x01\x01\x12\x13\n\x06judged\x18\x07 \x01(\x05H\x03\x88\x01\x01\x12\x16\n\x0emodel_labelled\x18\x08 \x01(\x08\x12.\n\ncreated_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x06quoted\x18\n \x01(\x05H\x04\x88\x01\x01\x42\x0c\n\n_questionsB\x0b\n\t_passagesB\x0b\n\t_answeredB\t\n\x07_judgedB\t\n\x07_quoted\")\n\x08\x46ilePart\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\x0c\"\xc4\x01\n\x0b\x46ileOptions\x12\x36\n\x07\x63olumns\x18\x01 \x03(\x0b\x32%.ragmeter.v1.FileOptions.ColumnsEntry\x12\r\n\x05sheet\x18\x02 \x01(\t\x12\x10\n\x08\x65ncoding\x18\x03 \x01(\t\x12\r\n\x05split\x18\x04 \x01(\t\x12\x0e\n\x06\x63orpus\x18\x05 \x01(\t\x12\r\n\x05qrels\x18\x06 \x01(\t\x1a.\n\x0c\x43olumnsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xdf\x01\n\x14UploadDatasetRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x16\n\x0emodel_labelled\x18\x02 \x01(\x08\x12&\n\x08passages\x18\x03 \x03(\x0b\x32\x14.ragmeter.v1.Passage\x12(\n\tquestions\x18\x04 \x03(\x0b\x32\x15.ragmeter.v1.Question\x12$\n\x05\x66iles\x18\x05 \x03(\x0b\x32\x15.ragmeter.v1.FilePart\x12)\n\x07options\x18\x06 \x01(\x0b\x32\x18.ragmeter.v1.FileOptions\"M\n\x15UploadDatasetResponse\x12%\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x14.ragmeter.v1.Dataset\x12\r\n\x05notes\x18\x02 \x03(\t\"\'\n\x11GetDatasetRequest\x12\x12\n\ndataset_id\x18\x01 \x01(\t\";\n\x12GetDatasetResponse\x12%\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x14.ragmeter.v1.Dataset\"<\n\x13ListDatasetsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"W\n\x14ListDatasetsResponse\x12&\n\x08\x64\x61tasets\x18\x01 \x03(\x0b\x32\x14.ragmeter.v1.Dataset\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"*\n\x14\x44\x65leteDatasetRequest\x12\x12\n\ndataset_id\x18\x01 \x01(\t\"\x17\n\x15\x44\x65leteDatasetResponse2\xe6\x02\n\x0e\x44\x61tasetService\x12X\n\rUploadDataset\x12!.ragmeter.v1.UploadDatasetRequest\x1a\".ragmeter.v1.UploadDatasetResponse(\x01\x12M\n\nGetDataset\x12\x1e.ragmeter.v1.GetDatasetRequest\x1a\x1f.ragmeter.v1.GetDatasetResponse\x12S\n\x0cListDatasets\x12 .ragmeter.v1.ListDatasetsRequest\x1a!.ragmeter.v1.ListDatasetsResponse\x12V\n\rDeleteDataset\x12!.ragmeter.v1.DeleteDatasetRequest\x1a\".ragmeter.v1.DeleteDatasetResponseBDZBgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/v1;ragmeterv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,35 +32,35 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_PASSAGE']._serialized_start=75
   _globals['_PASSAGE']._serialized_end=110
   _globals['_QUESTION']._serialized_start=113
-  _globals['_QUESTION']._serialized_end=365
-  _globals['_QUESTION_RELEVANTENTRY']._serialized_start=273
-  _globals['_QUESTION_RELEVANTENTRY']._serialized_end=320
-  _globals['_QUESTION_TAGSENTRY']._serialized_start=322
-  _globals['_QUESTION_TAGSENTRY']._serialized_end=365
-  _globals['_DATASET']._serialized_start=368
-  _globals['_DATASET']._serialized_end=631
-  _globals['_FILEPART']._serialized_start=633
-  _globals['_FILEPART']._serialized_end=674
-  _globals['_FILEOPTIONS']._serialized_start=677
-  _globals['_FILEOPTIONS']._serialized_end=873
-  _globals['_FILEOPTIONS_COLUMNSENTRY']._serialized_start=827
-  _globals['_FILEOPTIONS_COLUMNSENTRY']._serialized_end=873
-  _globals['_UPLOADDATASETREQUEST']._serialized_start=876
-  _globals['_UPLOADDATASETREQUEST']._serialized_end=1099
-  _globals['_UPLOADDATASETRESPONSE']._serialized_start=1101
-  _globals['_UPLOADDATASETRESPONSE']._serialized_end=1178
-  _globals['_GETDATASETREQUEST']._serialized_start=1180
-  _globals['_GETDATASETREQUEST']._serialized_end=1219
-  _globals['_GETDATASETRESPONSE']._serialized_start=1221
-  _globals['_GETDATASETRESPONSE']._serialized_end=1280
-  _globals['_LISTDATASETSREQUEST']._serialized_start=1282
-  _globals['_LISTDATASETSREQUEST']._serialized_end=1342
-  _globals['_LISTDATASETSRESPONSE']._serialized_start=1344
-  _globals['_LISTDATASETSRESPONSE']._serialized_end=1431
-  _globals['_DELETEDATASETREQUEST']._serialized_start=1433
-  _globals['_DELETEDATASETREQUEST']._serialized_end=1475
-  _globals['_DELETEDATASETRESPONSE']._serialized_start=1477
-  _globals['_DELETEDATASETRESPONSE']._serialized_end=1500
-  _globals['_DATASETSERVICE']._serialized_start=1503
-  _globals['_DATASETSERVICE']._serialized_end=1861
+  _globals['_QUESTION']._serialized_end=381
+  _globals['_QUESTION_RELEVANTENTRY']._serialized_start=289
+  _globals['_QUESTION_RELEVANTENTRY']._serialized_end=336
+  _globals['_QUESTION_TAGSENTRY']._serialized_start=338
+  _globals['_QUESTION_TAGSENTRY']._serialized_end=381
+  _globals['_DATASET']._serialized_start=384
+  _globals['_DATASET']._serialized_end=679
+  _globals['_FILEPART']._serialized_start=681
+  _globals['_FILEPART']._serialized_end=722
+  _globals['_FILEOPTIONS']._serialized_start=725
+  _globals['_FILEOPTIONS']._serialized_end=921
+  _globals['_FILEOPTIONS_COLUMNSENTRY']._serialized_start=875
+  _globals['_FILEOPTIONS_COLUMNSENTRY']._serialized_end=921
+  _globals['_UPLOADDATASETREQUEST']._serialized_start=924
+  _globals['_UPLOADDATASETREQUEST']._serialized_end=1147
+  _globals['_UPLOADDATASETRESPONSE']._serialized_start=1149
+  _globals['_UPLOADDATASETRESPONSE']._serialized_end=1226
+  _globals['_GETDATASETREQUEST']._serialized_start=1228
+  _globals['_GETDATASETREQUEST']._serialized_end=1267
+  _globals['_GETDATASETRESPONSE']._serialized_start=1269
+  _globals['_GETDATASETRESPONSE']._serialized_end=1328
+  _globals['_LISTDATASETSREQUEST']._serialized_start=1330
+  _globals['_LISTDATASETSREQUEST']._serialized_end=1390
+  _globals['_LISTDATASETSRESPONSE']._serialized_start=1392
+  _globals['_LISTDATASETSRESPONSE']._serialized_end=1479
+  _globals['_DELETEDATASETREQUEST']._serialized_start=1481
+  _globals['_DELETEDATASETREQUEST']._serialized_end=1523
+  _globals['_DELETEDATASETRESPONSE']._serialized_start=1525
+  _globals['_DELETEDATASETRESPONSE']._serialized_end=1548
+  _globals['_DATASETSERVICE']._serialized_start=1551
+  _globals['_DATASETSERVICE']._serialized_end=1909
 # @@protoc_insertion_point(module_scope)

@@ -15,7 +15,7 @@ class Passage(_message.Message):
     def __init__(self, id: _Optional[str] = ..., text: _Optional[str] = ...) -> None: ...
 
 class Question(_message.Message):
-    __slots__ = ("id", "text", "references", "relevant", "tags")
+    __slots__ = ("id", "text", "references", "relevant", "tags", "quotes")
     class RelevantEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -35,15 +35,17 @@ class Question(_message.Message):
     REFERENCES_FIELD_NUMBER: _ClassVar[int]
     RELEVANT_FIELD_NUMBER: _ClassVar[int]
     TAGS_FIELD_NUMBER: _ClassVar[int]
+    QUOTES_FIELD_NUMBER: _ClassVar[int]
     id: str
     text: str
     references: _containers.RepeatedScalarFieldContainer[str]
     relevant: _containers.ScalarMap[str, int]
     tags: _containers.ScalarMap[str, str]
-    def __init__(self, id: _Optional[str] = ..., text: _Optional[str] = ..., references: _Optional[_Iterable[str]] = ..., relevant: _Optional[_Mapping[str, int]] = ..., tags: _Optional[_Mapping[str, str]] = ...) -> None: ...
+    quotes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, id: _Optional[str] = ..., text: _Optional[str] = ..., references: _Optional[_Iterable[str]] = ..., relevant: _Optional[_Mapping[str, int]] = ..., tags: _Optional[_Mapping[str, str]] = ..., quotes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Dataset(_message.Message):
-    __slots__ = ("id", "name", "hash", "questions", "passages", "answered", "judged", "model_labelled", "created_at")
+    __slots__ = ("id", "name", "hash", "questions", "passages", "answered", "judged", "model_labelled", "created_at", "quoted")
     ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     HASH_FIELD_NUMBER: _ClassVar[int]
@@ -53,6 +55,7 @@ class Dataset(_message.Message):
     JUDGED_FIELD_NUMBER: _ClassVar[int]
     MODEL_LABELLED_FIELD_NUMBER: _ClassVar[int]
     CREATED_AT_FIELD_NUMBER: _ClassVar[int]
+    QUOTED_FIELD_NUMBER: _ClassVar[int]
     id: str
     name: str
     hash: str
@@ -62,7 +65,8 @@ class Dataset(_message.Message):
     judged: int
     model_labelled: bool
     created_at: _timestamp_pb2.Timestamp
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., hash: _Optional[str] = ..., questions: _Optional[int] = ..., passages: _Optional[int] = ..., answered: _Optional[int] = ..., judged: _Optional[int] = ..., model_labelled: bool = ..., created_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    quoted: int
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., hash: _Optional[str] = ..., questions: _Optional[int] = ..., passages: _Optional[int] = ..., answered: _Optional[int] = ..., judged: _Optional[int] = ..., model_labelled: bool = ..., created_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., quoted: _Optional[int] = ...) -> None: ...
 
 class FilePart(_message.Message):
     __slots__ = ("name", "content")

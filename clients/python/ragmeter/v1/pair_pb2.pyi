@@ -62,8 +62,24 @@ class ChunkCounts(_message.Message):
     ambiguous: int
     def __init__(self, total: _Optional[int] = ..., unmatched: _Optional[int] = ..., ambiguous: _Optional[int] = ...) -> None: ...
 
+class Evidence(_message.Message):
+    __slots__ = ("ranks", "covering", "chunks", "quoted_characters", "covered_characters", "returned_characters")
+    RANKS_FIELD_NUMBER: _ClassVar[int]
+    COVERING_FIELD_NUMBER: _ClassVar[int]
+    CHUNKS_FIELD_NUMBER: _ClassVar[int]
+    QUOTED_CHARACTERS_FIELD_NUMBER: _ClassVar[int]
+    COVERED_CHARACTERS_FIELD_NUMBER: _ClassVar[int]
+    RETURNED_CHARACTERS_FIELD_NUMBER: _ClassVar[int]
+    ranks: _containers.RepeatedScalarFieldContainer[int]
+    covering: _containers.RepeatedScalarFieldContainer[int]
+    chunks: int
+    quoted_characters: int
+    covered_characters: int
+    returned_characters: int
+    def __init__(self, ranks: _Optional[_Iterable[int]] = ..., covering: _Optional[_Iterable[int]] = ..., chunks: _Optional[int] = ..., quoted_characters: _Optional[int] = ..., covered_characters: _Optional[int] = ..., returned_characters: _Optional[int] = ...) -> None: ...
+
 class Output(_message.Message):
-    __slots__ = ("answer", "retrieved", "search", "contexts", "chunks", "latency_ms", "stage_latency_ms", "usage")
+    __slots__ = ("answer", "retrieved", "search", "contexts", "chunks", "latency_ms", "stage_latency_ms", "usage", "retrieved_ranks", "search_ranks", "search_evidence")
     class StageLatencyMsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -79,6 +95,9 @@ class Output(_message.Message):
     LATENCY_MS_FIELD_NUMBER: _ClassVar[int]
     STAGE_LATENCY_MS_FIELD_NUMBER: _ClassVar[int]
     USAGE_FIELD_NUMBER: _ClassVar[int]
+    RETRIEVED_RANKS_FIELD_NUMBER: _ClassVar[int]
+    SEARCH_RANKS_FIELD_NUMBER: _ClassVar[int]
+    SEARCH_EVIDENCE_FIELD_NUMBER: _ClassVar[int]
     answer: str
     retrieved: Ranking
     search: Ranking
@@ -87,7 +106,10 @@ class Output(_message.Message):
     latency_ms: float
     stage_latency_ms: _containers.ScalarMap[str, float]
     usage: _params_pb2.Usage
-    def __init__(self, answer: _Optional[str] = ..., retrieved: _Optional[_Union[Ranking, _Mapping]] = ..., search: _Optional[_Union[Ranking, _Mapping]] = ..., contexts: _Optional[_Iterable[_Union[Context, _Mapping]]] = ..., chunks: _Optional[_Union[ChunkCounts, _Mapping]] = ..., latency_ms: _Optional[float] = ..., stage_latency_ms: _Optional[_Mapping[str, float]] = ..., usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ...) -> None: ...
+    retrieved_ranks: _containers.RepeatedScalarFieldContainer[int]
+    search_ranks: _containers.RepeatedScalarFieldContainer[int]
+    search_evidence: Evidence
+    def __init__(self, answer: _Optional[str] = ..., retrieved: _Optional[_Union[Ranking, _Mapping]] = ..., search: _Optional[_Union[Ranking, _Mapping]] = ..., contexts: _Optional[_Iterable[_Union[Context, _Mapping]]] = ..., chunks: _Optional[_Union[ChunkCounts, _Mapping]] = ..., latency_ms: _Optional[float] = ..., stage_latency_ms: _Optional[_Mapping[str, float]] = ..., usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., retrieved_ranks: _Optional[_Iterable[int]] = ..., search_ranks: _Optional[_Iterable[int]] = ..., search_evidence: _Optional[_Union[Evidence, _Mapping]] = ...) -> None: ...
 
 class Verdict(_message.Message):
     __slots__ = ("metric", "claim", "value", "reason")
@@ -116,7 +138,7 @@ class KeyWords(_message.Message):
     def __init__(self, total: _Optional[int] = ..., found: _Optional[int] = ..., other: _Optional[int] = ..., contradicted: bool = ..., in_sentence: bool = ...) -> None: ...
 
 class PairResult(_message.Message):
-    __slots__ = ("position", "question", "output", "metric", "error", "metric_errors", "verdicts", "judge_usage", "key_words")
+    __slots__ = ("position", "question", "output", "metric", "error", "metric_errors", "verdicts", "judge_usage", "key_words", "evidence")
     class MetricErrorsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -133,6 +155,7 @@ class PairResult(_message.Message):
     VERDICTS_FIELD_NUMBER: _ClassVar[int]
     JUDGE_USAGE_FIELD_NUMBER: _ClassVar[int]
     KEY_WORDS_FIELD_NUMBER: _ClassVar[int]
+    EVIDENCE_FIELD_NUMBER: _ClassVar[int]
     position: int
     question: _dataset_pb2.Question
     output: Output
@@ -142,4 +165,5 @@ class PairResult(_message.Message):
     verdicts: _containers.RepeatedCompositeFieldContainer[Verdict]
     judge_usage: _params_pb2.Usage
     key_words: KeyWords
-    def __init__(self, position: _Optional[int] = ..., question: _Optional[_Union[_dataset_pb2.Question, _Mapping]] = ..., output: _Optional[_Union[Output, _Mapping]] = ..., metric: _Optional[_Union[Scores, _Mapping]] = ..., error: _Optional[str] = ..., metric_errors: _Optional[_Mapping[str, str]] = ..., verdicts: _Optional[_Iterable[_Union[Verdict, _Mapping]]] = ..., judge_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., key_words: _Optional[_Union[KeyWords, _Mapping]] = ...) -> None: ...
+    evidence: Evidence
+    def __init__(self, position: _Optional[int] = ..., question: _Optional[_Union[_dataset_pb2.Question, _Mapping]] = ..., output: _Optional[_Union[Output, _Mapping]] = ..., metric: _Optional[_Union[Scores, _Mapping]] = ..., error: _Optional[str] = ..., metric_errors: _Optional[_Mapping[str, str]] = ..., verdicts: _Optional[_Iterable[_Union[Verdict, _Mapping]]] = ..., judge_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., key_words: _Optional[_Union[KeyWords, _Mapping]] = ..., evidence: _Optional[_Union[Evidence, _Mapping]] = ...) -> None: ...

@@ -152,7 +152,7 @@ class Summary(_message.Message):
     def __init__(self, intervals: _Optional[_Mapping[str, Interval]] = ..., metric_failures: _Optional[_Mapping[str, int]] = ..., latency: _Optional[_Union[Latency, _Mapping]] = ..., stage_latency_ms: _Optional[_Mapping[str, float]] = ..., usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., judge_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., chunks: _Optional[_Union[_pair_pb2.ChunkCounts, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ..., ingestion_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., lead_metrics: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Signature(_message.Message):
-    __slots__ = ("metrics", "tokenizer", "dictionary", "dataset", "judges")
+    __slots__ = ("metrics", "tokenizer", "dictionary", "dataset", "judges", "matcher")
     class JudgesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -165,12 +165,14 @@ class Signature(_message.Message):
     DICTIONARY_FIELD_NUMBER: _ClassVar[int]
     DATASET_FIELD_NUMBER: _ClassVar[int]
     JUDGES_FIELD_NUMBER: _ClassVar[int]
+    MATCHER_FIELD_NUMBER: _ClassVar[int]
     metrics: _containers.RepeatedScalarFieldContainer[str]
     tokenizer: str
     dictionary: str
     dataset: str
     judges: _containers.ScalarMap[str, str]
-    def __init__(self, metrics: _Optional[_Iterable[str]] = ..., tokenizer: _Optional[str] = ..., dictionary: _Optional[str] = ..., dataset: _Optional[str] = ..., judges: _Optional[_Mapping[str, str]] = ...) -> None: ...
+    matcher: str
+    def __init__(self, metrics: _Optional[_Iterable[str]] = ..., tokenizer: _Optional[str] = ..., dictionary: _Optional[str] = ..., dataset: _Optional[str] = ..., judges: _Optional[_Mapping[str, str]] = ..., matcher: _Optional[str] = ...) -> None: ...
 
 class Evaluation(_message.Message):
     __slots__ = ("task", "params", "metric", "scored", "summary", "signature")

@@ -221,8 +221,10 @@ type Contender struct {
 	Stages map[string]int32 `protobuf:"bytes,7,rep,name=stages,proto3" json:"stages,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	// The median length of its answers as a person reads them. Unset when it has none.
 	AnswerCharacters *int32 `protobuf:"varint,8,opt,name=answer_characters,json=answerCharacters,proto3,oneof" json:"answer_characters,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// The mean amount of text that it retrieved for a question. Unset when it returned none.
+	RetrievedCharacters *int32 `protobuf:"varint,9,opt,name=retrieved_characters,json=retrievedCharacters,proto3,oneof" json:"retrieved_characters,omitempty"`
+	unknownFields       protoimpl.UnknownFields
+	sizeCache           protoimpl.SizeCache
 }
 
 func (x *Contender) Reset() {
@@ -307,6 +309,13 @@ func (x *Contender) GetStages() map[string]int32 {
 func (x *Contender) GetAnswerCharacters() int32 {
 	if x != nil && x.AnswerCharacters != nil {
 		return *x.AnswerCharacters
+	}
+	return 0
+}
+
+func (x *Contender) GetRetrievedCharacters() int32 {
+	if x != nil && x.RetrievedCharacters != nil {
+		return *x.RetrievedCharacters
 	}
 	return 0
 }
@@ -958,7 +967,7 @@ const file_ragmeter_v1_comparison_proto_rawDesc = "" +
 	"_questionsB\x11\n" +
 	"\x0f_slices_omittedB\x13\n" +
 	"\x11_regression_countB\x12\n" +
-	"\x10_changed_outputs\"\xb3\x03\n" +
+	"\x10_changed_outputs\"\x84\x04\n" +
 	"\tContender\x12\x17\n" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12+\n" +
@@ -968,11 +977,13 @@ const file_ragmeter_v1_comparison_proto_rawDesc = "" +
 	"\vjudge_usage\x18\x06 \x01(\v2\x12.ragmeter.v1.UsageR\n" +
 	"judgeUsage\x12:\n" +
 	"\x06stages\x18\a \x03(\v2\".ragmeter.v1.Contender.StagesEntryR\x06stages\x120\n" +
-	"\x11answer_characters\x18\b \x01(\x05H\x00R\x10answerCharacters\x88\x01\x01\x1a9\n" +
+	"\x11answer_characters\x18\b \x01(\x05H\x00R\x10answerCharacters\x88\x01\x01\x126\n" +
+	"\x14retrieved_characters\x18\t \x01(\x05H\x01R\x13retrievedCharacters\x88\x01\x01\x1a9\n" +
 	"\vStagesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01B\x14\n" +
-	"\x12_answer_characters\"\xeb\x01\n" +
+	"\x12_answer_charactersB\x17\n" +
+	"\x15_retrieved_characters\"\xeb\x01\n" +
 	"\aLeftOut\x12\x1d\n" +
 	"\amissing\x18\x01 \x01(\x05H\x00R\amissing\x88\x01\x01\x12(\n" +
 	"\rbackend_error\x18\x02 \x01(\x05H\x01R\fbackendError\x88\x01\x01\x12(\n" +

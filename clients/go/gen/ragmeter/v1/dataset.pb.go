@@ -89,7 +89,10 @@ type Question struct {
 	// Passage id to grade. Grade 0 or below is judged not relevant.
 	Relevant map[string]int32 `protobuf:"bytes,4,rep,name=relevant,proto3" json:"relevant,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	// Labels to slice results by.
-	Tags          map[string]string `protobuf:"bytes,5,rep,name=tags,proto3" json:"tags,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Tags map[string]string `protobuf:"bytes,5,rep,name=tags,proto3" json:"tags,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Texts that should be retrieved, however the system cuts them. Where the system returns texts,
+	// retrieval is scored by these and not by relevant.
+	Quotes        []string `protobuf:"bytes,6,rep,name=quotes,proto3" json:"quotes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -159,6 +162,13 @@ func (x *Question) GetTags() map[string]string {
 	return nil
 }
 
+func (x *Question) GetQuotes() []string {
+	if x != nil {
+		return x.Quotes
+	}
+	return nil
+}
+
 // A stored dataset.
 type Dataset struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -174,12 +184,14 @@ type Dataset struct {
 	Passages *int32 `protobuf:"varint,5,opt,name=passages,proto3,oneof" json:"passages,omitempty"`
 	// Questions with a reference answer.
 	Answered *int32 `protobuf:"varint,6,opt,name=answered,proto3,oneof" json:"answered,omitempty"`
-	// Questions with a relevant passage.
+	// Questions with a relevant passage or a quote.
 	Judged *int32 `protobuf:"varint,7,opt,name=judged,proto3,oneof" json:"judged,omitempty"`
 	// A model wrote the labels.
 	ModelLabelled bool `protobuf:"varint,8,opt,name=model_labelled,json=modelLabelled,proto3" json:"model_labelled,omitempty"`
 	// When it was stored.
-	CreatedAt     *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
+	CreatedAt *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
+	// Questions with a quote.
+	Quoted        *int32 `protobuf:"varint,10,opt,name=quoted,proto3,oneof" json:"quoted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -275,6 +287,13 @@ func (x *Dataset) GetCreatedAt() *timestamppb.Timestamp {
 		return x.CreatedAt
 	}
 	return nil
+}
+
+func (x *Dataset) GetQuoted() int32 {
+	if x != nil && x.Quoted != nil {
+		return *x.Quoted
+	}
+	return 0
 }
 
 // Some bytes of a file. Parts with one name are joined in order.
@@ -861,7 +880,7 @@ const file_ragmeter_v1_dataset_proto_rawDesc = "" +
 	"\x19ragmeter/v1/dataset.proto\x12\vragmeter.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"-\n" +
 	"\aPassage\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04text\"\xba\x02\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"\xd2\x02\n" +
 	"\bQuestion\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x1e\n" +
@@ -869,13 +888,14 @@ const file_ragmeter_v1_dataset_proto_rawDesc = "" +
 	"references\x18\x03 \x03(\tR\n" +
 	"references\x12?\n" +
 	"\brelevant\x18\x04 \x03(\v2#.ragmeter.v1.Question.RelevantEntryR\brelevant\x123\n" +
-	"\x04tags\x18\x05 \x03(\v2\x1f.ragmeter.v1.Question.TagsEntryR\x04tags\x1a;\n" +
+	"\x04tags\x18\x05 \x03(\v2\x1f.ragmeter.v1.Question.TagsEntryR\x04tags\x12\x16\n" +
+	"\x06quotes\x18\x06 \x03(\tR\x06quotes\x1a;\n" +
 	"\rRelevantEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\x1a7\n" +
 	"\tTagsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xd8\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x80\x03\n" +
 	"\aDataset\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n" +
@@ -886,12 +906,15 @@ const file_ragmeter_v1_dataset_proto_rawDesc = "" +
 	"\x06judged\x18\a \x01(\x05H\x03R\x06judged\x88\x01\x01\x12%\n" +
 	"\x0emodel_labelled\x18\b \x01(\bR\rmodelLabelled\x129\n" +
 	"\n" +
-	"created_at\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAtB\f\n" +
+	"created_at\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\x12\x1b\n" +
+	"\x06quoted\x18\n" +
+	" \x01(\x05H\x04R\x06quoted\x88\x01\x01B\f\n" +
 	"\n" +
 	"_questionsB\v\n" +
 	"\t_passagesB\v\n" +
 	"\t_answeredB\t\n" +
-	"\a_judged\"8\n" +
+	"\a_judgedB\t\n" +
+	"\a_quoted\"8\n" +
 	"\bFilePart\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\fR\acontent\"\x80\x02\n" +

@@ -250,6 +250,97 @@ func (x *ChunkCounts) GetAmbiguous() int32 {
 	return 0
 }
 
+// How a list of chunks covers a question's quotes. Characters are counted without spaces and punctuation.
+type Evidence struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For each quote, the rank at which half of it is covered, or 0.
+	Ranks []int32 `protobuf:"varint,1,rep,packed,name=ranks,proto3" json:"ranks,omitempty"`
+	// The ranks of the chunks that cover some of a quote.
+	Covering []int32 `protobuf:"varint,2,rep,packed,name=covering,proto3" json:"covering,omitempty"`
+	// Chunks in the list.
+	Chunks *int32 `protobuf:"varint,3,opt,name=chunks,proto3,oneof" json:"chunks,omitempty"`
+	// Characters in the quotes.
+	QuotedCharacters *int32 `protobuf:"varint,4,opt,name=quoted_characters,json=quotedCharacters,proto3,oneof" json:"quoted_characters,omitempty"`
+	// Those of them that the chunks hold.
+	CoveredCharacters *int32 `protobuf:"varint,5,opt,name=covered_characters,json=coveredCharacters,proto3,oneof" json:"covered_characters,omitempty"`
+	// Characters in the chunks.
+	ReturnedCharacters *int32 `protobuf:"varint,6,opt,name=returned_characters,json=returnedCharacters,proto3,oneof" json:"returned_characters,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
+}
+
+func (x *Evidence) Reset() {
+	*x = Evidence{}
+	mi := &file_ragmeter_v1_pair_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Evidence) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Evidence) ProtoMessage() {}
+
+func (x *Evidence) ProtoReflect() protoreflect.Message {
+	mi := &file_ragmeter_v1_pair_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Evidence.ProtoReflect.Descriptor instead.
+func (*Evidence) Descriptor() ([]byte, []int) {
+	return file_ragmeter_v1_pair_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Evidence) GetRanks() []int32 {
+	if x != nil {
+		return x.Ranks
+	}
+	return nil
+}
+
+func (x *Evidence) GetCovering() []int32 {
+	if x != nil {
+		return x.Covering
+	}
+	return nil
+}
+
+func (x *Evidence) GetChunks() int32 {
+	if x != nil && x.Chunks != nil {
+		return *x.Chunks
+	}
+	return 0
+}
+
+func (x *Evidence) GetQuotedCharacters() int32 {
+	if x != nil && x.QuotedCharacters != nil {
+		return *x.QuotedCharacters
+	}
+	return 0
+}
+
+func (x *Evidence) GetCoveredCharacters() int32 {
+	if x != nil && x.CoveredCharacters != nil {
+		return *x.CoveredCharacters
+	}
+	return 0
+}
+
+func (x *Evidence) GetReturnedCharacters() int32 {
+	if x != nil && x.ReturnedCharacters != nil {
+		return *x.ReturnedCharacters
+	}
+	return 0
+}
+
 // What the system under test gave for one question.
 type Output struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -268,14 +359,20 @@ type Output struct {
 	// Duration of each stage, as the system reported it.
 	StageLatencyMs map[string]float64 `protobuf:"bytes,7,rep,name=stage_latency_ms,json=stageLatencyMs,proto3" json:"stage_latency_ms,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
 	// What the system's models consumed. Unset when unknown.
-	Usage         *Usage `protobuf:"bytes,8,opt,name=usage,proto3" json:"usage,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Usage *Usage `protobuf:"bytes,8,opt,name=usage,proto3" json:"usage,omitempty"`
+	// The rank of each id of retrieved, where a chunk held several passages. Otherwise empty.
+	RetrievedRanks []int32 `protobuf:"varint,9,rep,packed,name=retrieved_ranks,json=retrievedRanks,proto3" json:"retrieved_ranks,omitempty"`
+	// The same for search.
+	SearchRanks []int32 `protobuf:"varint,10,rep,packed,name=search_ranks,json=searchRanks,proto3" json:"search_ranks,omitempty"`
+	// How the list before reranking covered the quotes. Unset without either.
+	SearchEvidence *Evidence `protobuf:"bytes,11,opt,name=search_evidence,json=searchEvidence,proto3" json:"search_evidence,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Output) Reset() {
 	*x = Output{}
-	mi := &file_ragmeter_v1_pair_proto_msgTypes[4]
+	mi := &file_ragmeter_v1_pair_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -287,7 +384,7 @@ func (x *Output) String() string {
 func (*Output) ProtoMessage() {}
 
 func (x *Output) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_pair_proto_msgTypes[4]
+	mi := &file_ragmeter_v1_pair_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -300,7 +397,7 @@ func (x *Output) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Output.ProtoReflect.Descriptor instead.
 func (*Output) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_pair_proto_rawDescGZIP(), []int{4}
+	return file_ragmeter_v1_pair_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Output) GetAnswer() string {
@@ -359,6 +456,27 @@ func (x *Output) GetUsage() *Usage {
 	return nil
 }
 
+func (x *Output) GetRetrievedRanks() []int32 {
+	if x != nil {
+		return x.RetrievedRanks
+	}
+	return nil
+}
+
+func (x *Output) GetSearchRanks() []int32 {
+	if x != nil {
+		return x.SearchRanks
+	}
+	return nil
+}
+
+func (x *Output) GetSearchEvidence() *Evidence {
+	if x != nil {
+		return x.SearchEvidence
+	}
+	return nil
+}
+
 // One finding behind a model-based score.
 type Verdict struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -376,7 +494,7 @@ type Verdict struct {
 
 func (x *Verdict) Reset() {
 	*x = Verdict{}
-	mi := &file_ragmeter_v1_pair_proto_msgTypes[5]
+	mi := &file_ragmeter_v1_pair_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -388,7 +506,7 @@ func (x *Verdict) String() string {
 func (*Verdict) ProtoMessage() {}
 
 func (x *Verdict) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_pair_proto_msgTypes[5]
+	mi := &file_ragmeter_v1_pair_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -401,7 +519,7 @@ func (x *Verdict) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Verdict.ProtoReflect.Descriptor instead.
 func (*Verdict) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_pair_proto_rawDescGZIP(), []int{5}
+	return file_ragmeter_v1_pair_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Verdict) GetMetric() string {
@@ -451,7 +569,7 @@ type KeyWords struct {
 
 func (x *KeyWords) Reset() {
 	*x = KeyWords{}
-	mi := &file_ragmeter_v1_pair_proto_msgTypes[6]
+	mi := &file_ragmeter_v1_pair_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -463,7 +581,7 @@ func (x *KeyWords) String() string {
 func (*KeyWords) ProtoMessage() {}
 
 func (x *KeyWords) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_pair_proto_msgTypes[6]
+	mi := &file_ragmeter_v1_pair_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -476,7 +594,7 @@ func (x *KeyWords) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyWords.ProtoReflect.Descriptor instead.
 func (*KeyWords) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_pair_proto_rawDescGZIP(), []int{6}
+	return file_ragmeter_v1_pair_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *KeyWords) GetTotal() int32 {
@@ -534,14 +652,16 @@ type PairResult struct {
 	// What model-based metrics consumed. Unset when none ran.
 	JudgeUsage *Usage `protobuf:"bytes,8,opt,name=judge_usage,json=judgeUsage,proto3" json:"judge_usage,omitempty"`
 	// Unset without answer_match.
-	KeyWords      *KeyWords `protobuf:"bytes,9,opt,name=key_words,json=keyWords,proto3" json:"key_words,omitempty"`
+	KeyWords *KeyWords `protobuf:"bytes,9,opt,name=key_words,json=keyWords,proto3" json:"key_words,omitempty"`
+	// How the final list covers the quotes. Unset without quotes, retrieved texts or a retrieval metric.
+	Evidence      *Evidence `protobuf:"bytes,10,opt,name=evidence,proto3" json:"evidence,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PairResult) Reset() {
 	*x = PairResult{}
-	mi := &file_ragmeter_v1_pair_proto_msgTypes[7]
+	mi := &file_ragmeter_v1_pair_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -553,7 +673,7 @@ func (x *PairResult) String() string {
 func (*PairResult) ProtoMessage() {}
 
 func (x *PairResult) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_pair_proto_msgTypes[7]
+	mi := &file_ragmeter_v1_pair_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -566,7 +686,7 @@ func (x *PairResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PairResult.ProtoReflect.Descriptor instead.
 func (*PairResult) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_pair_proto_rawDescGZIP(), []int{7}
+	return file_ragmeter_v1_pair_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *PairResult) GetPosition() int32 {
@@ -632,6 +752,13 @@ func (x *PairResult) GetKeyWords() *KeyWords {
 	return nil
 }
 
+func (x *PairResult) GetEvidence() *Evidence {
+	if x != nil {
+		return x.Evidence
+	}
+	return nil
+}
+
 var File_ragmeter_v1_pair_proto protoreflect.FileDescriptor
 
 const file_ragmeter_v1_pair_proto_rawDesc = "" +
@@ -664,7 +791,18 @@ const file_ragmeter_v1_pair_proto_rawDesc = "" +
 	"\n" +
 	"_unmatchedB\f\n" +
 	"\n" +
-	"_ambiguous\"\xe9\x03\n" +
+	"_ambiguous\"\xc5\x02\n" +
+	"\bEvidence\x12\x14\n" +
+	"\x05ranks\x18\x01 \x03(\x05R\x05ranks\x12\x1a\n" +
+	"\bcovering\x18\x02 \x03(\x05R\bcovering\x12\x1b\n" +
+	"\x06chunks\x18\x03 \x01(\x05H\x00R\x06chunks\x88\x01\x01\x120\n" +
+	"\x11quoted_characters\x18\x04 \x01(\x05H\x01R\x10quotedCharacters\x88\x01\x01\x122\n" +
+	"\x12covered_characters\x18\x05 \x01(\x05H\x02R\x11coveredCharacters\x88\x01\x01\x124\n" +
+	"\x13returned_characters\x18\x06 \x01(\x05H\x03R\x12returnedCharacters\x88\x01\x01B\t\n" +
+	"\a_chunksB\x14\n" +
+	"\x12_quoted_charactersB\x15\n" +
+	"\x13_covered_charactersB\x16\n" +
+	"\x14_returned_characters\"\xf5\x04\n" +
 	"\x06Output\x12\x1b\n" +
 	"\x06answer\x18\x01 \x01(\tH\x00R\x06answer\x88\x01\x01\x122\n" +
 	"\tretrieved\x18\x02 \x01(\v2\x14.ragmeter.v1.RankingR\tretrieved\x12,\n" +
@@ -674,7 +812,11 @@ const file_ragmeter_v1_pair_proto_rawDesc = "" +
 	"\n" +
 	"latency_ms\x18\x06 \x01(\x01H\x01R\tlatencyMs\x88\x01\x01\x12Q\n" +
 	"\x10stage_latency_ms\x18\a \x03(\v2'.ragmeter.v1.Output.StageLatencyMsEntryR\x0estageLatencyMs\x12(\n" +
-	"\x05usage\x18\b \x01(\v2\x12.ragmeter.v1.UsageR\x05usage\x1aA\n" +
+	"\x05usage\x18\b \x01(\v2\x12.ragmeter.v1.UsageR\x05usage\x12'\n" +
+	"\x0fretrieved_ranks\x18\t \x03(\x05R\x0eretrievedRanks\x12!\n" +
+	"\fsearch_ranks\x18\n" +
+	" \x03(\x05R\vsearchRanks\x12>\n" +
+	"\x0fsearch_evidence\x18\v \x01(\v2\x15.ragmeter.v1.EvidenceR\x0esearchEvidence\x1aA\n" +
 	"\x13StageLatencyMsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\t\n" +
@@ -695,7 +837,7 @@ const file_ragmeter_v1_pair_proto_rawDesc = "" +
 	"inSentenceB\b\n" +
 	"\x06_totalB\b\n" +
 	"\x06_foundB\b\n" +
-	"\x06_other\"\x89\x04\n" +
+	"\x06_other\"\xbc\x04\n" +
 	"\n" +
 	"PairResult\x12\x1f\n" +
 	"\bposition\x18\x01 \x01(\x05H\x00R\bposition\x88\x01\x01\x121\n" +
@@ -707,7 +849,9 @@ const file_ragmeter_v1_pair_proto_rawDesc = "" +
 	"\bverdicts\x18\a \x03(\v2\x14.ragmeter.v1.VerdictR\bverdicts\x123\n" +
 	"\vjudge_usage\x18\b \x01(\v2\x12.ragmeter.v1.UsageR\n" +
 	"judgeUsage\x122\n" +
-	"\tkey_words\x18\t \x01(\v2\x15.ragmeter.v1.KeyWordsR\bkeyWords\x1a?\n" +
+	"\tkey_words\x18\t \x01(\v2\x15.ragmeter.v1.KeyWordsR\bkeyWords\x121\n" +
+	"\bevidence\x18\n" +
+	" \x01(\v2\x15.ragmeter.v1.EvidenceR\bevidence\x1a?\n" +
 	"\x11MetricErrorsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\v\n" +
@@ -725,46 +869,49 @@ func file_ragmeter_v1_pair_proto_rawDescGZIP() []byte {
 	return file_ragmeter_v1_pair_proto_rawDescData
 }
 
-var file_ragmeter_v1_pair_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_ragmeter_v1_pair_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_ragmeter_v1_pair_proto_goTypes = []any{
 	(*Scores)(nil),      // 0: ragmeter.v1.Scores
 	(*Ranking)(nil),     // 1: ragmeter.v1.Ranking
 	(*Context)(nil),     // 2: ragmeter.v1.Context
 	(*ChunkCounts)(nil), // 3: ragmeter.v1.ChunkCounts
-	(*Output)(nil),      // 4: ragmeter.v1.Output
-	(*Verdict)(nil),     // 5: ragmeter.v1.Verdict
-	(*KeyWords)(nil),    // 6: ragmeter.v1.KeyWords
-	(*PairResult)(nil),  // 7: ragmeter.v1.PairResult
-	nil,                 // 8: ragmeter.v1.Scores.RetrievalMetricsEntry
-	nil,                 // 9: ragmeter.v1.Scores.GenerationMetricsEntry
-	nil,                 // 10: ragmeter.v1.Scores.SearchMetricsEntry
-	nil,                 // 11: ragmeter.v1.Output.StageLatencyMsEntry
-	nil,                 // 12: ragmeter.v1.PairResult.MetricErrorsEntry
-	(*Usage)(nil),       // 13: ragmeter.v1.Usage
-	(*Question)(nil),    // 14: ragmeter.v1.Question
+	(*Evidence)(nil),    // 4: ragmeter.v1.Evidence
+	(*Output)(nil),      // 5: ragmeter.v1.Output
+	(*Verdict)(nil),     // 6: ragmeter.v1.Verdict
+	(*KeyWords)(nil),    // 7: ragmeter.v1.KeyWords
+	(*PairResult)(nil),  // 8: ragmeter.v1.PairResult
+	nil,                 // 9: ragmeter.v1.Scores.RetrievalMetricsEntry
+	nil,                 // 10: ragmeter.v1.Scores.GenerationMetricsEntry
+	nil,                 // 11: ragmeter.v1.Scores.SearchMetricsEntry
+	nil,                 // 12: ragmeter.v1.Output.StageLatencyMsEntry
+	nil,                 // 13: ragmeter.v1.PairResult.MetricErrorsEntry
+	(*Usage)(nil),       // 14: ragmeter.v1.Usage
+	(*Question)(nil),    // 15: ragmeter.v1.Question
 }
 var file_ragmeter_v1_pair_proto_depIdxs = []int32{
-	8,  // 0: ragmeter.v1.Scores.retrieval_metrics:type_name -> ragmeter.v1.Scores.RetrievalMetricsEntry
-	9,  // 1: ragmeter.v1.Scores.generation_metrics:type_name -> ragmeter.v1.Scores.GenerationMetricsEntry
-	10, // 2: ragmeter.v1.Scores.search_metrics:type_name -> ragmeter.v1.Scores.SearchMetricsEntry
+	9,  // 0: ragmeter.v1.Scores.retrieval_metrics:type_name -> ragmeter.v1.Scores.RetrievalMetricsEntry
+	10, // 1: ragmeter.v1.Scores.generation_metrics:type_name -> ragmeter.v1.Scores.GenerationMetricsEntry
+	11, // 2: ragmeter.v1.Scores.search_metrics:type_name -> ragmeter.v1.Scores.SearchMetricsEntry
 	1,  // 3: ragmeter.v1.Output.retrieved:type_name -> ragmeter.v1.Ranking
 	1,  // 4: ragmeter.v1.Output.search:type_name -> ragmeter.v1.Ranking
 	2,  // 5: ragmeter.v1.Output.contexts:type_name -> ragmeter.v1.Context
 	3,  // 6: ragmeter.v1.Output.chunks:type_name -> ragmeter.v1.ChunkCounts
-	11, // 7: ragmeter.v1.Output.stage_latency_ms:type_name -> ragmeter.v1.Output.StageLatencyMsEntry
-	13, // 8: ragmeter.v1.Output.usage:type_name -> ragmeter.v1.Usage
-	14, // 9: ragmeter.v1.PairResult.question:type_name -> ragmeter.v1.Question
-	4,  // 10: ragmeter.v1.PairResult.output:type_name -> ragmeter.v1.Output
-	0,  // 11: ragmeter.v1.PairResult.metric:type_name -> ragmeter.v1.Scores
-	12, // 12: ragmeter.v1.PairResult.metric_errors:type_name -> ragmeter.v1.PairResult.MetricErrorsEntry
-	5,  // 13: ragmeter.v1.PairResult.verdicts:type_name -> ragmeter.v1.Verdict
-	13, // 14: ragmeter.v1.PairResult.judge_usage:type_name -> ragmeter.v1.Usage
-	6,  // 15: ragmeter.v1.PairResult.key_words:type_name -> ragmeter.v1.KeyWords
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	12, // 7: ragmeter.v1.Output.stage_latency_ms:type_name -> ragmeter.v1.Output.StageLatencyMsEntry
+	14, // 8: ragmeter.v1.Output.usage:type_name -> ragmeter.v1.Usage
+	4,  // 9: ragmeter.v1.Output.search_evidence:type_name -> ragmeter.v1.Evidence
+	15, // 10: ragmeter.v1.PairResult.question:type_name -> ragmeter.v1.Question
+	5,  // 11: ragmeter.v1.PairResult.output:type_name -> ragmeter.v1.Output
+	0,  // 12: ragmeter.v1.PairResult.metric:type_name -> ragmeter.v1.Scores
+	13, // 13: ragmeter.v1.PairResult.metric_errors:type_name -> ragmeter.v1.PairResult.MetricErrorsEntry
+	6,  // 14: ragmeter.v1.PairResult.verdicts:type_name -> ragmeter.v1.Verdict
+	14, // 15: ragmeter.v1.PairResult.judge_usage:type_name -> ragmeter.v1.Usage
+	7,  // 16: ragmeter.v1.PairResult.key_words:type_name -> ragmeter.v1.KeyWords
+	4,  // 17: ragmeter.v1.PairResult.evidence:type_name -> ragmeter.v1.Evidence
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_ragmeter_v1_pair_proto_init() }
@@ -779,13 +926,14 @@ func file_ragmeter_v1_pair_proto_init() {
 	file_ragmeter_v1_pair_proto_msgTypes[5].OneofWrappers = []any{}
 	file_ragmeter_v1_pair_proto_msgTypes[6].OneofWrappers = []any{}
 	file_ragmeter_v1_pair_proto_msgTypes[7].OneofWrappers = []any{}
+	file_ragmeter_v1_pair_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ragmeter_v1_pair_proto_rawDesc), len(file_ragmeter_v1_pair_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   13,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

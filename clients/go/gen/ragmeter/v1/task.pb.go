@@ -648,7 +648,9 @@ type Signature struct {
 	// Hash of the dataset. For recorded outputs, of their questions and ground truth.
 	Dataset string `protobuf:"bytes,4,opt,name=dataset,proto3" json:"dataset,omitempty"`
 	// Model-based metric to its model and prompt hash.
-	Judges        map[string]string `protobuf:"bytes,5,rep,name=judges,proto3" json:"judges,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Judges map[string]string `protobuf:"bytes,5,rep,name=judges,proto3" json:"judges,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Version of the rules that find quotes in chunks.
+	Matcher       string `protobuf:"bytes,6,opt,name=matcher,proto3" json:"matcher,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -716,6 +718,13 @@ func (x *Signature) GetJudges() map[string]string {
 		return x.Judges
 	}
 	return nil
+}
+
+func (x *Signature) GetMatcher() string {
+	if x != nil {
+		return x.Matcher
+	}
+	return ""
 }
 
 // A task with its results so far.
@@ -1007,7 +1016,7 @@ const file_ragmeter_v1_task_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\x1aA\n" +
 	"\x13StageLatencyMsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01\"\xf4\x01\n" +
+	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01\"\x8e\x02\n" +
 	"\tSignature\x12\x18\n" +
 	"\ametrics\x18\x01 \x03(\tR\ametrics\x12\x1c\n" +
 	"\ttokenizer\x18\x02 \x01(\tR\ttokenizer\x12\x1e\n" +
@@ -1015,7 +1024,8 @@ const file_ragmeter_v1_task_proto_rawDesc = "" +
 	"dictionary\x18\x03 \x01(\tR\n" +
 	"dictionary\x12\x18\n" +
 	"\adataset\x18\x04 \x01(\tR\adataset\x12:\n" +
-	"\x06judges\x18\x05 \x03(\v2\".ragmeter.v1.Signature.JudgesEntryR\x06judges\x1a9\n" +
+	"\x06judges\x18\x05 \x03(\v2\".ragmeter.v1.Signature.JudgesEntryR\x06judges\x12\x18\n" +
+	"\amatcher\x18\x06 \x01(\tR\amatcher\x1a9\n" +
 	"\vJudgesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xeb\x02\n" +
