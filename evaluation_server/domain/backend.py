@@ -58,6 +58,7 @@ class Offer(Struct, frozen=True):
     rerank: bool
     answer: bool
     history: bool = False
+    any_chat_model: bool = False
 
 
 class IndexSettings(Struct, frozen=True, omit_defaults=True):

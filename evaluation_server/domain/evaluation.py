@@ -18,6 +18,7 @@ class TaskView(Progress, frozen=True, kw_only=True):
     tenant: str
     kind: Kind
     backend: str
+    backend_url: str
     knowledge_base_id: str
     in_place: bool
     chat_model_id: str

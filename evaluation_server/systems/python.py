@@ -1,15 +1,18 @@
-"""Loads `module:object` from the user's code."""
+"""A system in Python: an object of this process, or `module:object` from the user's code."""
 
+import asyncio
 import importlib
 import operator
 import sys
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import Field
 
 from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.systems.hosted import Host, HostedSection
 from ragmeter.backend import Backend
-from ragmeter.backend.calls import explain
+from ragmeter.backend.calls import explain, shared_loop
 from ragmeter.backend.servicer import BackendServicer
 
 
@@ -25,16 +28,33 @@ class PythonBackend(HostedSection):
         return load(self.target)
 
 
+class ObjectBackend(HostedSection):
+    """A system that the caller holds, which no settings file can name."""
+
+    name: str
+    servicer: Any = Field(repr=False)
+
+    @property
+    def location(self) -> str:
+        return self.name
+
+    def serve(self, host: Host) -> BackendServicer:
+        servicer: BackendServicer = self.servicer
+        return servicer
+
+
 def load(target: str) -> BackendServicer:
     found = _find(target)
-    if isinstance(found, BackendServicer):
-        return found
-    if not callable(found) or isinstance(found, type):
-        raise InvalidInput(f"{target} must be a function or an instance of ragmeter.backend.Backend.")
     try:
-        return Backend(found)
+        return servicer_of(found)
     except (TypeError, ValueError) as error:
         raise InvalidInput(f"{target}: {error}") from None
+
+
+def servicer_of(system: object, loop: asyncio.AbstractEventLoop | None = None) -> BackendServicer:
+    """Async functions run on `loop`, or on one of their own: one that blocks must not stop the service."""
+    servicer = system if isinstance(system, BackendServicer) else Backend(system)
+    return servicer.on_loop(loop or shared_loop()) if isinstance(servicer, Backend) else servicer
 
 
 def _find(target: str) -> object:

@@ -138,7 +138,7 @@ def _choose(offer: Offer, kind: ModelType, requested: str) -> str:
         return ""
     if not requested:
         return next((model.id for model in models if model.is_default), models[0].id)
-    if all(model.id != requested for model in models):
+    if all(model.id != requested for model in models) and not (kind == "chat" and offer.any_chat_model):
         remedy = f"Choose from: {', '.join(model.id for model in models)}." if models else "It lists none."
         raise NotFound(f"The backend has no {kind} model {requested!r}. {remedy}", Reason.MODEL_NOT_FOUND)
     return requested

@@ -10,6 +10,7 @@ from evaluation_server.domain.evaluation import Evaluation, Summary, TaskView
 from evaluation_server.domain.task import Task
 from evaluation_server.domain.totals import means, spent
 from evaluation_server.metrics.registry import described
+from evaluation_server.support.urls import is_url
 
 
 def describe(task: Task, interrupted: bool, cleanup_error: str) -> Evaluation:
@@ -24,6 +25,7 @@ def describe(task: Task, interrupted: bool, cleanup_error: str) -> Evaluation:
         tenant=task.tenant,
         kind=spec.kind,
         backend=spec.backend,
+        backend_url=spec.backend_location if is_url(spec.backend_location) else "",
         knowledge_base_id=spec.knowledge_base_id,
         in_place=spec.in_place,
         chat_model_id=spec.chat_model_id,

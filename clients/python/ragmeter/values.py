@@ -402,6 +402,8 @@ class Task:
     """The dataset's label for people."""
     sweep_id: str = ""
     """The sweep that it belongs to, if any."""
+    backend_url: str = ""
+    """The address of an HTTP system, with its secrets hidden."""
 
 
 @dataclass(frozen=True, slots=True)

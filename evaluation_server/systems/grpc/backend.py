@@ -67,7 +67,7 @@ class StubBackend:
         if not listed.HasField("capabilities"):
             return Offer(models, ingest=True, rerank=True, answer=True)
         can = listed.capabilities
-        return Offer(models, ingest=can.ingest, rerank=can.rerank, answer=can.answer, history=can.history)
+        return Offer(models, can.ingest, can.rerank, can.answer, can.history, can.any_chat_model)
 
     async def index_settings(self, tenant: str, knowledge_base_id: str) -> IndexSettings | None:
         request = bases.GetKnowledgeBaseRequest(knowledge_base_id=knowledge_base_id)
@@ -207,7 +207,7 @@ def _reply(response: session_pb2.KnowledgeQAResponse, latency_ms: float) -> Repl
         search=_chunks(response.search) if response.HasField("search") else None,
         rerank=_chunks(response.rerank) if response.HasField("rerank") else None,
         answer=response.answer if response.HasField("answer") else None,
-        latency_ms=latency_ms,
+        latency_ms=response.latency_ms if response.HasField("latency_ms") else latency_ms,
         stage_latency_ms=dict(response.stage_latency_ms),
         usage=from_message(Usage, response.usage) if response.HasField("usage") else None,
     )

@@ -2,15 +2,19 @@
 
 import asyncio
 import contextvars
+import copy
+import functools
 import inspect
 import os
 import re
 import threading
+import time
 import traceback
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import Future
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn, Self
 
 import grpc
 
@@ -29,12 +33,33 @@ class TryAgain(Exception):
         self.after = after
 
 
+class Timed(NamedTuple):
+    """What a function returned, and how long it took."""
+
+    value: Any
+    milliseconds: float
+
+    @classmethod
+    def since(cls, started: float, value: Any) -> "Timed":
+        """A value that was timed already keeps its own time."""
+        return value if isinstance(value, Timed) else cls(value, 1000 * (time.perf_counter() - started))
+
+
+@functools.cache
+def shared_loop() -> asyncio.AbstractEventLoop:
+    """An event loop for users' coroutines. It outlives an evaluation, as their clients' connections do."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="ragmeter-system", daemon=True).start()
+    return loop
+
+
 class UserFunction:
     """Takes `positional` arguments, then whichever of `offered` its signature names."""
 
     def __init__(self, function: Callable[..., Any], positional: int, offered: Collection[str]) -> None:
         self.name: str = getattr(function, "__name__", type(function).__name__)
         self._function = function
+        self._loop: asyncio.AbstractEventLoop | None = None
         signature = inspect.signature(function)
         try:
             given = signature.bind_partial(*[None] * positional).arguments
@@ -50,15 +75,44 @@ class UserFunction:
             ) from None
         self._unset = {p.name: None for p in rest if p.name in self.takes and p.default is p.empty}
 
-    async def call(self, values: Mapping[str, Any], *arguments: Any) -> Any:
+    def on_loop(self, loop: asyncio.AbstractEventLoop) -> Self:
+        """A copy whose coroutines run on this loop, and not on the caller's."""
+        moved = copy.copy(self)
+        moved._loop = loop
+        return moved
+
+    async def call(self, values: Mapping[str, Any], *arguments: Any) -> Timed:
+        """It is timed where it runs, so that waiting for a thread or a loop does not count."""
         named = self._unset | {name: value for name, value in values.items() if name in self.takes}
-        try:
-            if inspect.iscoroutinefunction(self._function):
-                return await self._function(*arguments, **named)
-            result = await _in_thread(lambda: self._function(*arguments, **named))
-            return await result if inspect.isawaitable(result) else result
-        except SystemExit as error:
-            raise RuntimeError(f"the function called exit({error.code!r})") from None
+
+        def begin() -> Timed:
+            return Timed.since(time.perf_counter(), self._function(*arguments, **named))
+
+        with _without_exit():
+            begun: Timed = begin() if inspect.iscoroutinefunction(self._function) else await _in_thread(begin)
+        if not inspect.isawaitable(begun.value):
+            return begun
+        if self._loop is None:
+            return await _finish(begun)
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_finish(begun), self._loop))
+
+
+async def _finish(begun: Timed) -> Timed:
+    with _without_exit():
+        return Timed.since(time.perf_counter() - begun.milliseconds / 1000, await begun.value)
+
+
+@contextmanager
+def _without_exit() -> Iterator[None]:
+    """Either of these would stop the event loop."""
+    try:
+        yield
+    except SystemExit as error:
+        raise RuntimeError(f"the function called exit({error.code!r})") from None
+    except KeyboardInterrupt:
+        if threading.current_thread() is threading.main_thread():
+            raise
+        raise RuntimeError("the function raised KeyboardInterrupt") from None
 
 
 def _in_thread(work: Callable[[], Any]) -> "asyncio.Future[Any]":

@@ -1,23 +1,24 @@
 """A backend made of plain functions."""
 
 import asyncio
+import copy
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import grpc
 
 from ragmeter.backend import inputs
-from ragmeter.backend.calls import UserFunction, refuse, report
+from ragmeter.backend.calls import Timed, UserFunction, refuse, report
+from ragmeter.backend.frameworks import asking
 from ragmeter.backend.reply import BadReply, to_response
 from ragmeter.backend.servicer import BackendServicer, tenant_of
 from ragmeter.backend.v1 import knowledge_base_pb2, knowledge_pb2, model_pb2, session_pb2
 from ragmeter.v1.dataset_pb2 import Passage
 
 Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
-Returned: TypeAlias = str | list[Any] | Mapping[str, object]
 
 _WHERE = ("tenant", "knowledge_base_id")
 _CHUNKING = ("chunk_size", "chunk_overlap")
@@ -39,20 +40,29 @@ class Backend(BackendServicer):
     corpus is searchable. `delete()` removes it, and must not fail when there is nothing to remove.
     Each also gets, if it names them, `knowledge_base_id` and `tenant`; `ask` gets `history`, `top_k` and the
     other parameters that way, and `ingest` gets `chunk_size` and `chunk_overlap`.
+    A LangChain runnable or retriever, or a LlamaIndex engine or retriever, can stand in for `ask`.
     """
 
     def __init__(
         self,
-        ask: Callable[..., Returned | Awaitable[Returned]],
+        ask: object,
         ingest: Callable[..., object] | None = None,
         delete: Callable[..., object] | None = None,
     ) -> None:
-        self._ask = UserFunction(ask, 1, ("tenant", *inputs.NAMES))
+        self._ask = UserFunction(asking(ask), 1, ("tenant", *inputs.NAMES))
         self._ingest = UserFunction(ingest, 1, _WHERE + _CHUNKING) if ingest else None
         self._delete = UserFunction(delete, 0, _WHERE) if delete else None
         functions = filter(None, (self._ask, self._ingest, self._delete))
         self._holds_many = all("knowledge_base_id" in function.takes for function in functions)
         self._bases: dict[tuple[str, str], _Base] = {}
+
+    def on_loop(self, loop: asyncio.AbstractEventLoop) -> Self:
+        """The same backend, with its async functions on this event loop and not on the server's."""
+        moved = copy.copy(self)
+        moved._ask = self._ask.on_loop(loop)
+        moved._ingest = self._ingest.on_loop(loop) if self._ingest else None
+        moved._delete = self._delete.on_loop(loop) if self._delete else None
+        return moved
 
     def serve(self, address: str = "127.0.0.1:50052") -> None:
         """Serves until interrupted, without TLS or authentication."""
@@ -94,11 +104,13 @@ class Backend(BackendServicer):
             taken = taken | {"knowledge_base_id", *_CHUNKING}
         await _require(context, self._ask, inputs.ignored(values, taken))
         values["tenant"] = tenant_of(context)
-        reply = await _call(context, self._ask, values, request.question)
+        reply, latency_ms = await _call(context, self._ask, values, request.question)
         try:
-            return to_response(reply)
+            response = to_response(reply)
         except BadReply as error:
             await refuse(context, _REFUSED, f"In what {self._ask.name}() returned, {error}.")
+        response.latency_ms = latency_ms
+        return response
 
     async def CreateKnowledgeBase(
         self, request: knowledge_base_pb2.CreateKnowledgeBaseRequest, context: Context
@@ -198,7 +210,9 @@ async def _require(context: Context, function: UserFunction, missing: list[str])
         await refuse(context, grpc.StatusCode.INVALID_ARGUMENT, message)
 
 
-async def _call(context: Context, function: UserFunction, values: Mapping[str, Any], *arguments: Any) -> Any:
+async def _call(
+    context: Context, function: UserFunction, values: Mapping[str, Any], *arguments: Any
+) -> Timed:
     try:
         return await function.call(values, *arguments)
     except Exception as error:

@@ -9,6 +9,17 @@ from typing import Any, TypedDict
 from ragmeter.backend.v1 import session_pb2
 
 STAGES = ("answer", "retrieved", "search")
+# What LangChain, LlamaIndex and the services built on them call these, in order of preference.
+ANSWER_KEYS = ("answer", "result", "response")
+LIST_KEYS = ("retrieved", "source_nodes", "source_documents", "context", "contexts", "sources", "documents")
+TEXT_KEYS = ("text", "page_content", "pageContent", "content")
+_ID_KEYS = ("id", "id_")
+_METADATA_ID_KEYS = ("passage_id", "doc_id", "id")
+_FRAMEWORK_KEYS = ("page_content", "pageContent", "id_")
+_NAME_KEYS = ("source", "url", "title")
+# Under "result", these say how the call went.
+_STATUSES = ("ok", "success", "succeeded", "error", "fail", "failed", "failure")
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _CLEARLY_AN_ID = re.compile(r"[!-~]{1,255}")
 
 
@@ -33,7 +44,7 @@ def to_response(reply: object) -> session_pb2.KnowledgeQAResponse:
     fields = _fields(reply)
     response = session_pb2.KnowledgeQAResponse()
     if fields.get("answer") is not None:
-        response.answer = _text(fields["answer"], "answer")
+        response.answer = _text(text_of(fields["answer"]), "answer")
     final = _chunk_list(fields.get("retrieved"), "retrieved")
     if fields.get("search") is not None:
         response.search.CopyFrom(_chunk_list(fields["search"], "search"))
@@ -50,13 +61,87 @@ def describe(value: object) -> str:
     return "null" if value is None else f"a value of type {type(value).__name__}"
 
 
-def _fields(reply: object) -> Mapping[str, Any]:
-    if isinstance(reply, str):
+def usual_keys(reply: Any) -> dict[str, str]:
+    """For each stage that a dict or an object has, its key. A stage's own name always counts."""
+    keys = {stage: stage for stage in STAGES if _has(reply, stage)}
+    for key in ANSWER_KEYS:
+        if isinstance(text := _get(reply, key), str) and not (key == "result" and text.lower() in _STATUSES):
+            keys.setdefault("answer", key)
+    for key in LIST_KEYS:
+        if isinstance(_get(reply, key), list | tuple):
+            keys.setdefault("retrieved", key)
+    return keys
+
+
+def usual_fields(reply: Any) -> dict[str, Any]:
+    """The stages of a reply under their own names. Empty if it has none."""
+    if isinstance(reply, str) or _is_message(reply):
         return {"answer": reply}
     if isinstance(reply, list):
         return {"retrieved": reply}
-    if isinstance(reply, Mapping) and any(stage in reply for stage in STAGES):
-        return reply
+    return {stage: _get(reply, key) for stage, key in usual_keys(reply).items()}
+
+
+def usual_id(item: Any) -> Any:
+    """A chunk's own id, unless a framework made that up and kept the id that its document was given."""
+    node = _node(item)
+    own, metadata = _first(node, _ID_KEYS), _get(node, "metadata")
+    if own is not None and not (_is_random(own) and any(_has(node, key) for key in _FRAMEWORK_KEYS)):
+        return own
+    given = [*(_get(metadata, key) for key in _METADATA_ID_KEYS), _get(node, "ref_doc_id")]
+    if own is None and usual_text(item) is None:
+        given += [_first(node, _NAME_KEYS), _first(metadata, _NAME_KEYS)]
+    return next((one for one in given if isinstance(one, str | int) and not _is_random(one)), own)
+
+
+def usual_text(item: Any) -> Any:
+    node = _node(item)
+    text = _first(node, TEXT_KEYS)
+    return node.get_content() if text is None and hasattr(node, "get_content") else text
+
+
+def text_of(answer: Any) -> Any:
+    """The text of a chat message or of its typed parts. Anything else stays as it is."""
+    content = answer.content if _is_message(answer) else answer
+    if not isinstance(content, list) or not all(
+        isinstance(part, Mapping) and "type" in part for part in content
+    ):
+        return content
+    texts = [part.get("text") for part in content if part["type"] == "text"]
+    return "".join(text for text in texts if isinstance(text, str))
+
+
+def _is_random(chunk_id: Any) -> bool:
+    return isinstance(chunk_id, str) and bool(_UUID.fullmatch(chunk_id))
+
+
+def _is_message(value: Any) -> bool:
+    return hasattr(value, "content") and (hasattr(value, "role") or hasattr(value, "response_metadata"))
+
+
+def _has(value: Any, key: str) -> bool:
+    if isinstance(value, Mapping):
+        return key in value
+    return hasattr(value, key) and not callable(getattr(value, key))
+
+
+def _get(value: Any, key: str) -> Any:
+    return value.get(key) if isinstance(value, Mapping) else getattr(value, key, None)
+
+
+def _first(value: Any, keys: Sequence[str]) -> Any:
+    return next((found for key in keys if (found := _get(value, key)) is not None), None)
+
+
+def _node(item: Any) -> Any:
+    """LlamaIndex wraps a chunk with its score."""
+    node = _get(item, "node")
+    return item if node is None or isinstance(node, str | numbers.Number) else node
+
+
+def _fields(reply: object) -> Mapping[str, Any]:
+    if fields := usual_fields(reply):
+        return fields
     raise BadReply(
         f"the reply is {describe(reply)}; expected an answer, a list of chunks, "
         f"or an object with any of {', '.join(STAGES)}"
@@ -78,10 +163,7 @@ def _chunk(item: object, place: str) -> session_pb2.Chunk:
         return session_pb2.Chunk(passage_id=either, text="" if _CLEARLY_AN_ID.fullmatch(item) else either)
     if isinstance(item, numbers.Number | uuid.UUID):
         return session_pb2.Chunk(passage_id=_id(item, place))
-    if isinstance(item, Mapping):
-        chunk_id, text = item.get("id"), item.get("text")
-    else:
-        chunk_id, text = getattr(item, "id", None), getattr(item, "text", getattr(item, "page_content", None))
+    chunk_id, text = usual_id(item), usual_text(item)
     if chunk_id is None and text is None:
         raise BadReply(f"{place} is {describe(item)}; expected an id, a text or both")
     return session_pb2.Chunk(passage_id=_id(chunk_id, f"{place}.id"), text=_text(text, f"{place}.text"))

@@ -27,7 +27,7 @@ STATUS_FAILED: Status
 STATUS_CANCELLED: Status
 
 class Task(_message.Message):
-    __slots__ = ("id", "dataset_id", "status", "total", "finished", "failed", "phase", "passages", "ingested", "error", "cleanup_error", "interrupted", "name", "tenant", "kind", "backend", "knowledge_base_id", "in_place", "chat_model_id", "rerank_model_id", "embedding_model_id", "concurrency", "source_task_id", "sequence", "created_at", "started_at", "finished_at", "dataset_name", "sweep_id")
+    __slots__ = ("id", "dataset_id", "status", "total", "finished", "failed", "phase", "passages", "ingested", "error", "cleanup_error", "interrupted", "name", "tenant", "kind", "backend", "knowledge_base_id", "in_place", "chat_model_id", "rerank_model_id", "embedding_model_id", "concurrency", "source_task_id", "sequence", "created_at", "started_at", "finished_at", "dataset_name", "sweep_id", "backend_url")
     ID_FIELD_NUMBER: _ClassVar[int]
     DATASET_ID_FIELD_NUMBER: _ClassVar[int]
     STATUS_FIELD_NUMBER: _ClassVar[int]
@@ -57,6 +57,7 @@ class Task(_message.Message):
     FINISHED_AT_FIELD_NUMBER: _ClassVar[int]
     DATASET_NAME_FIELD_NUMBER: _ClassVar[int]
     SWEEP_ID_FIELD_NUMBER: _ClassVar[int]
+    BACKEND_URL_FIELD_NUMBER: _ClassVar[int]
     id: str
     dataset_id: str
     status: Status
@@ -86,7 +87,8 @@ class Task(_message.Message):
     finished_at: _timestamp_pb2.Timestamp
     dataset_name: str
     sweep_id: str
-    def __init__(self, id: _Optional[str] = ..., dataset_id: _Optional[str] = ..., status: _Optional[_Union[Status, str]] = ..., total: _Optional[int] = ..., finished: _Optional[int] = ..., failed: _Optional[int] = ..., phase: _Optional[str] = ..., passages: _Optional[int] = ..., ingested: _Optional[int] = ..., error: _Optional[str] = ..., cleanup_error: _Optional[str] = ..., interrupted: bool = ..., name: _Optional[str] = ..., tenant: _Optional[str] = ..., kind: _Optional[str] = ..., backend: _Optional[str] = ..., knowledge_base_id: _Optional[str] = ..., in_place: bool = ..., chat_model_id: _Optional[str] = ..., rerank_model_id: _Optional[str] = ..., embedding_model_id: _Optional[str] = ..., concurrency: _Optional[int] = ..., source_task_id: _Optional[str] = ..., sequence: _Optional[int] = ..., created_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., started_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., finished_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., dataset_name: _Optional[str] = ..., sweep_id: _Optional[str] = ...) -> None: ...
+    backend_url: str
+    def __init__(self, id: _Optional[str] = ..., dataset_id: _Optional[str] = ..., status: _Optional[_Union[Status, str]] = ..., total: _Optional[int] = ..., finished: _Optional[int] = ..., failed: _Optional[int] = ..., phase: _Optional[str] = ..., passages: _Optional[int] = ..., ingested: _Optional[int] = ..., error: _Optional[str] = ..., cleanup_error: _Optional[str] = ..., interrupted: bool = ..., name: _Optional[str] = ..., tenant: _Optional[str] = ..., kind: _Optional[str] = ..., backend: _Optional[str] = ..., knowledge_base_id: _Optional[str] = ..., in_place: bool = ..., chat_model_id: _Optional[str] = ..., rerank_model_id: _Optional[str] = ..., embedding_model_id: _Optional[str] = ..., concurrency: _Optional[int] = ..., source_task_id: _Optional[str] = ..., sequence: _Optional[int] = ..., created_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., started_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., finished_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., dataset_name: _Optional[str] = ..., sweep_id: _Optional[str] = ..., backend_url: _Optional[str] = ...) -> None: ...
 
 class Interval(_message.Message):
     __slots__ = ("low", "high")

@@ -152,7 +152,9 @@ type Task struct {
 	// The dataset's label for people.
 	DatasetName string `protobuf:"bytes,28,opt,name=dataset_name,json=datasetName,proto3" json:"dataset_name,omitempty"`
 	// The sweep that it belongs to, if any.
-	SweepId       string `protobuf:"bytes,29,opt,name=sweep_id,json=sweepId,proto3" json:"sweep_id,omitempty"`
+	SweepId string `protobuf:"bytes,29,opt,name=sweep_id,json=sweepId,proto3" json:"sweep_id,omitempty"`
+	// The address of an HTTP system, with its secrets hidden.
+	BackendUrl    string `protobuf:"bytes,40,opt,name=backend_url,json=backendUrl,proto3" json:"backend_url,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -386,6 +388,13 @@ func (x *Task) GetDatasetName() string {
 func (x *Task) GetSweepId() string {
 	if x != nil {
 		return x.SweepId
+	}
+	return ""
+}
+
+func (x *Task) GetBackendUrl() string {
+	if x != nil {
+		return x.BackendUrl
 	}
 	return ""
 }
@@ -940,7 +949,7 @@ var File_ragmeter_v1_task_proto protoreflect.FileDescriptor
 
 const file_ragmeter_v1_task_proto_rawDesc = "" +
 	"\n" +
-	"\x16ragmeter/v1/task.proto\x12\vragmeter.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16ragmeter/v1/pair.proto\x1a\x18ragmeter/v1/params.proto\"\xc3\b\n" +
+	"\x16ragmeter/v1/task.proto\x12\vragmeter.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16ragmeter/v1/pair.proto\x1a\x18ragmeter/v1/params.proto\"\xe4\b\n" +
 	"\x04Task\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
 	"\n" +
@@ -975,7 +984,9 @@ const file_ragmeter_v1_task_proto_rawDesc = "" +
 	"\vfinished_at\x18\x1b \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"finishedAt\x12!\n" +
 	"\fdataset_name\x18\x1c \x01(\tR\vdatasetName\x12\x19\n" +
-	"\bsweep_id\x18\x1d \x01(\tR\asweepIdB\b\n" +
+	"\bsweep_id\x18\x1d \x01(\tR\asweepId\x12\x1f\n" +
+	"\vbackend_url\x18( \x01(\tR\n" +
+	"backendUrlB\b\n" +
 	"\x06_totalB\v\n" +
 	"\t_finishedB\t\n" +
 	"\a_failedB\v\n" +

@@ -14,7 +14,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fragmeter/backend/v1/model.proto\x12\x13ragmeter.backend.v1\"g\n\x05Model\x12\n\n\x02id\x18\x01 \x01(\t\x12,\n\x04type\x18\x02 \x01(\x0e\x32\x1e.ragmeter.backend.v1.ModelType\x12\x12\n\nis_default\x18\x03 \x01(\x08\x12\x10\n\x08revision\x18\x04 \x01(\t\"O\n\x0c\x43\x61pabilities\x12\x0e\n\x06ingest\x18\x01 \x01(\x08\x12\x0e\n\x06rerank\x18\x02 \x01(\x08\x12\x0e\n\x06\x61nswer\x18\x03 \x01(\x08\x12\x0f\n\x07history\x18\x04 \x01(\x08\"\x13\n\x11ListModelsRequest\"y\n\x12ListModelsResponse\x12*\n\x06models\x18\x01 \x03(\x0b\x32\x1a.ragmeter.backend.v1.Model\x12\x37\n\x0c\x63\x61pabilities\x18\x02 \x01(\x0b\x32!.ragmeter.backend.v1.Capabilities*m\n\tModelType\x12\x1a\n\x16MODEL_TYPE_UNSPECIFIED\x10\x00\x12\x18\n\x14MODEL_TYPE_EMBEDDING\x10\x01\x12\x15\n\x11MODEL_TYPE_RERANK\x10\x02\x12\x13\n\x0fMODEL_TYPE_CHAT\x10\x03\x32m\n\x0cModelService\x12]\n\nListModels\x12&.ragmeter.backend.v1.ListModelsRequest\x1a\'.ragmeter.backend.v1.ListModelsResponseBKZIgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/backend/v1;backendv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fragmeter/backend/v1/model.proto\x12\x13ragmeter.backend.v1\"g\n\x05Model\x12\n\n\x02id\x18\x01 \x01(\t\x12,\n\x04type\x18\x02 \x01(\x0e\x32\x1e.ragmeter.backend.v1.ModelType\x12\x12\n\nis_default\x18\x03 \x01(\x08\x12\x10\n\x08revision\x18\x04 \x01(\t\"g\n\x0c\x43\x61pabilities\x12\x0e\n\x06ingest\x18\x01 \x01(\x08\x12\x0e\n\x06rerank\x18\x02 \x01(\x08\x12\x0e\n\x06\x61nswer\x18\x03 \x01(\x08\x12\x0f\n\x07history\x18\x04 \x01(\x08\x12\x16\n\x0e\x61ny_chat_model\x18\x05 \x01(\x08\"\x13\n\x11ListModelsRequest\"y\n\x12ListModelsResponse\x12*\n\x06models\x18\x01 \x03(\x0b\x32\x1a.ragmeter.backend.v1.Model\x12\x37\n\x0c\x63\x61pabilities\x18\x02 \x01(\x0b\x32!.ragmeter.backend.v1.Capabilities*m\n\tModelType\x12\x1a\n\x16MODEL_TYPE_UNSPECIFIED\x10\x00\x12\x18\n\x14MODEL_TYPE_EMBEDDING\x10\x01\x12\x15\n\x11MODEL_TYPE_RERANK\x10\x02\x12\x13\n\x0fMODEL_TYPE_CHAT\x10\x03\x32m\n\x0cModelService\x12]\n\nListModels\x12&.ragmeter.backend.v1.ListModelsRequest\x1a\'.ragmeter.backend.v1.ListModelsResponseBKZIgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/backend/v1;backendv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -22,16 +22,16 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'ragmeter.backend.v1.model_p
 if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._options = None
   _globals['DESCRIPTOR']._serialized_options = b'ZIgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/backend/v1;backendv1'
-  _globals['_MODELTYPE']._serialized_start=386
-  _globals['_MODELTYPE']._serialized_end=495
+  _globals['_MODELTYPE']._serialized_start=410
+  _globals['_MODELTYPE']._serialized_end=519
   _globals['_MODEL']._serialized_start=56
   _globals['_MODEL']._serialized_end=159
   _globals['_CAPABILITIES']._serialized_start=161
-  _globals['_CAPABILITIES']._serialized_end=240
-  _globals['_LISTMODELSREQUEST']._serialized_start=242
-  _globals['_LISTMODELSREQUEST']._serialized_end=261
-  _globals['_LISTMODELSRESPONSE']._serialized_start=263
-  _globals['_LISTMODELSRESPONSE']._serialized_end=384
-  _globals['_MODELSERVICE']._serialized_start=497
-  _globals['_MODELSERVICE']._serialized_end=606
+  _globals['_CAPABILITIES']._serialized_end=264
+  _globals['_LISTMODELSREQUEST']._serialized_start=266
+  _globals['_LISTMODELSREQUEST']._serialized_end=285
+  _globals['_LISTMODELSRESPONSE']._serialized_start=287
+  _globals['_LISTMODELSRESPONSE']._serialized_end=408
+  _globals['_MODELSERVICE']._serialized_start=521
+  _globals['_MODELSERVICE']._serialized_end=630
 # @@protoc_insertion_point(module_scope)

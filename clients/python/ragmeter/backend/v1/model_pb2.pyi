@@ -30,16 +30,18 @@ class Model(_message.Message):
     def __init__(self, id: _Optional[str] = ..., type: _Optional[_Union[ModelType, str]] = ..., is_default: bool = ..., revision: _Optional[str] = ...) -> None: ...
 
 class Capabilities(_message.Message):
-    __slots__ = ("ingest", "rerank", "answer", "history")
+    __slots__ = ("ingest", "rerank", "answer", "history", "any_chat_model")
     INGEST_FIELD_NUMBER: _ClassVar[int]
     RERANK_FIELD_NUMBER: _ClassVar[int]
     ANSWER_FIELD_NUMBER: _ClassVar[int]
     HISTORY_FIELD_NUMBER: _ClassVar[int]
+    ANY_CHAT_MODEL_FIELD_NUMBER: _ClassVar[int]
     ingest: bool
     rerank: bool
     answer: bool
     history: bool
-    def __init__(self, ingest: bool = ..., rerank: bool = ..., answer: bool = ..., history: bool = ...) -> None: ...
+    any_chat_model: bool
+    def __init__(self, ingest: bool = ..., rerank: bool = ..., answer: bool = ..., history: bool = ..., any_chat_model: bool = ...) -> None: ...
 
 class ListModelsRequest(_message.Message):
     __slots__ = ()

@@ -47,7 +47,7 @@ class ChunkList(_message.Message):
     def __init__(self, chunks: _Optional[_Iterable[_Union[Chunk, _Mapping]]] = ...) -> None: ...
 
 class KnowledgeQAResponse(_message.Message):
-    __slots__ = ("search", "rerank", "answer", "stage_latency_ms", "usage")
+    __slots__ = ("search", "rerank", "answer", "stage_latency_ms", "usage", "latency_ms")
     class StageLatencyMsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -60,9 +60,11 @@ class KnowledgeQAResponse(_message.Message):
     ANSWER_FIELD_NUMBER: _ClassVar[int]
     STAGE_LATENCY_MS_FIELD_NUMBER: _ClassVar[int]
     USAGE_FIELD_NUMBER: _ClassVar[int]
+    LATENCY_MS_FIELD_NUMBER: _ClassVar[int]
     search: ChunkList
     rerank: ChunkList
     answer: str
     stage_latency_ms: _containers.ScalarMap[str, float]
     usage: _params_pb2.Usage
-    def __init__(self, search: _Optional[_Union[ChunkList, _Mapping]] = ..., rerank: _Optional[_Union[ChunkList, _Mapping]] = ..., answer: _Optional[str] = ..., stage_latency_ms: _Optional[_Mapping[str, float]] = ..., usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ...) -> None: ...
+    latency_ms: float
+    def __init__(self, search: _Optional[_Union[ChunkList, _Mapping]] = ..., rerank: _Optional[_Union[ChunkList, _Mapping]] = ..., answer: _Optional[str] = ..., stage_latency_ms: _Optional[_Mapping[str, float]] = ..., usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., latency_ms: _Optional[float] = ...) -> None: ...

@@ -162,7 +162,9 @@ type Capabilities struct {
 	// It can answer.
 	Answer bool `protobuf:"varint,3,opt,name=answer,proto3" json:"answer,omitempty"`
 	// It reads the conversation before a question.
-	History       bool `protobuf:"varint,4,opt,name=history,proto3" json:"history,omitempty"`
+	History bool `protobuf:"varint,4,opt,name=history,proto3" json:"history,omitempty"`
+	// It takes a chat_model_id that it does not list, and passes it on.
+	AnyChatModel  bool `protobuf:"varint,5,opt,name=any_chat_model,json=anyChatModel,proto3" json:"any_chat_model,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -221,6 +223,13 @@ func (x *Capabilities) GetAnswer() bool {
 func (x *Capabilities) GetHistory() bool {
 	if x != nil {
 		return x.History
+	}
+	return false
+}
+
+func (x *Capabilities) GetAnyChatModel() bool {
+	if x != nil {
+		return x.AnyChatModel
 	}
 	return false
 }
@@ -327,12 +336,13 @@ const file_ragmeter_backend_v1_model_proto_rawDesc = "" +
 	"\x04type\x18\x02 \x01(\x0e2\x1e.ragmeter.backend.v1.ModelTypeR\x04type\x12\x1d\n" +
 	"\n" +
 	"is_default\x18\x03 \x01(\bR\tisDefault\x12\x1a\n" +
-	"\brevision\x18\x04 \x01(\tR\brevision\"p\n" +
+	"\brevision\x18\x04 \x01(\tR\brevision\"\x96\x01\n" +
 	"\fCapabilities\x12\x16\n" +
 	"\x06ingest\x18\x01 \x01(\bR\x06ingest\x12\x16\n" +
 	"\x06rerank\x18\x02 \x01(\bR\x06rerank\x12\x16\n" +
 	"\x06answer\x18\x03 \x01(\bR\x06answer\x12\x18\n" +
-	"\ahistory\x18\x04 \x01(\bR\ahistory\"\x13\n" +
+	"\ahistory\x18\x04 \x01(\bR\ahistory\x12$\n" +
+	"\x0eany_chat_model\x18\x05 \x01(\bR\fanyChatModel\"\x13\n" +
 	"\x11ListModelsRequest\"\x8f\x01\n" +
 	"\x12ListModelsResponse\x122\n" +
 	"\x06models\x18\x01 \x03(\v2\x1a.ragmeter.backend.v1.ModelR\x06models\x12E\n" +

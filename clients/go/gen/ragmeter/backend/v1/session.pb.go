@@ -287,10 +287,12 @@ type KnowledgeQAResponse struct {
 	Rerank *ChunkList `protobuf:"bytes,2,opt,name=rerank,proto3" json:"rerank,omitempty"`
 	// The answer.
 	Answer *string `protobuf:"bytes,3,opt,name=answer,proto3,oneof" json:"answer,omitempty"`
-	// Duration by stage, such as "search", "rerank" and "answer".
+	// Duration by stage, such as "search", "rerank" and "answer". "first_token" is the wait for a streamed answer.
 	StageLatencyMs map[string]float64 `protobuf:"bytes,4,rep,name=stage_latency_ms,json=stageLatencyMs,proto3" json:"stage_latency_ms,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
 	// What the models consumed for this question.
-	Usage         *v1.Usage `protobuf:"bytes,5,opt,name=usage,proto3" json:"usage,omitempty"`
+	Usage *v1.Usage `protobuf:"bytes,5,opt,name=usage,proto3" json:"usage,omitempty"`
+	// The system's own time for this question, without that of a bridge. Unset, the whole call is timed.
+	LatencyMs     *float64 `protobuf:"fixed64,6,opt,name=latency_ms,json=latencyMs,proto3,oneof" json:"latency_ms,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -360,6 +362,13 @@ func (x *KnowledgeQAResponse) GetUsage() *v1.Usage {
 	return nil
 }
 
+func (x *KnowledgeQAResponse) GetLatencyMs() float64 {
+	if x != nil && x.LatencyMs != nil {
+		return *x.LatencyMs
+	}
+	return 0
+}
+
 var File_ragmeter_backend_v1_session_proto protoreflect.FileDescriptor
 
 const file_ragmeter_backend_v1_session_proto_rawDesc = "" +
@@ -381,17 +390,20 @@ const file_ragmeter_backend_v1_session_proto_rawDesc = "" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x14\n" +
 	"\x05score\x18\x03 \x01(\x01R\x05score\"?\n" +
 	"\tChunkList\x122\n" +
-	"\x06chunks\x18\x01 \x03(\v2\x1a.ragmeter.backend.v1.ChunkR\x06chunks\"\x82\x03\n" +
+	"\x06chunks\x18\x01 \x03(\v2\x1a.ragmeter.backend.v1.ChunkR\x06chunks\"\xb5\x03\n" +
 	"\x13KnowledgeQAResponse\x126\n" +
 	"\x06search\x18\x01 \x01(\v2\x1e.ragmeter.backend.v1.ChunkListR\x06search\x126\n" +
 	"\x06rerank\x18\x02 \x01(\v2\x1e.ragmeter.backend.v1.ChunkListR\x06rerank\x12\x1b\n" +
 	"\x06answer\x18\x03 \x01(\tH\x00R\x06answer\x88\x01\x01\x12f\n" +
 	"\x10stage_latency_ms\x18\x04 \x03(\v2<.ragmeter.backend.v1.KnowledgeQAResponse.StageLatencyMsEntryR\x0estageLatencyMs\x12(\n" +
-	"\x05usage\x18\x05 \x01(\v2\x12.ragmeter.v1.UsageR\x05usage\x1aA\n" +
+	"\x05usage\x18\x05 \x01(\v2\x12.ragmeter.v1.UsageR\x05usage\x12\"\n" +
+	"\n" +
+	"latency_ms\x18\x06 \x01(\x01H\x01R\tlatencyMs\x88\x01\x01\x1aA\n" +
 	"\x13StageLatencyMsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\t\n" +
-	"\a_answer2r\n" +
+	"\a_answerB\r\n" +
+	"\v_latency_ms2r\n" +
 	"\x0eSessionService\x12`\n" +
 	"\vKnowledgeQA\x12'.ragmeter.backend.v1.KnowledgeQARequest\x1a(.ragmeter.backend.v1.KnowledgeQAResponseBKZIgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/backend/v1;backendv1b\x06proto3"
 
