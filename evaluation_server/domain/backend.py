@@ -6,7 +6,7 @@ from typing import Any, Literal, Protocol
 import msgspec
 from msgspec import Struct
 
-from evaluation_server.domain.dataset import Passage
+from evaluation_server.domain.dataset import Passage, Turn
 from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.domain.pair import Usage
 
@@ -68,13 +68,6 @@ class IndexSettings(Struct, frozen=True, omit_defaults=True):
     chunk_size: int | None = None
     chunk_overlap: int | None = None
     settings: dict[str, str] = {}
-
-
-class Turn(Struct, frozen=True):
-    """One message of a conversation."""
-
-    role: str
-    content: str
 
 
 class Query(Struct, frozen=True):

@@ -52,6 +52,7 @@ class Case(Struct, frozen=True):
 class Diagnosis(Struct, frozen=True):
     stages: dict[Stage, int]
     worst: list[Case]
+    unstable_ids: list[str] = []
 
 
 class LeftOut(Struct, frozen=True):
@@ -87,6 +88,14 @@ class SettingChange(Struct, frozen=True):
     name: str
     baseline: str
     candidate: str
+
+
+class DatasetChange(Struct, frozen=True):
+    added: int = 0
+    removed: int = 0
+    reworded: int = 0
+    corrected: int = 0
+    corpus_changed: bool | None = None
 
 
 class Contender(Struct, frozen=True):
@@ -125,3 +134,5 @@ class Comparison(Struct, frozen=True, kw_only=True):
     rescored: tuple[str, ...]
     slices_omitted: int = 0
     regressions: list[Regression] = []
+    dataset_change: DatasetChange | None = None
+    declined: MetricComparison | None = None

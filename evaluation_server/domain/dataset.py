@@ -16,6 +16,13 @@ class Passage(Struct, frozen=True, gc=False):
     text: str = ""
 
 
+class Turn(Struct, frozen=True, gc=False):
+    """One message of a conversation."""
+
+    role: str = ""
+    content: str = ""
+
+
 class Question(Struct, frozen=True, omit_defaults=True):
     id: str = ""
     text: str = ""
@@ -23,6 +30,14 @@ class Question(Struct, frozen=True, omit_defaults=True):
     relevant: dict[str, int] = {}
     tags: dict[str, str] = {}
     quotes: tuple[str, ...] = ()
+    answerable: bool | None = None
+    conversation: str = ""
+    history: tuple[Turn, ...] = ()
+
+    @property
+    def asked(self) -> tuple[str, ...]:
+        """All that the user has said, up to this question. Two questions with the same are one."""
+        return *(turn.content for turn in self.history if turn.role == "user"), self.text
 
     @property
     def is_judged(self) -> bool:
@@ -32,7 +47,15 @@ class Question(Struct, frozen=True, omit_defaults=True):
     @property
     def later_truth(self) -> tuple[object, ...]:
         """What a hash takes in only where it is given, so that a question without it keeps its hash."""
-        return ({"quotes": sorted(set(self.quotes))},) if self.quotes else ()
+        if not (self.quotes or self.conversation or self.history) and self.answerable is None:
+            return ()
+        parts = {
+            "quotes": sorted(set(self.quotes)),
+            "answerable": self.answerable,
+            "conversation": self.conversation,
+            "history": self.history,
+        }
+        return ({name: part for name, part in parts.items() if part or part is False},)
 
     def fingerprint(self) -> int:
         """A hash of the question and its ground truth. Tags are left out, since no score depends on them."""
@@ -53,6 +76,9 @@ class DatasetInfo(Struct, frozen=True):
     model_labelled: bool = False
     created_at: datetime | None = None
     quoted: int = 0
+    unanswerable: int = 0
+    later_turns: int = 0
+    corpus_hash: str = ""
 
 
 class DatasetDigest:
@@ -63,6 +89,7 @@ class DatasetDigest:
 
     def __init__(self) -> None:
         self.questions = self.passages = self._answered = self._judged = self._quoted = 0
+        self._unanswerable = self._later_turns = 0
         self._question_hash = hashlib.sha256()
         self._passage_sum = 0
 
@@ -75,6 +102,8 @@ class DatasetDigest:
         self._answered += bool(question.references)
         self._judged += question.is_judged
         self._quoted += bool(question.quotes)
+        self._unanswerable += question.answerable is False
+        self._later_turns += bool(question.history)
         references = sorted(set(question.references))
         self._question_hash.update(
             _canonical(
@@ -89,6 +118,10 @@ class DatasetDigest:
             )
         )
 
+    @property
+    def corpus_hash(self) -> str:
+        return hashlib.sha256(self._passage_sum.to_bytes(48)).hexdigest()
+
     def info(self, name: str, model_labelled: bool = False) -> DatasetInfo:
         content = self._question_hash.digest() + self._passage_sum.to_bytes(48)
         digest = hashlib.sha256(content).hexdigest()
@@ -101,5 +134,8 @@ class DatasetDigest:
             answered=self._answered,
             judged=self._judged,
             quoted=self._quoted,
+            unanswerable=self._unanswerable,
+            later_turns=self._later_turns,
+            corpus_hash=self.corpus_hash,
             model_labelled=model_labelled,
         )

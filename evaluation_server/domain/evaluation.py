@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from evaluation_server.domain.backend import Params
 from evaluation_server.domain.pair import ChunkCounts, Scores, Usage
-from evaluation_server.domain.task import Interval, Kind, Latency, Progress, Signature
+from evaluation_server.domain.task import Interval, Kind, Latency, Progress, Signature, UnstableQuestion
 
 
 class TaskView(Progress, frozen=True, kw_only=True):
@@ -31,6 +31,10 @@ class TaskView(Progress, frozen=True, kw_only=True):
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
+    tags: tuple[str, ...] = ()
+    commit: str = ""
+    repeats: int = 1
+    labelled_at: datetime | None = None
 
 
 class Summary(Struct, frozen=True):
@@ -44,6 +48,8 @@ class Summary(Struct, frozen=True):
     chunks: ChunkCounts
     warnings: tuple[str, ...]
     lead_metrics: tuple[str, ...]
+    unstable_count: int = 0
+    unstable: tuple[UnstableQuestion, ...] = ()
 
 
 class Evaluation(Struct, frozen=True):

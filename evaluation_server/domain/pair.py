@@ -123,6 +123,8 @@ class PairResult(Struct, frozen=True, omit_defaults=True):
     judge_usage: Usage | None = None
     key_words: KeyWords | None = None
     evidence: Evidence | None = None
+    repeat: int = 0
+    declined: bool = False
 
     @property
     def failed(self) -> bool:

@@ -50,6 +50,8 @@ class Signature(Struct, frozen=True):
     dataset: str = ""
     judges: dict[str, str] = {}
     matcher: str = ""
+    refusals: tuple[str, ...] = ()
+    corpus: str = ""
 
     @property
     def rules(self) -> tuple[str, str]:
@@ -79,6 +81,11 @@ class Request(Struct, frozen=True):
     request_id: str = ""
     in_place: bool = False
     ingestion_group: str = ""
+    repeats: int = 0
+    first_turns_only: bool = False
+    refusals: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    commit: str = ""
 
 
 class SweepPlace(Struct, frozen=True):
@@ -111,11 +118,36 @@ class Spec(Struct, frozen=True, omit_defaults=True):
     index: IndexSettings = field(default_factory=IndexSettings)
     params: Params = field(default_factory=Params)
     sweep: SweepPlace | None = None
+    repeats: int = 1
+    # With conversations or repeats, how many of the pairs are independent. Otherwise 0.
+    clusters: int = 0
+    # A run's pairs are not simply the first questions of its dataset, so they were staged when it was made.
+    staged: bool = False
+    tags: tuple[str, ...] = ()
+    commit: str = ""
+    # For a rescore that keeps the ground truth of its source.
+    labelled_at: datetime | None = None
 
 
-class Interval(Struct, frozen=True):
+class Interval(Struct, frozen=True, omit_defaults=True):
     low: float
     high: float
+    standard_error: float | None = None
+
+
+class UnstableQuestion(Struct, frozen=True):
+    id: str
+    question: str
+    stages: dict[str, int]
+
+
+class RepeatSummary(Struct, frozen=True):
+    """What the repeats of a task that has ended come to."""
+
+    # Each question counts once, however many of its repeats have a score.
+    means: Scores
+    unstable_count: int
+    unstable: tuple[UnstableQuestion, ...]
 
 
 class Latency(Struct, frozen=True):
@@ -170,6 +202,7 @@ class Task(Struct, omit_defaults=True):
     latency: Latency | None = None
     # Kept once the task has ended, so that reading it needs no SciPy.
     intervals: dict[str, Interval] = {}
+    repeat_summary: RepeatSummary | None = None
     ingestion_usage: Usage | None = None
     totals: Totals = field(default_factory=Totals)
 

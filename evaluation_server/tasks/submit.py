@@ -33,6 +33,18 @@ class ScoreRequest(Struct, frozen=True):
     metrics: tuple[str, ...] = ()
     name: str = ""
     request_id: str = ""
+    refusals: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    commit: str = ""
+
+
+class RescoreRequest(Struct, frozen=True):
+    metrics: tuple[str, ...] = ()
+    name: str = ""
+    request_id: str = ""
+    dataset_id: str = ""
+    refusals: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
 
 
 class Admission:

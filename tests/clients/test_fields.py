@@ -38,7 +38,7 @@ MIRRORS = SAME_NAME | {
     "StartSweepRequest": sweep.SweepRequest,
     "ReportEvaluationsRequest": reports.ReportRequest,
     "UploadDatasetRequest": datasets.UploadPart,
-    "RescoreEvaluationRequest": submit.ScoreRequest,
+    "RescoreEvaluationRequest": submit.RescoreRequest,
     "FilePart": uploads.FilePart,
     "FileOptions": uploads.FileOptions,
 }

@@ -32,6 +32,7 @@ from ragmeter.values import (
     RecordedOutput,
     Status,
     Sweep,
+    Turn,
 )
 
 __all__ = [
@@ -64,6 +65,7 @@ __all__ = [
     "Sweep",
     "SweepHandle",
     "Tls",
+    "Turn",
     "UnauthenticatedError",
     "UnavailableError",
     "to_dict",

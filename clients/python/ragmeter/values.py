@@ -79,6 +79,16 @@ class Passage:
 
 
 @dataclass(frozen=True, slots=True)
+class Turn:
+    """One message of a conversation."""
+
+    role: str = ""
+    """"user", "assistant" or "system"."""
+    content: str = ""
+    """What was said."""
+
+
+@dataclass(frozen=True, slots=True)
 class Question:
     """A question with its ground truth."""
 
@@ -95,6 +105,13 @@ class Question:
     quotes: Sequence[str] = ()
     """Texts that should be retrieved, however the system cuts them. Where the system returns texts,
     retrieval is scored by these and not by relevant."""
+    answerable: bool | None = None
+    """False if the system should decline it. Unset: it should if all its references decline."""
+    conversation: str = ""
+    """Questions that share this are the turns of one conversation, in dataset order."""
+    history: Sequence[Turn] = ()
+    """What was said before it, oldest first. Default: its conversation's earlier questions, each with
+    its first reference."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,6 +138,12 @@ class Dataset:
     """When it was stored."""
     quoted: int = 0
     """Questions with a quote."""
+    unanswerable: int = 0
+    """Questions that are marked as not answerable."""
+    later_turns: int = 0
+    """Questions with a history."""
+    corpus_hash: str = ""
+    """Hash of the passages alone. Empty for a dataset that an earlier release stored."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -317,7 +340,7 @@ class PairResult:
     """The outcome of one question."""
 
     position: int = 0
-    """Place in the dataset, from 0."""
+    """Place in the task, from 0. Without repeats, that is the place in the dataset."""
     question: Question = field(default_factory=lambda: Question())
     """The question and its ground truth."""
     output: Output | None = None
@@ -337,6 +360,10 @@ class PairResult:
     evidence: Evidence | None = None
     """How the final list covers the quotes. Unset without quotes, retrieved texts or a retrieval
     metric."""
+    repeat: int = 0
+    """Which asking of its question this is, from 0."""
+    declined: bool = False
+    """The answer is a refusal."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -404,6 +431,15 @@ class Task:
     """The sweep that it belongs to, if any."""
     backend_url: str = ""
     """The address of an HTTP system, with its secrets hidden."""
+    tags: Sequence[str] = ()
+    """Labels to find it by, such as "nightly" or "env=staging"."""
+    commit: str = ""
+    """The git commit of the system under test."""
+    repeats: int = 0
+    """How often each question is asked."""
+    labelled_at: datetime | None = None
+    """When its ground truth was given. Of two tasks that differ in it, the later one's counts. Unset
+    for an import."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -414,6 +450,9 @@ class Interval:
     """Lower end."""
     high: float = 0.0
     """Upper end."""
+    standard_error: float | None = None
+    """The mean's standard error, clustered by conversation. Unset for a task without conversations or
+    repeats."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -426,6 +465,18 @@ class Latency:
     """95th percentile, in milliseconds."""
     p99_ms: float = 0.0
     """99th percentile, in milliseconds."""
+
+
+@dataclass(frozen=True, slots=True)
+class UnstableQuestion:
+    """A question whose outcome changes between repeats."""
+
+    id: str = ""
+    """The question's id."""
+    question: str = ""
+    """The question's text, cut if it is long."""
+    stages: Mapping[str, int] = field(default_factory=dict)
+    """Stage, as in Diagnosis, to its number of repeats."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -452,6 +503,10 @@ class Summary:
     """What the system's models consumed to index the corpus for this task. Unset when unknown."""
     lead_metrics: Sequence[str] = ()
     """The metrics that matter most, among those with a score so far."""
+    unstable_count: int = 0
+    """Questions whose outcome changes between repeats. Known once the task has ended."""
+    unstable: Sequence[UnstableQuestion] = ()
+    """The first 100 of them. DiagnoseEvaluation gives the ids of all."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -470,6 +525,10 @@ class Signature:
     """Model-based metric to its model and prompt hash."""
     matcher: str = ""
     """Version of the rules that find quotes in chunks."""
+    refusals: Sequence[str] = ()
+    """The user's own phrases that mark a refusal, with the fallback answer."""
+    corpus: str = ""
+    """Hash of the dataset's passages. Empty when unknown."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -535,7 +594,7 @@ class Comparison:
     metrics: Mapping[str, MetricComparison] = field(default_factory=dict)
     """Under the names of Evaluation.scored. A metric that no pair has on both sides is absent."""
     slices: Sequence[Slice] = ()
-    """By language and by tag."""
+    """By language, by tag, and by first and later turns."""
     slices_omitted: int = 0
     """Slices that did not fit in the response."""
     changes: Sequence[SettingChange] = ()
@@ -552,6 +611,28 @@ class Comparison:
     rescored: Sequence[str] = ()
     """The metrics that were computed again from both tasks' stored outputs, to give them one
     signature."""
+    dataset_change: DatasetChange | None = None
+    """How the candidate's test set differs from the baseline's. Unset when it does not."""
+    declined: MetricComparison | None = None
+    """The share of the answers that are refusals. "better" stands for fewer. Unset when neither task
+    declines."""
+
+
+@dataclass(frozen=True, slots=True)
+class DatasetChange:
+    """How two tasks' test sets differ. Tags play no part in it."""
+
+    added: int = 0
+    """Questions that only the candidate has."""
+    removed: int = 0
+    """Questions that only the baseline has."""
+    reworded: int = 0
+    """Questions with one id and two texts. They are left out."""
+    corrected: int = 0
+    """Shared questions with other references or labels. Both tasks are scored against the newer
+    ones."""
+    corpus_changed: bool | None = None
+    """Unset when a task has no known corpus."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -698,10 +779,13 @@ class Diagnosis:
 
     stages: Mapping[str, int] = field(default_factory=dict)
     """The number of pairs that each stage was the first to fail: "backend_error",
-    "not_found_by_search", "dropped_by_reranker", "ranked_low" and "answered_badly". The rest are "ok",
-    or "not_judged" when they have nothing to be judged by."""
+    "not_found_by_search", "dropped_by_reranker", "ranked_low", "answered_unanswerable",
+    "declined_with_evidence" and "answered_badly". The rest are "ok", or "not_judged" when they have
+    nothing to be judged by."""
     worst: Sequence[Case] = ()
     """The failed questions with the lowest scores, worst first."""
+    unstable_ids: Sequence[str] = ()
+    """The questions whose stage changes between repeats, up to 10,000."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -709,9 +793,9 @@ class Limit:
     """A bound on one metric, or on each of a set."""
 
     metric: str = ""
-    """A metric or a set, in any spelling."""
+    """A metric or a set, in any spelling. A slice may follow in brackets, as in "mrr[language=zh]"."""
     value: float = 0.0
-    """From 0 to 1."""
+    """From 0 to 1 for a score."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -719,9 +803,9 @@ class Check:
     """One limit, checked."""
 
     rule: str = ""
-    """"min" or "max-drop"."""
+    """"min", "max" or "max-drop"."""
     metric: str = ""
-    """The metric's canonical name."""
+    """The metric's canonical name, with its slice."""
     limit: float = 0.0
     """The limit's value."""
     result: str = ""
@@ -731,7 +815,7 @@ class Check:
     value: float | None = None
     """The task's mean. Unset when undecided."""
     baseline: float | None = None
-    """The baseline's mean. Unset for a minimum, and when undecided."""
+    """The baseline's mean. Unset for a minimum or a maximum, and when undecided."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -741,7 +825,7 @@ class Gate:
     result: str = ""
     """"undecided" if any check is, or else "failed" if any is, or else "passed"."""
     checks: Sequence[Check] = ()
-    """The minimums, then the drops."""
+    """The minimums, the maximums, then the drops."""
     junit: str = ""
     """The checks as JUnit XML."""
 
@@ -817,3 +901,5 @@ class RecordedOutput:
     """The question and its ground truth. Only its id is required."""
     output: Output = field(default_factory=lambda: Output())
     """What the system gave."""
+    repeat: int = 0
+    """Which asking of its question this is, from 0. Outputs that share an id differ in this."""

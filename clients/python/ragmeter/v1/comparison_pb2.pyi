@@ -8,7 +8,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Comparison(_message.Message):
-    __slots__ = ("verdict", "headline", "baseline", "candidate", "questions", "left_out", "lead_metrics", "metrics", "slices", "slices_omitted", "changes", "regression_count", "regression_stages", "regressions", "changed_outputs", "rescored")
+    __slots__ = ("verdict", "headline", "baseline", "candidate", "questions", "left_out", "lead_metrics", "metrics", "slices", "slices_omitted", "changes", "regression_count", "regression_stages", "regressions", "changed_outputs", "rescored", "dataset_change", "declined")
     class MetricsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -39,6 +39,8 @@ class Comparison(_message.Message):
     REGRESSIONS_FIELD_NUMBER: _ClassVar[int]
     CHANGED_OUTPUTS_FIELD_NUMBER: _ClassVar[int]
     RESCORED_FIELD_NUMBER: _ClassVar[int]
+    DATASET_CHANGE_FIELD_NUMBER: _ClassVar[int]
+    DECLINED_FIELD_NUMBER: _ClassVar[int]
     verdict: str
     headline: str
     baseline: Contender
@@ -55,7 +57,23 @@ class Comparison(_message.Message):
     regressions: _containers.RepeatedCompositeFieldContainer[Regression]
     changed_outputs: int
     rescored: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, verdict: _Optional[str] = ..., headline: _Optional[str] = ..., baseline: _Optional[_Union[Contender, _Mapping]] = ..., candidate: _Optional[_Union[Contender, _Mapping]] = ..., questions: _Optional[int] = ..., left_out: _Optional[_Union[LeftOut, _Mapping]] = ..., lead_metrics: _Optional[_Iterable[str]] = ..., metrics: _Optional[_Mapping[str, MetricComparison]] = ..., slices: _Optional[_Iterable[_Union[Slice, _Mapping]]] = ..., slices_omitted: _Optional[int] = ..., changes: _Optional[_Iterable[_Union[SettingChange, _Mapping]]] = ..., regression_count: _Optional[int] = ..., regression_stages: _Optional[_Mapping[str, int]] = ..., regressions: _Optional[_Iterable[_Union[Regression, _Mapping]]] = ..., changed_outputs: _Optional[int] = ..., rescored: _Optional[_Iterable[str]] = ...) -> None: ...
+    dataset_change: DatasetChange
+    declined: MetricComparison
+    def __init__(self, verdict: _Optional[str] = ..., headline: _Optional[str] = ..., baseline: _Optional[_Union[Contender, _Mapping]] = ..., candidate: _Optional[_Union[Contender, _Mapping]] = ..., questions: _Optional[int] = ..., left_out: _Optional[_Union[LeftOut, _Mapping]] = ..., lead_metrics: _Optional[_Iterable[str]] = ..., metrics: _Optional[_Mapping[str, MetricComparison]] = ..., slices: _Optional[_Iterable[_Union[Slice, _Mapping]]] = ..., slices_omitted: _Optional[int] = ..., changes: _Optional[_Iterable[_Union[SettingChange, _Mapping]]] = ..., regression_count: _Optional[int] = ..., regression_stages: _Optional[_Mapping[str, int]] = ..., regressions: _Optional[_Iterable[_Union[Regression, _Mapping]]] = ..., changed_outputs: _Optional[int] = ..., rescored: _Optional[_Iterable[str]] = ..., dataset_change: _Optional[_Union[DatasetChange, _Mapping]] = ..., declined: _Optional[_Union[MetricComparison, _Mapping]] = ...) -> None: ...
+
+class DatasetChange(_message.Message):
+    __slots__ = ("added", "removed", "reworded", "corrected", "corpus_changed")
+    ADDED_FIELD_NUMBER: _ClassVar[int]
+    REMOVED_FIELD_NUMBER: _ClassVar[int]
+    REWORDED_FIELD_NUMBER: _ClassVar[int]
+    CORRECTED_FIELD_NUMBER: _ClassVar[int]
+    CORPUS_CHANGED_FIELD_NUMBER: _ClassVar[int]
+    added: int
+    removed: int
+    reworded: int
+    corrected: int
+    corpus_changed: bool
+    def __init__(self, added: _Optional[int] = ..., removed: _Optional[int] = ..., reworded: _Optional[int] = ..., corrected: _Optional[int] = ..., corpus_changed: bool = ...) -> None: ...
 
 class Contender(_message.Message):
     __slots__ = ("task_id", "name", "status", "latency", "usage", "judge_usage", "stages", "answer_characters", "retrieved_characters")
@@ -199,7 +217,7 @@ class Case(_message.Message):
     def __init__(self, id: _Optional[str] = ..., question: _Optional[str] = ..., reference: _Optional[str] = ..., relevant: _Optional[_Iterable[str]] = ..., stage: _Optional[str] = ..., answer: _Optional[str] = ..., retrieved: _Optional[_Iterable[str]] = ..., rank: _Optional[int] = ..., scores: _Optional[_Mapping[str, float]] = ..., error: _Optional[str] = ...) -> None: ...
 
 class Diagnosis(_message.Message):
-    __slots__ = ("stages", "worst")
+    __slots__ = ("stages", "worst", "unstable_ids")
     class StagesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -209,6 +227,8 @@ class Diagnosis(_message.Message):
         def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
     STAGES_FIELD_NUMBER: _ClassVar[int]
     WORST_FIELD_NUMBER: _ClassVar[int]
+    UNSTABLE_IDS_FIELD_NUMBER: _ClassVar[int]
     stages: _containers.ScalarMap[str, int]
     worst: _containers.RepeatedCompositeFieldContainer[Case]
-    def __init__(self, stages: _Optional[_Mapping[str, int]] = ..., worst: _Optional[_Iterable[_Union[Case, _Mapping]]] = ...) -> None: ...
+    unstable_ids: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, stages: _Optional[_Mapping[str, int]] = ..., worst: _Optional[_Iterable[_Union[Case, _Mapping]]] = ..., unstable_ids: _Optional[_Iterable[str]] = ...) -> None: ...

@@ -14,8 +14,16 @@ class Passage(_message.Message):
     text: str
     def __init__(self, id: _Optional[str] = ..., text: _Optional[str] = ...) -> None: ...
 
+class Turn(_message.Message):
+    __slots__ = ("role", "content")
+    ROLE_FIELD_NUMBER: _ClassVar[int]
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
+    role: str
+    content: str
+    def __init__(self, role: _Optional[str] = ..., content: _Optional[str] = ...) -> None: ...
+
 class Question(_message.Message):
-    __slots__ = ("id", "text", "references", "relevant", "tags", "quotes")
+    __slots__ = ("id", "text", "references", "relevant", "tags", "quotes", "answerable", "conversation", "history")
     class RelevantEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -36,16 +44,22 @@ class Question(_message.Message):
     RELEVANT_FIELD_NUMBER: _ClassVar[int]
     TAGS_FIELD_NUMBER: _ClassVar[int]
     QUOTES_FIELD_NUMBER: _ClassVar[int]
+    ANSWERABLE_FIELD_NUMBER: _ClassVar[int]
+    CONVERSATION_FIELD_NUMBER: _ClassVar[int]
+    HISTORY_FIELD_NUMBER: _ClassVar[int]
     id: str
     text: str
     references: _containers.RepeatedScalarFieldContainer[str]
     relevant: _containers.ScalarMap[str, int]
     tags: _containers.ScalarMap[str, str]
     quotes: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, id: _Optional[str] = ..., text: _Optional[str] = ..., references: _Optional[_Iterable[str]] = ..., relevant: _Optional[_Mapping[str, int]] = ..., tags: _Optional[_Mapping[str, str]] = ..., quotes: _Optional[_Iterable[str]] = ...) -> None: ...
+    answerable: bool
+    conversation: str
+    history: _containers.RepeatedCompositeFieldContainer[Turn]
+    def __init__(self, id: _Optional[str] = ..., text: _Optional[str] = ..., references: _Optional[_Iterable[str]] = ..., relevant: _Optional[_Mapping[str, int]] = ..., tags: _Optional[_Mapping[str, str]] = ..., quotes: _Optional[_Iterable[str]] = ..., answerable: bool = ..., conversation: _Optional[str] = ..., history: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ...) -> None: ...
 
 class Dataset(_message.Message):
-    __slots__ = ("id", "name", "hash", "questions", "passages", "answered", "judged", "model_labelled", "created_at", "quoted")
+    __slots__ = ("id", "name", "hash", "questions", "passages", "answered", "judged", "model_labelled", "created_at", "quoted", "unanswerable", "later_turns", "corpus_hash")
     ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     HASH_FIELD_NUMBER: _ClassVar[int]
@@ -56,6 +70,9 @@ class Dataset(_message.Message):
     MODEL_LABELLED_FIELD_NUMBER: _ClassVar[int]
     CREATED_AT_FIELD_NUMBER: _ClassVar[int]
     QUOTED_FIELD_NUMBER: _ClassVar[int]
+    UNANSWERABLE_FIELD_NUMBER: _ClassVar[int]
+    LATER_TURNS_FIELD_NUMBER: _ClassVar[int]
+    CORPUS_HASH_FIELD_NUMBER: _ClassVar[int]
     id: str
     name: str
     hash: str
@@ -66,7 +83,10 @@ class Dataset(_message.Message):
     model_labelled: bool
     created_at: _timestamp_pb2.Timestamp
     quoted: int
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., hash: _Optional[str] = ..., questions: _Optional[int] = ..., passages: _Optional[int] = ..., answered: _Optional[int] = ..., judged: _Optional[int] = ..., model_labelled: bool = ..., created_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., quoted: _Optional[int] = ...) -> None: ...
+    unanswerable: int
+    later_turns: int
+    corpus_hash: str
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., hash: _Optional[str] = ..., questions: _Optional[int] = ..., passages: _Optional[int] = ..., answered: _Optional[int] = ..., judged: _Optional[int] = ..., model_labelled: bool = ..., created_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., quoted: _Optional[int] = ..., unanswerable: _Optional[int] = ..., later_turns: _Optional[int] = ..., corpus_hash: _Optional[str] = ...) -> None: ...
 
 class FilePart(_message.Message):
     __slots__ = ("name", "content")

@@ -25,7 +25,7 @@ EVENT_KIND_STATE: EventKind
 EVENT_KIND_HEARTBEAT: EventKind
 
 class EvaluationRequest(_message.Message):
-    __slots__ = ("dataset_id", "knowledge_base_id", "chat_model_id", "rerank_model_id", "embedding_model_id", "backend", "params", "metrics", "concurrency", "limit", "name", "request_id", "in_place", "ingestion_group")
+    __slots__ = ("dataset_id", "knowledge_base_id", "chat_model_id", "rerank_model_id", "embedding_model_id", "backend", "params", "metrics", "concurrency", "limit", "name", "request_id", "in_place", "ingestion_group", "repeats", "first_turns_only", "refusals", "tags", "commit")
     DATASET_ID_FIELD_NUMBER: _ClassVar[int]
     KNOWLEDGE_BASE_ID_FIELD_NUMBER: _ClassVar[int]
     CHAT_MODEL_ID_FIELD_NUMBER: _ClassVar[int]
@@ -40,6 +40,11 @@ class EvaluationRequest(_message.Message):
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     IN_PLACE_FIELD_NUMBER: _ClassVar[int]
     INGESTION_GROUP_FIELD_NUMBER: _ClassVar[int]
+    REPEATS_FIELD_NUMBER: _ClassVar[int]
+    FIRST_TURNS_ONLY_FIELD_NUMBER: _ClassVar[int]
+    REFUSALS_FIELD_NUMBER: _ClassVar[int]
+    TAGS_FIELD_NUMBER: _ClassVar[int]
+    COMMIT_FIELD_NUMBER: _ClassVar[int]
     dataset_id: str
     knowledge_base_id: str
     chat_model_id: str
@@ -54,7 +59,12 @@ class EvaluationRequest(_message.Message):
     request_id: str
     in_place: bool
     ingestion_group: str
-    def __init__(self, dataset_id: _Optional[str] = ..., knowledge_base_id: _Optional[str] = ..., chat_model_id: _Optional[str] = ..., rerank_model_id: _Optional[str] = ..., embedding_model_id: _Optional[str] = ..., backend: _Optional[str] = ..., params: _Optional[_Union[_params_pb2.Params, _Mapping]] = ..., metrics: _Optional[_Iterable[str]] = ..., concurrency: _Optional[int] = ..., limit: _Optional[int] = ..., name: _Optional[str] = ..., request_id: _Optional[str] = ..., in_place: bool = ..., ingestion_group: _Optional[str] = ...) -> None: ...
+    repeats: int
+    first_turns_only: bool
+    refusals: _containers.RepeatedScalarFieldContainer[str]
+    tags: _containers.RepeatedScalarFieldContainer[str]
+    commit: str
+    def __init__(self, dataset_id: _Optional[str] = ..., knowledge_base_id: _Optional[str] = ..., chat_model_id: _Optional[str] = ..., rerank_model_id: _Optional[str] = ..., embedding_model_id: _Optional[str] = ..., backend: _Optional[str] = ..., params: _Optional[_Union[_params_pb2.Params, _Mapping]] = ..., metrics: _Optional[_Iterable[str]] = ..., concurrency: _Optional[int] = ..., limit: _Optional[int] = ..., name: _Optional[str] = ..., request_id: _Optional[str] = ..., in_place: bool = ..., ingestion_group: _Optional[str] = ..., repeats: _Optional[int] = ..., first_turns_only: bool = ..., refusals: _Optional[_Iterable[str]] = ..., tags: _Optional[_Iterable[str]] = ..., commit: _Optional[str] = ...) -> None: ...
 
 class EvaluationResponse(_message.Message):
     __slots__ = ("task", "params", "metric", "scored", "summary", "signature")
@@ -140,12 +150,18 @@ class WatchEvaluationResponse(_message.Message):
     def __init__(self, sequence: _Optional[int] = ..., kind: _Optional[_Union[EventKind, str]] = ..., progress: _Optional[_Union[_task_pb2.Progress, _Mapping]] = ..., pair: _Optional[_Union[_pair_pb2.PairResult, _Mapping]] = ..., metric: _Optional[_Union[_pair_pb2.Scores, _Mapping]] = ..., scored: _Optional[_Mapping[str, int]] = ...) -> None: ...
 
 class ListEvaluationsRequest(_message.Message):
-    __slots__ = ("page_size", "page_token")
+    __slots__ = ("page_size", "page_token", "dataset", "name", "tags")
     PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
     PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    DATASET_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    TAGS_FIELD_NUMBER: _ClassVar[int]
     page_size: int
     page_token: str
-    def __init__(self, page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+    dataset: str
+    name: str
+    tags: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, page_size: _Optional[int] = ..., page_token: _Optional[str] = ..., dataset: _Optional[str] = ..., name: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ListEvaluationsResponse(_message.Message):
     __slots__ = ("evaluations", "next_page_token")
@@ -210,28 +226,36 @@ class DeleteEvaluationResponse(_message.Message):
     def __init__(self) -> None: ...
 
 class RecordedOutput(_message.Message):
-    __slots__ = ("question", "output")
+    __slots__ = ("question", "output", "repeat")
     QUESTION_FIELD_NUMBER: _ClassVar[int]
     OUTPUT_FIELD_NUMBER: _ClassVar[int]
+    REPEAT_FIELD_NUMBER: _ClassVar[int]
     question: _dataset_pb2.Question
     output: _pair_pb2.Output
-    def __init__(self, question: _Optional[_Union[_dataset_pb2.Question, _Mapping]] = ..., output: _Optional[_Union[_pair_pb2.Output, _Mapping]] = ...) -> None: ...
+    repeat: int
+    def __init__(self, question: _Optional[_Union[_dataset_pb2.Question, _Mapping]] = ..., output: _Optional[_Union[_pair_pb2.Output, _Mapping]] = ..., repeat: _Optional[int] = ...) -> None: ...
 
 class ScoreOutputsRequest(_message.Message):
-    __slots__ = ("outputs", "metrics", "name", "request_id", "files", "options")
+    __slots__ = ("outputs", "metrics", "name", "request_id", "files", "options", "refusals", "tags", "commit")
     OUTPUTS_FIELD_NUMBER: _ClassVar[int]
     METRICS_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     FILES_FIELD_NUMBER: _ClassVar[int]
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    REFUSALS_FIELD_NUMBER: _ClassVar[int]
+    TAGS_FIELD_NUMBER: _ClassVar[int]
+    COMMIT_FIELD_NUMBER: _ClassVar[int]
     outputs: _containers.RepeatedCompositeFieldContainer[RecordedOutput]
     metrics: _containers.RepeatedScalarFieldContainer[str]
     name: str
     request_id: str
     files: _containers.RepeatedCompositeFieldContainer[_dataset_pb2.FilePart]
     options: _dataset_pb2.FileOptions
-    def __init__(self, outputs: _Optional[_Iterable[_Union[RecordedOutput, _Mapping]]] = ..., metrics: _Optional[_Iterable[str]] = ..., name: _Optional[str] = ..., request_id: _Optional[str] = ..., files: _Optional[_Iterable[_Union[_dataset_pb2.FilePart, _Mapping]]] = ..., options: _Optional[_Union[_dataset_pb2.FileOptions, _Mapping]] = ...) -> None: ...
+    refusals: _containers.RepeatedScalarFieldContainer[str]
+    tags: _containers.RepeatedScalarFieldContainer[str]
+    commit: str
+    def __init__(self, outputs: _Optional[_Iterable[_Union[RecordedOutput, _Mapping]]] = ..., metrics: _Optional[_Iterable[str]] = ..., name: _Optional[str] = ..., request_id: _Optional[str] = ..., files: _Optional[_Iterable[_Union[_dataset_pb2.FilePart, _Mapping]]] = ..., options: _Optional[_Union[_dataset_pb2.FileOptions, _Mapping]] = ..., refusals: _Optional[_Iterable[str]] = ..., tags: _Optional[_Iterable[str]] = ..., commit: _Optional[str] = ...) -> None: ...
 
 class ScoreOutputsResponse(_message.Message):
     __slots__ = ("task", "notes")
@@ -242,16 +266,22 @@ class ScoreOutputsResponse(_message.Message):
     def __init__(self, task: _Optional[_Union[_task_pb2.Task, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class RescoreEvaluationRequest(_message.Message):
-    __slots__ = ("task_id", "metrics", "name", "request_id")
+    __slots__ = ("task_id", "metrics", "name", "request_id", "dataset_id", "refusals", "tags")
     TASK_ID_FIELD_NUMBER: _ClassVar[int]
     METRICS_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    DATASET_ID_FIELD_NUMBER: _ClassVar[int]
+    REFUSALS_FIELD_NUMBER: _ClassVar[int]
+    TAGS_FIELD_NUMBER: _ClassVar[int]
     task_id: str
     metrics: _containers.RepeatedScalarFieldContainer[str]
     name: str
     request_id: str
-    def __init__(self, task_id: _Optional[str] = ..., metrics: _Optional[_Iterable[str]] = ..., name: _Optional[str] = ..., request_id: _Optional[str] = ...) -> None: ...
+    dataset_id: str
+    refusals: _containers.RepeatedScalarFieldContainer[str]
+    tags: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, task_id: _Optional[str] = ..., metrics: _Optional[_Iterable[str]] = ..., name: _Optional[str] = ..., request_id: _Optional[str] = ..., dataset_id: _Optional[str] = ..., refusals: _Optional[_Iterable[str]] = ..., tags: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class RescoreEvaluationResponse(_message.Message):
     __slots__ = ("task",)
@@ -294,16 +324,18 @@ class DiagnoseEvaluationResponse(_message.Message):
     def __init__(self, diagnosis: _Optional[_Union[_comparison_pb2.Diagnosis, _Mapping]] = ...) -> None: ...
 
 class GateEvaluationRequest(_message.Message):
-    __slots__ = ("task_id", "minimums", "baseline_task_id", "max_drops")
+    __slots__ = ("task_id", "minimums", "baseline_task_id", "max_drops", "maximums")
     TASK_ID_FIELD_NUMBER: _ClassVar[int]
     MINIMUMS_FIELD_NUMBER: _ClassVar[int]
     BASELINE_TASK_ID_FIELD_NUMBER: _ClassVar[int]
     MAX_DROPS_FIELD_NUMBER: _ClassVar[int]
+    MAXIMUMS_FIELD_NUMBER: _ClassVar[int]
     task_id: str
     minimums: _containers.RepeatedCompositeFieldContainer[_gate_pb2.Limit]
     baseline_task_id: str
     max_drops: _containers.RepeatedCompositeFieldContainer[_gate_pb2.Limit]
-    def __init__(self, task_id: _Optional[str] = ..., minimums: _Optional[_Iterable[_Union[_gate_pb2.Limit, _Mapping]]] = ..., baseline_task_id: _Optional[str] = ..., max_drops: _Optional[_Iterable[_Union[_gate_pb2.Limit, _Mapping]]] = ...) -> None: ...
+    maximums: _containers.RepeatedCompositeFieldContainer[_gate_pb2.Limit]
+    def __init__(self, task_id: _Optional[str] = ..., minimums: _Optional[_Iterable[_Union[_gate_pb2.Limit, _Mapping]]] = ..., baseline_task_id: _Optional[str] = ..., max_drops: _Optional[_Iterable[_Union[_gate_pb2.Limit, _Mapping]]] = ..., maximums: _Optional[_Iterable[_Union[_gate_pb2.Limit, _Mapping]]] = ...) -> None: ...
 
 class GateEvaluationResponse(_message.Message):
     __slots__ = ("gate",)

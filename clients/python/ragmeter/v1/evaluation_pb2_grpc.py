@@ -7,7 +7,8 @@ from ragmeter.v1 import evaluation_pb2 as ragmeter_dot_v1_dot_evaluation__pb2
 
 class EvaluationServiceStub(object):
     """Runs evaluations and serves their results. A bad request is an RPC error, with its reason in the
-    "ragmeter-reason" trailer; a later failure is data on the task.
+    "ragmeter-reason" trailer; a later failure is data on the task. Wherever a task's id goes, so does its
+    name (the newest task with it), "latest", or "latest~N" for the Nth before that.
     """
 
     def __init__(self, channel):
@@ -115,7 +116,8 @@ class EvaluationServiceStub(object):
 
 class EvaluationServiceServicer(object):
     """Runs evaluations and serves their results. A bad request is an RPC error, with its reason in the
-    "ragmeter-reason" trailer; a later failure is data on the task.
+    "ragmeter-reason" trailer; a later failure is data on the task. Wherever a task's id goes, so does its
+    name (the newest task with it), "latest", or "latest~N" for the Nth before that.
     """
 
     def Evaluation(self, request, context):
@@ -182,14 +184,15 @@ class EvaluationServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def RescoreEvaluation(self, request, context):
-        """Starts a task that scores an ended task's outputs with other metrics, without asking the system.
+        """Starts a task that scores an ended task's outputs with other metrics or corrected ground truth,
+        without asking the system.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def CompareEvaluations(self, request, context):
-        """Tells whether ended tasks beat a baseline, where, and why. It refuses other data or other judges.
+        """Tells whether ended tasks beat a baseline, where, and why. It uses the questions that they share.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -358,7 +361,8 @@ def add_EvaluationServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class EvaluationService(object):
     """Runs evaluations and serves their results. A bad request is an RPC error, with its reason in the
-    "ragmeter-reason" trailer; a later failure is data on the task.
+    "ragmeter-reason" trailer; a later failure is data on the task. Wherever a task's id goes, so does its
+    name (the newest task with it), "latest", or "latest~N" for the Nth before that.
     """
 
     @staticmethod

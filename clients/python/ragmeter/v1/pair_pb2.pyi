@@ -138,7 +138,7 @@ class KeyWords(_message.Message):
     def __init__(self, total: _Optional[int] = ..., found: _Optional[int] = ..., other: _Optional[int] = ..., contradicted: bool = ..., in_sentence: bool = ...) -> None: ...
 
 class PairResult(_message.Message):
-    __slots__ = ("position", "question", "output", "metric", "error", "metric_errors", "verdicts", "judge_usage", "key_words", "evidence")
+    __slots__ = ("position", "question", "output", "metric", "error", "metric_errors", "verdicts", "judge_usage", "key_words", "evidence", "repeat", "declined")
     class MetricErrorsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -156,6 +156,8 @@ class PairResult(_message.Message):
     JUDGE_USAGE_FIELD_NUMBER: _ClassVar[int]
     KEY_WORDS_FIELD_NUMBER: _ClassVar[int]
     EVIDENCE_FIELD_NUMBER: _ClassVar[int]
+    REPEAT_FIELD_NUMBER: _ClassVar[int]
+    DECLINED_FIELD_NUMBER: _ClassVar[int]
     position: int
     question: _dataset_pb2.Question
     output: Output
@@ -166,4 +168,6 @@ class PairResult(_message.Message):
     judge_usage: _params_pb2.Usage
     key_words: KeyWords
     evidence: Evidence
-    def __init__(self, position: _Optional[int] = ..., question: _Optional[_Union[_dataset_pb2.Question, _Mapping]] = ..., output: _Optional[_Union[Output, _Mapping]] = ..., metric: _Optional[_Union[Scores, _Mapping]] = ..., error: _Optional[str] = ..., metric_errors: _Optional[_Mapping[str, str]] = ..., verdicts: _Optional[_Iterable[_Union[Verdict, _Mapping]]] = ..., judge_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., key_words: _Optional[_Union[KeyWords, _Mapping]] = ..., evidence: _Optional[_Union[Evidence, _Mapping]] = ...) -> None: ...
+    repeat: int
+    declined: bool
+    def __init__(self, position: _Optional[int] = ..., question: _Optional[_Union[_dataset_pb2.Question, _Mapping]] = ..., output: _Optional[_Union[Output, _Mapping]] = ..., metric: _Optional[_Union[Scores, _Mapping]] = ..., error: _Optional[str] = ..., metric_errors: _Optional[_Mapping[str, str]] = ..., verdicts: _Optional[_Iterable[_Union[Verdict, _Mapping]]] = ..., judge_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., key_words: _Optional[_Union[KeyWords, _Mapping]] = ..., evidence: _Optional[_Union[Evidence, _Mapping]] = ..., repeat: _Optional[int] = ..., declined: bool = ...) -> None: ...

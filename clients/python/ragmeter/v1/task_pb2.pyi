@@ -27,7 +27,7 @@ STATUS_FAILED: Status
 STATUS_CANCELLED: Status
 
 class Task(_message.Message):
-    __slots__ = ("id", "dataset_id", "status", "total", "finished", "failed", "phase", "passages", "ingested", "error", "cleanup_error", "interrupted", "name", "tenant", "kind", "backend", "knowledge_base_id", "in_place", "chat_model_id", "rerank_model_id", "embedding_model_id", "concurrency", "source_task_id", "sequence", "created_at", "started_at", "finished_at", "dataset_name", "sweep_id", "backend_url")
+    __slots__ = ("id", "dataset_id", "status", "total", "finished", "failed", "phase", "passages", "ingested", "error", "cleanup_error", "interrupted", "name", "tenant", "kind", "backend", "knowledge_base_id", "in_place", "chat_model_id", "rerank_model_id", "embedding_model_id", "concurrency", "source_task_id", "sequence", "created_at", "started_at", "finished_at", "dataset_name", "sweep_id", "backend_url", "tags", "commit", "repeats", "labelled_at")
     ID_FIELD_NUMBER: _ClassVar[int]
     DATASET_ID_FIELD_NUMBER: _ClassVar[int]
     STATUS_FIELD_NUMBER: _ClassVar[int]
@@ -58,6 +58,10 @@ class Task(_message.Message):
     DATASET_NAME_FIELD_NUMBER: _ClassVar[int]
     SWEEP_ID_FIELD_NUMBER: _ClassVar[int]
     BACKEND_URL_FIELD_NUMBER: _ClassVar[int]
+    TAGS_FIELD_NUMBER: _ClassVar[int]
+    COMMIT_FIELD_NUMBER: _ClassVar[int]
+    REPEATS_FIELD_NUMBER: _ClassVar[int]
+    LABELLED_AT_FIELD_NUMBER: _ClassVar[int]
     id: str
     dataset_id: str
     status: Status
@@ -88,15 +92,21 @@ class Task(_message.Message):
     dataset_name: str
     sweep_id: str
     backend_url: str
-    def __init__(self, id: _Optional[str] = ..., dataset_id: _Optional[str] = ..., status: _Optional[_Union[Status, str]] = ..., total: _Optional[int] = ..., finished: _Optional[int] = ..., failed: _Optional[int] = ..., phase: _Optional[str] = ..., passages: _Optional[int] = ..., ingested: _Optional[int] = ..., error: _Optional[str] = ..., cleanup_error: _Optional[str] = ..., interrupted: bool = ..., name: _Optional[str] = ..., tenant: _Optional[str] = ..., kind: _Optional[str] = ..., backend: _Optional[str] = ..., knowledge_base_id: _Optional[str] = ..., in_place: bool = ..., chat_model_id: _Optional[str] = ..., rerank_model_id: _Optional[str] = ..., embedding_model_id: _Optional[str] = ..., concurrency: _Optional[int] = ..., source_task_id: _Optional[str] = ..., sequence: _Optional[int] = ..., created_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., started_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., finished_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., dataset_name: _Optional[str] = ..., sweep_id: _Optional[str] = ..., backend_url: _Optional[str] = ...) -> None: ...
+    tags: _containers.RepeatedScalarFieldContainer[str]
+    commit: str
+    repeats: int
+    labelled_at: _timestamp_pb2.Timestamp
+    def __init__(self, id: _Optional[str] = ..., dataset_id: _Optional[str] = ..., status: _Optional[_Union[Status, str]] = ..., total: _Optional[int] = ..., finished: _Optional[int] = ..., failed: _Optional[int] = ..., phase: _Optional[str] = ..., passages: _Optional[int] = ..., ingested: _Optional[int] = ..., error: _Optional[str] = ..., cleanup_error: _Optional[str] = ..., interrupted: bool = ..., name: _Optional[str] = ..., tenant: _Optional[str] = ..., kind: _Optional[str] = ..., backend: _Optional[str] = ..., knowledge_base_id: _Optional[str] = ..., in_place: bool = ..., chat_model_id: _Optional[str] = ..., rerank_model_id: _Optional[str] = ..., embedding_model_id: _Optional[str] = ..., concurrency: _Optional[int] = ..., source_task_id: _Optional[str] = ..., sequence: _Optional[int] = ..., created_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., started_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., finished_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., dataset_name: _Optional[str] = ..., sweep_id: _Optional[str] = ..., backend_url: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., commit: _Optional[str] = ..., repeats: _Optional[int] = ..., labelled_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class Interval(_message.Message):
-    __slots__ = ("low", "high")
+    __slots__ = ("low", "high", "standard_error")
     LOW_FIELD_NUMBER: _ClassVar[int]
     HIGH_FIELD_NUMBER: _ClassVar[int]
+    STANDARD_ERROR_FIELD_NUMBER: _ClassVar[int]
     low: float
     high: float
-    def __init__(self, low: _Optional[float] = ..., high: _Optional[float] = ...) -> None: ...
+    standard_error: float
+    def __init__(self, low: _Optional[float] = ..., high: _Optional[float] = ..., standard_error: _Optional[float] = ...) -> None: ...
 
 class Latency(_message.Message):
     __slots__ = ("p50_ms", "p95_ms", "p99_ms")
@@ -108,8 +118,25 @@ class Latency(_message.Message):
     p99_ms: float
     def __init__(self, p50_ms: _Optional[float] = ..., p95_ms: _Optional[float] = ..., p99_ms: _Optional[float] = ...) -> None: ...
 
+class UnstableQuestion(_message.Message):
+    __slots__ = ("id", "question", "stages")
+    class StagesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    ID_FIELD_NUMBER: _ClassVar[int]
+    QUESTION_FIELD_NUMBER: _ClassVar[int]
+    STAGES_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    question: str
+    stages: _containers.ScalarMap[str, int]
+    def __init__(self, id: _Optional[str] = ..., question: _Optional[str] = ..., stages: _Optional[_Mapping[str, int]] = ...) -> None: ...
+
 class Summary(_message.Message):
-    __slots__ = ("intervals", "metric_failures", "latency", "stage_latency_ms", "usage", "judge_usage", "chunks", "warnings", "ingestion_usage", "lead_metrics")
+    __slots__ = ("intervals", "metric_failures", "latency", "stage_latency_ms", "usage", "judge_usage", "chunks", "warnings", "ingestion_usage", "lead_metrics", "unstable_count", "unstable")
     class IntervalsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -141,6 +168,8 @@ class Summary(_message.Message):
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
     INGESTION_USAGE_FIELD_NUMBER: _ClassVar[int]
     LEAD_METRICS_FIELD_NUMBER: _ClassVar[int]
+    UNSTABLE_COUNT_FIELD_NUMBER: _ClassVar[int]
+    UNSTABLE_FIELD_NUMBER: _ClassVar[int]
     intervals: _containers.MessageMap[str, Interval]
     metric_failures: _containers.ScalarMap[str, int]
     latency: Latency
@@ -151,10 +180,12 @@ class Summary(_message.Message):
     warnings: _containers.RepeatedScalarFieldContainer[str]
     ingestion_usage: _params_pb2.Usage
     lead_metrics: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, intervals: _Optional[_Mapping[str, Interval]] = ..., metric_failures: _Optional[_Mapping[str, int]] = ..., latency: _Optional[_Union[Latency, _Mapping]] = ..., stage_latency_ms: _Optional[_Mapping[str, float]] = ..., usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., judge_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., chunks: _Optional[_Union[_pair_pb2.ChunkCounts, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ..., ingestion_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., lead_metrics: _Optional[_Iterable[str]] = ...) -> None: ...
+    unstable_count: int
+    unstable: _containers.RepeatedCompositeFieldContainer[UnstableQuestion]
+    def __init__(self, intervals: _Optional[_Mapping[str, Interval]] = ..., metric_failures: _Optional[_Mapping[str, int]] = ..., latency: _Optional[_Union[Latency, _Mapping]] = ..., stage_latency_ms: _Optional[_Mapping[str, float]] = ..., usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., judge_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., chunks: _Optional[_Union[_pair_pb2.ChunkCounts, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ..., ingestion_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., lead_metrics: _Optional[_Iterable[str]] = ..., unstable_count: _Optional[int] = ..., unstable: _Optional[_Iterable[_Union[UnstableQuestion, _Mapping]]] = ...) -> None: ...
 
 class Signature(_message.Message):
-    __slots__ = ("metrics", "tokenizer", "dictionary", "dataset", "judges", "matcher")
+    __slots__ = ("metrics", "tokenizer", "dictionary", "dataset", "judges", "matcher", "refusals", "corpus")
     class JudgesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -168,13 +199,17 @@ class Signature(_message.Message):
     DATASET_FIELD_NUMBER: _ClassVar[int]
     JUDGES_FIELD_NUMBER: _ClassVar[int]
     MATCHER_FIELD_NUMBER: _ClassVar[int]
+    REFUSALS_FIELD_NUMBER: _ClassVar[int]
+    CORPUS_FIELD_NUMBER: _ClassVar[int]
     metrics: _containers.RepeatedScalarFieldContainer[str]
     tokenizer: str
     dictionary: str
     dataset: str
     judges: _containers.ScalarMap[str, str]
     matcher: str
-    def __init__(self, metrics: _Optional[_Iterable[str]] = ..., tokenizer: _Optional[str] = ..., dictionary: _Optional[str] = ..., dataset: _Optional[str] = ..., judges: _Optional[_Mapping[str, str]] = ..., matcher: _Optional[str] = ...) -> None: ...
+    refusals: _containers.RepeatedScalarFieldContainer[str]
+    corpus: str
+    def __init__(self, metrics: _Optional[_Iterable[str]] = ..., tokenizer: _Optional[str] = ..., dictionary: _Optional[str] = ..., dataset: _Optional[str] = ..., judges: _Optional[_Mapping[str, str]] = ..., matcher: _Optional[str] = ..., refusals: _Optional[_Iterable[str]] = ..., corpus: _Optional[str] = ...) -> None: ...
 
 class Evaluation(_message.Message):
     __slots__ = ("task", "params", "metric", "scored", "summary", "signature")

@@ -40,7 +40,7 @@ type Comparison struct {
 	LeadMetrics []string `protobuf:"bytes,7,rep,name=lead_metrics,json=leadMetrics,proto3" json:"lead_metrics,omitempty"`
 	// Under the names of Evaluation.scored. A metric that no pair has on both sides is absent.
 	Metrics map[string]*MetricComparison `protobuf:"bytes,8,rep,name=metrics,proto3" json:"metrics,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// By language and by tag.
+	// By language, by tag, and by first and later turns.
 	Slices []*Slice `protobuf:"bytes,9,rep,name=slices,proto3" json:"slices,omitempty"`
 	// Slices that did not fit in the response.
 	SlicesOmitted *int32 `protobuf:"varint,10,opt,name=slices_omitted,json=slicesOmitted,proto3,oneof" json:"slices_omitted,omitempty"`
@@ -55,7 +55,11 @@ type Comparison struct {
 	// Shared questions whose answer or lists differ. Where none do, those whose retrieved texts differ.
 	ChangedOutputs *int32 `protobuf:"varint,15,opt,name=changed_outputs,json=changedOutputs,proto3,oneof" json:"changed_outputs,omitempty"`
 	// The metrics that were computed again from both tasks' stored outputs, to give them one signature.
-	Rescored      []string `protobuf:"bytes,16,rep,name=rescored,proto3" json:"rescored,omitempty"`
+	Rescored []string `protobuf:"bytes,16,rep,name=rescored,proto3" json:"rescored,omitempty"`
+	// How the candidate's test set differs from the baseline's. Unset when it does not.
+	DatasetChange *DatasetChange `protobuf:"bytes,17,opt,name=dataset_change,json=datasetChange,proto3" json:"dataset_change,omitempty"`
+	// The share of the answers that are refusals. "better" stands for fewer. Unset when neither task declines.
+	Declined      *MetricComparison `protobuf:"bytes,18,opt,name=declined,proto3" json:"declined,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -202,6 +206,102 @@ func (x *Comparison) GetRescored() []string {
 	return nil
 }
 
+func (x *Comparison) GetDatasetChange() *DatasetChange {
+	if x != nil {
+		return x.DatasetChange
+	}
+	return nil
+}
+
+func (x *Comparison) GetDeclined() *MetricComparison {
+	if x != nil {
+		return x.Declined
+	}
+	return nil
+}
+
+// How two tasks' test sets differ. Tags play no part in it.
+type DatasetChange struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Questions that only the candidate has.
+	Added *int32 `protobuf:"varint,1,opt,name=added,proto3,oneof" json:"added,omitempty"`
+	// Questions that only the baseline has.
+	Removed *int32 `protobuf:"varint,2,opt,name=removed,proto3,oneof" json:"removed,omitempty"`
+	// Questions with one id and two texts. They are left out.
+	Reworded *int32 `protobuf:"varint,3,opt,name=reworded,proto3,oneof" json:"reworded,omitempty"`
+	// Shared questions with other references or labels. Both tasks are scored against the newer ones.
+	Corrected *int32 `protobuf:"varint,4,opt,name=corrected,proto3,oneof" json:"corrected,omitempty"`
+	// Unset when a task has no known corpus.
+	CorpusChanged *bool `protobuf:"varint,5,opt,name=corpus_changed,json=corpusChanged,proto3,oneof" json:"corpus_changed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DatasetChange) Reset() {
+	*x = DatasetChange{}
+	mi := &file_ragmeter_v1_comparison_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DatasetChange) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DatasetChange) ProtoMessage() {}
+
+func (x *DatasetChange) ProtoReflect() protoreflect.Message {
+	mi := &file_ragmeter_v1_comparison_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DatasetChange.ProtoReflect.Descriptor instead.
+func (*DatasetChange) Descriptor() ([]byte, []int) {
+	return file_ragmeter_v1_comparison_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *DatasetChange) GetAdded() int32 {
+	if x != nil && x.Added != nil {
+		return *x.Added
+	}
+	return 0
+}
+
+func (x *DatasetChange) GetRemoved() int32 {
+	if x != nil && x.Removed != nil {
+		return *x.Removed
+	}
+	return 0
+}
+
+func (x *DatasetChange) GetReworded() int32 {
+	if x != nil && x.Reworded != nil {
+		return *x.Reworded
+	}
+	return 0
+}
+
+func (x *DatasetChange) GetCorrected() int32 {
+	if x != nil && x.Corrected != nil {
+		return *x.Corrected
+	}
+	return 0
+}
+
+func (x *DatasetChange) GetCorpusChanged() bool {
+	if x != nil && x.CorpusChanged != nil {
+		return *x.CorpusChanged
+	}
+	return false
+}
+
 // One side of a comparison.
 type Contender struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -229,7 +329,7 @@ type Contender struct {
 
 func (x *Contender) Reset() {
 	*x = Contender{}
-	mi := &file_ragmeter_v1_comparison_proto_msgTypes[1]
+	mi := &file_ragmeter_v1_comparison_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -241,7 +341,7 @@ func (x *Contender) String() string {
 func (*Contender) ProtoMessage() {}
 
 func (x *Contender) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_comparison_proto_msgTypes[1]
+	mi := &file_ragmeter_v1_comparison_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -254,7 +354,7 @@ func (x *Contender) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Contender.ProtoReflect.Descriptor instead.
 func (*Contender) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_comparison_proto_rawDescGZIP(), []int{1}
+	return file_ragmeter_v1_comparison_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Contender) GetTaskId() string {
@@ -337,7 +437,7 @@ type LeftOut struct {
 
 func (x *LeftOut) Reset() {
 	*x = LeftOut{}
-	mi := &file_ragmeter_v1_comparison_proto_msgTypes[2]
+	mi := &file_ragmeter_v1_comparison_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -349,7 +449,7 @@ func (x *LeftOut) String() string {
 func (*LeftOut) ProtoMessage() {}
 
 func (x *LeftOut) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_comparison_proto_msgTypes[2]
+	mi := &file_ragmeter_v1_comparison_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -362,7 +462,7 @@ func (x *LeftOut) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LeftOut.ProtoReflect.Descriptor instead.
 func (*LeftOut) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_comparison_proto_rawDescGZIP(), []int{2}
+	return file_ragmeter_v1_comparison_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *LeftOut) GetMissing() int32 {
@@ -427,7 +527,7 @@ type MetricComparison struct {
 
 func (x *MetricComparison) Reset() {
 	*x = MetricComparison{}
-	mi := &file_ragmeter_v1_comparison_proto_msgTypes[3]
+	mi := &file_ragmeter_v1_comparison_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -439,7 +539,7 @@ func (x *MetricComparison) String() string {
 func (*MetricComparison) ProtoMessage() {}
 
 func (x *MetricComparison) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_comparison_proto_msgTypes[3]
+	mi := &file_ragmeter_v1_comparison_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -452,7 +552,7 @@ func (x *MetricComparison) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MetricComparison.ProtoReflect.Descriptor instead.
 func (*MetricComparison) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_comparison_proto_rawDescGZIP(), []int{3}
+	return file_ragmeter_v1_comparison_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *MetricComparison) GetBaseline() float64 {
@@ -556,7 +656,7 @@ type Slice struct {
 
 func (x *Slice) Reset() {
 	*x = Slice{}
-	mi := &file_ragmeter_v1_comparison_proto_msgTypes[4]
+	mi := &file_ragmeter_v1_comparison_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -568,7 +668,7 @@ func (x *Slice) String() string {
 func (*Slice) ProtoMessage() {}
 
 func (x *Slice) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_comparison_proto_msgTypes[4]
+	mi := &file_ragmeter_v1_comparison_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -581,7 +681,7 @@ func (x *Slice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Slice.ProtoReflect.Descriptor instead.
 func (*Slice) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_comparison_proto_rawDescGZIP(), []int{4}
+	return file_ragmeter_v1_comparison_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Slice) GetName() string {
@@ -627,7 +727,7 @@ type SettingChange struct {
 
 func (x *SettingChange) Reset() {
 	*x = SettingChange{}
-	mi := &file_ragmeter_v1_comparison_proto_msgTypes[5]
+	mi := &file_ragmeter_v1_comparison_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -639,7 +739,7 @@ func (x *SettingChange) String() string {
 func (*SettingChange) ProtoMessage() {}
 
 func (x *SettingChange) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_comparison_proto_msgTypes[5]
+	mi := &file_ragmeter_v1_comparison_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -652,7 +752,7 @@ func (x *SettingChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SettingChange.ProtoReflect.Descriptor instead.
 func (*SettingChange) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_comparison_proto_rawDescGZIP(), []int{5}
+	return file_ragmeter_v1_comparison_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *SettingChange) GetName() string {
@@ -693,7 +793,7 @@ type Regression struct {
 
 func (x *Regression) Reset() {
 	*x = Regression{}
-	mi := &file_ragmeter_v1_comparison_proto_msgTypes[6]
+	mi := &file_ragmeter_v1_comparison_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -705,7 +805,7 @@ func (x *Regression) String() string {
 func (*Regression) ProtoMessage() {}
 
 func (x *Regression) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_comparison_proto_msgTypes[6]
+	mi := &file_ragmeter_v1_comparison_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -718,7 +818,7 @@ func (x *Regression) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Regression.ProtoReflect.Descriptor instead.
 func (*Regression) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_comparison_proto_rawDescGZIP(), []int{6}
+	return file_ragmeter_v1_comparison_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Regression) GetId() string {
@@ -778,7 +878,7 @@ type Case struct {
 
 func (x *Case) Reset() {
 	*x = Case{}
-	mi := &file_ragmeter_v1_comparison_proto_msgTypes[7]
+	mi := &file_ragmeter_v1_comparison_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -790,7 +890,7 @@ func (x *Case) String() string {
 func (*Case) ProtoMessage() {}
 
 func (x *Case) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_comparison_proto_msgTypes[7]
+	mi := &file_ragmeter_v1_comparison_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -803,7 +903,7 @@ func (x *Case) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Case.ProtoReflect.Descriptor instead.
 func (*Case) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_comparison_proto_rawDescGZIP(), []int{7}
+	return file_ragmeter_v1_comparison_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Case) GetId() string {
@@ -880,18 +980,20 @@ func (x *Case) GetError() string {
 type Diagnosis struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The number of pairs that each stage was the first to fail: "backend_error", "not_found_by_search",
-	// "dropped_by_reranker", "ranked_low" and "answered_badly". The rest are "ok", or "not_judged" when
-	// they have nothing to be judged by.
+	// "dropped_by_reranker", "ranked_low", "answered_unanswerable", "declined_with_evidence" and
+	// "answered_badly". The rest are "ok", or "not_judged" when they have nothing to be judged by.
 	Stages map[string]int32 `protobuf:"bytes,1,rep,name=stages,proto3" json:"stages,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	// The failed questions with the lowest scores, worst first.
-	Worst         []*Case `protobuf:"bytes,2,rep,name=worst,proto3" json:"worst,omitempty"`
+	Worst []*Case `protobuf:"bytes,2,rep,name=worst,proto3" json:"worst,omitempty"`
+	// The questions whose stage changes between repeats, up to 10,000.
+	UnstableIds   []string `protobuf:"bytes,3,rep,name=unstable_ids,json=unstableIds,proto3" json:"unstable_ids,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Diagnosis) Reset() {
 	*x = Diagnosis{}
-	mi := &file_ragmeter_v1_comparison_proto_msgTypes[8]
+	mi := &file_ragmeter_v1_comparison_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -903,7 +1005,7 @@ func (x *Diagnosis) String() string {
 func (*Diagnosis) ProtoMessage() {}
 
 func (x *Diagnosis) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_comparison_proto_msgTypes[8]
+	mi := &file_ragmeter_v1_comparison_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -916,7 +1018,7 @@ func (x *Diagnosis) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Diagnosis.ProtoReflect.Descriptor instead.
 func (*Diagnosis) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_comparison_proto_rawDescGZIP(), []int{8}
+	return file_ragmeter_v1_comparison_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Diagnosis) GetStages() map[string]int32 {
@@ -933,11 +1035,18 @@ func (x *Diagnosis) GetWorst() []*Case {
 	return nil
 }
 
+func (x *Diagnosis) GetUnstableIds() []string {
+	if x != nil {
+		return x.UnstableIds
+	}
+	return nil
+}
+
 var File_ragmeter_v1_comparison_proto protoreflect.FileDescriptor
 
 const file_ragmeter_v1_comparison_proto_rawDesc = "" +
 	"\n" +
-	"\x1cragmeter/v1/comparison.proto\x12\vragmeter.v1\x1a\x18ragmeter/v1/params.proto\x1a\x16ragmeter/v1/task.proto\"\xec\a\n" +
+	"\x1cragmeter/v1/comparison.proto\x12\vragmeter.v1\x1a\x18ragmeter/v1/params.proto\x1a\x16ragmeter/v1/task.proto\"\xea\b\n" +
 	"\n" +
 	"Comparison\x12\x18\n" +
 	"\averdict\x18\x01 \x01(\tR\averdict\x12\x1a\n" +
@@ -956,7 +1065,9 @@ const file_ragmeter_v1_comparison_proto_rawDesc = "" +
 	"\x11regression_stages\x18\r \x03(\v2-.ragmeter.v1.Comparison.RegressionStagesEntryR\x10regressionStages\x129\n" +
 	"\vregressions\x18\x0e \x03(\v2\x17.ragmeter.v1.RegressionR\vregressions\x12,\n" +
 	"\x0fchanged_outputs\x18\x0f \x01(\x05H\x03R\x0echangedOutputs\x88\x01\x01\x12\x1a\n" +
-	"\brescored\x18\x10 \x03(\tR\brescored\x1aY\n" +
+	"\brescored\x18\x10 \x03(\tR\brescored\x12A\n" +
+	"\x0edataset_change\x18\x11 \x01(\v2\x1a.ragmeter.v1.DatasetChangeR\rdatasetChange\x129\n" +
+	"\bdeclined\x18\x12 \x01(\v2\x1d.ragmeter.v1.MetricComparisonR\bdeclined\x1aY\n" +
 	"\fMetricsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x123\n" +
 	"\x05value\x18\x02 \x01(\v2\x1d.ragmeter.v1.MetricComparisonR\x05value:\x028\x01\x1aC\n" +
@@ -967,7 +1078,20 @@ const file_ragmeter_v1_comparison_proto_rawDesc = "" +
 	"_questionsB\x11\n" +
 	"\x0f_slices_omittedB\x13\n" +
 	"\x11_regression_countB\x12\n" +
-	"\x10_changed_outputs\"\x84\x04\n" +
+	"\x10_changed_outputs\"\xfd\x01\n" +
+	"\rDatasetChange\x12\x19\n" +
+	"\x05added\x18\x01 \x01(\x05H\x00R\x05added\x88\x01\x01\x12\x1d\n" +
+	"\aremoved\x18\x02 \x01(\x05H\x01R\aremoved\x88\x01\x01\x12\x1f\n" +
+	"\breworded\x18\x03 \x01(\x05H\x02R\breworded\x88\x01\x01\x12!\n" +
+	"\tcorrected\x18\x04 \x01(\x05H\x03R\tcorrected\x88\x01\x01\x12*\n" +
+	"\x0ecorpus_changed\x18\x05 \x01(\bH\x04R\rcorpusChanged\x88\x01\x01B\b\n" +
+	"\x06_addedB\n" +
+	"\n" +
+	"\b_removedB\v\n" +
+	"\t_rewordedB\f\n" +
+	"\n" +
+	"_correctedB\x11\n" +
+	"\x0f_corpus_changed\"\x84\x04\n" +
 	"\tContender\x12\x17\n" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12+\n" +
@@ -1056,10 +1180,11 @@ const file_ragmeter_v1_comparison_proto_rawDesc = "" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\t\n" +
 	"\a_answerB\a\n" +
-	"\x05_rank\"\xab\x01\n" +
+	"\x05_rank\"\xce\x01\n" +
 	"\tDiagnosis\x12:\n" +
 	"\x06stages\x18\x01 \x03(\v2\".ragmeter.v1.Diagnosis.StagesEntryR\x06stages\x12'\n" +
-	"\x05worst\x18\x02 \x03(\v2\x11.ragmeter.v1.CaseR\x05worst\x1a9\n" +
+	"\x05worst\x18\x02 \x03(\v2\x11.ragmeter.v1.CaseR\x05worst\x12!\n" +
+	"\funstable_ids\x18\x03 \x03(\tR\vunstableIds\x1a9\n" +
 	"\vStagesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01BDZBgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/v1;ragmeterv1b\x06proto3"
@@ -1076,55 +1201,58 @@ func file_ragmeter_v1_comparison_proto_rawDescGZIP() []byte {
 	return file_ragmeter_v1_comparison_proto_rawDescData
 }
 
-var file_ragmeter_v1_comparison_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_ragmeter_v1_comparison_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_ragmeter_v1_comparison_proto_goTypes = []any{
 	(*Comparison)(nil),       // 0: ragmeter.v1.Comparison
-	(*Contender)(nil),        // 1: ragmeter.v1.Contender
-	(*LeftOut)(nil),          // 2: ragmeter.v1.LeftOut
-	(*MetricComparison)(nil), // 3: ragmeter.v1.MetricComparison
-	(*Slice)(nil),            // 4: ragmeter.v1.Slice
-	(*SettingChange)(nil),    // 5: ragmeter.v1.SettingChange
-	(*Regression)(nil),       // 6: ragmeter.v1.Regression
-	(*Case)(nil),             // 7: ragmeter.v1.Case
-	(*Diagnosis)(nil),        // 8: ragmeter.v1.Diagnosis
-	nil,                      // 9: ragmeter.v1.Comparison.MetricsEntry
-	nil,                      // 10: ragmeter.v1.Comparison.RegressionStagesEntry
-	nil,                      // 11: ragmeter.v1.Contender.StagesEntry
-	nil,                      // 12: ragmeter.v1.Slice.MetricsEntry
-	nil,                      // 13: ragmeter.v1.Case.ScoresEntry
-	nil,                      // 14: ragmeter.v1.Diagnosis.StagesEntry
-	(Status)(0),              // 15: ragmeter.v1.Status
-	(*Latency)(nil),          // 16: ragmeter.v1.Latency
-	(*Usage)(nil),            // 17: ragmeter.v1.Usage
+	(*DatasetChange)(nil),    // 1: ragmeter.v1.DatasetChange
+	(*Contender)(nil),        // 2: ragmeter.v1.Contender
+	(*LeftOut)(nil),          // 3: ragmeter.v1.LeftOut
+	(*MetricComparison)(nil), // 4: ragmeter.v1.MetricComparison
+	(*Slice)(nil),            // 5: ragmeter.v1.Slice
+	(*SettingChange)(nil),    // 6: ragmeter.v1.SettingChange
+	(*Regression)(nil),       // 7: ragmeter.v1.Regression
+	(*Case)(nil),             // 8: ragmeter.v1.Case
+	(*Diagnosis)(nil),        // 9: ragmeter.v1.Diagnosis
+	nil,                      // 10: ragmeter.v1.Comparison.MetricsEntry
+	nil,                      // 11: ragmeter.v1.Comparison.RegressionStagesEntry
+	nil,                      // 12: ragmeter.v1.Contender.StagesEntry
+	nil,                      // 13: ragmeter.v1.Slice.MetricsEntry
+	nil,                      // 14: ragmeter.v1.Case.ScoresEntry
+	nil,                      // 15: ragmeter.v1.Diagnosis.StagesEntry
+	(Status)(0),              // 16: ragmeter.v1.Status
+	(*Latency)(nil),          // 17: ragmeter.v1.Latency
+	(*Usage)(nil),            // 18: ragmeter.v1.Usage
 }
 var file_ragmeter_v1_comparison_proto_depIdxs = []int32{
-	1,  // 0: ragmeter.v1.Comparison.baseline:type_name -> ragmeter.v1.Contender
-	1,  // 1: ragmeter.v1.Comparison.candidate:type_name -> ragmeter.v1.Contender
-	2,  // 2: ragmeter.v1.Comparison.left_out:type_name -> ragmeter.v1.LeftOut
-	9,  // 3: ragmeter.v1.Comparison.metrics:type_name -> ragmeter.v1.Comparison.MetricsEntry
-	4,  // 4: ragmeter.v1.Comparison.slices:type_name -> ragmeter.v1.Slice
-	5,  // 5: ragmeter.v1.Comparison.changes:type_name -> ragmeter.v1.SettingChange
-	10, // 6: ragmeter.v1.Comparison.regression_stages:type_name -> ragmeter.v1.Comparison.RegressionStagesEntry
-	6,  // 7: ragmeter.v1.Comparison.regressions:type_name -> ragmeter.v1.Regression
-	15, // 8: ragmeter.v1.Contender.status:type_name -> ragmeter.v1.Status
-	16, // 9: ragmeter.v1.Contender.latency:type_name -> ragmeter.v1.Latency
-	17, // 10: ragmeter.v1.Contender.usage:type_name -> ragmeter.v1.Usage
-	17, // 11: ragmeter.v1.Contender.judge_usage:type_name -> ragmeter.v1.Usage
-	11, // 12: ragmeter.v1.Contender.stages:type_name -> ragmeter.v1.Contender.StagesEntry
-	2,  // 13: ragmeter.v1.MetricComparison.left_out:type_name -> ragmeter.v1.LeftOut
-	12, // 14: ragmeter.v1.Slice.metrics:type_name -> ragmeter.v1.Slice.MetricsEntry
-	7,  // 15: ragmeter.v1.Regression.baseline:type_name -> ragmeter.v1.Case
-	7,  // 16: ragmeter.v1.Regression.candidate:type_name -> ragmeter.v1.Case
-	13, // 17: ragmeter.v1.Case.scores:type_name -> ragmeter.v1.Case.ScoresEntry
-	14, // 18: ragmeter.v1.Diagnosis.stages:type_name -> ragmeter.v1.Diagnosis.StagesEntry
-	7,  // 19: ragmeter.v1.Diagnosis.worst:type_name -> ragmeter.v1.Case
-	3,  // 20: ragmeter.v1.Comparison.MetricsEntry.value:type_name -> ragmeter.v1.MetricComparison
-	3,  // 21: ragmeter.v1.Slice.MetricsEntry.value:type_name -> ragmeter.v1.MetricComparison
-	22, // [22:22] is the sub-list for method output_type
-	22, // [22:22] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	2,  // 0: ragmeter.v1.Comparison.baseline:type_name -> ragmeter.v1.Contender
+	2,  // 1: ragmeter.v1.Comparison.candidate:type_name -> ragmeter.v1.Contender
+	3,  // 2: ragmeter.v1.Comparison.left_out:type_name -> ragmeter.v1.LeftOut
+	10, // 3: ragmeter.v1.Comparison.metrics:type_name -> ragmeter.v1.Comparison.MetricsEntry
+	5,  // 4: ragmeter.v1.Comparison.slices:type_name -> ragmeter.v1.Slice
+	6,  // 5: ragmeter.v1.Comparison.changes:type_name -> ragmeter.v1.SettingChange
+	11, // 6: ragmeter.v1.Comparison.regression_stages:type_name -> ragmeter.v1.Comparison.RegressionStagesEntry
+	7,  // 7: ragmeter.v1.Comparison.regressions:type_name -> ragmeter.v1.Regression
+	1,  // 8: ragmeter.v1.Comparison.dataset_change:type_name -> ragmeter.v1.DatasetChange
+	4,  // 9: ragmeter.v1.Comparison.declined:type_name -> ragmeter.v1.MetricComparison
+	16, // 10: ragmeter.v1.Contender.status:type_name -> ragmeter.v1.Status
+	17, // 11: ragmeter.v1.Contender.latency:type_name -> ragmeter.v1.Latency
+	18, // 12: ragmeter.v1.Contender.usage:type_name -> ragmeter.v1.Usage
+	18, // 13: ragmeter.v1.Contender.judge_usage:type_name -> ragmeter.v1.Usage
+	12, // 14: ragmeter.v1.Contender.stages:type_name -> ragmeter.v1.Contender.StagesEntry
+	3,  // 15: ragmeter.v1.MetricComparison.left_out:type_name -> ragmeter.v1.LeftOut
+	13, // 16: ragmeter.v1.Slice.metrics:type_name -> ragmeter.v1.Slice.MetricsEntry
+	8,  // 17: ragmeter.v1.Regression.baseline:type_name -> ragmeter.v1.Case
+	8,  // 18: ragmeter.v1.Regression.candidate:type_name -> ragmeter.v1.Case
+	14, // 19: ragmeter.v1.Case.scores:type_name -> ragmeter.v1.Case.ScoresEntry
+	15, // 20: ragmeter.v1.Diagnosis.stages:type_name -> ragmeter.v1.Diagnosis.StagesEntry
+	8,  // 21: ragmeter.v1.Diagnosis.worst:type_name -> ragmeter.v1.Case
+	4,  // 22: ragmeter.v1.Comparison.MetricsEntry.value:type_name -> ragmeter.v1.MetricComparison
+	4,  // 23: ragmeter.v1.Slice.MetricsEntry.value:type_name -> ragmeter.v1.MetricComparison
+	24, // [24:24] is the sub-list for method output_type
+	24, // [24:24] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_ragmeter_v1_comparison_proto_init() }
@@ -1139,14 +1267,15 @@ func file_ragmeter_v1_comparison_proto_init() {
 	file_ragmeter_v1_comparison_proto_msgTypes[2].OneofWrappers = []any{}
 	file_ragmeter_v1_comparison_proto_msgTypes[3].OneofWrappers = []any{}
 	file_ragmeter_v1_comparison_proto_msgTypes[4].OneofWrappers = []any{}
-	file_ragmeter_v1_comparison_proto_msgTypes[7].OneofWrappers = []any{}
+	file_ragmeter_v1_comparison_proto_msgTypes[5].OneofWrappers = []any{}
+	file_ragmeter_v1_comparison_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ragmeter_v1_comparison_proto_rawDesc), len(file_ragmeter_v1_comparison_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   15,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

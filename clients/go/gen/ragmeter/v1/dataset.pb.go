@@ -77,6 +77,61 @@ func (x *Passage) GetText() string {
 	return ""
 }
 
+// One message of a conversation.
+type Turn struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "user", "assistant" or "system".
+	Role string `protobuf:"bytes,1,opt,name=role,proto3" json:"role,omitempty"`
+	// What was said.
+	Content       string `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Turn) Reset() {
+	*x = Turn{}
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Turn) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Turn) ProtoMessage() {}
+
+func (x *Turn) ProtoReflect() protoreflect.Message {
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Turn.ProtoReflect.Descriptor instead.
+func (*Turn) Descriptor() ([]byte, []int) {
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Turn) GetRole() string {
+	if x != nil {
+		return x.Role
+	}
+	return ""
+}
+
+func (x *Turn) GetContent() string {
+	if x != nil {
+		return x.Content
+	}
+	return ""
+}
+
 // A question with its ground truth.
 type Question struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -92,14 +147,21 @@ type Question struct {
 	Tags map[string]string `protobuf:"bytes,5,rep,name=tags,proto3" json:"tags,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// Texts that should be retrieved, however the system cuts them. Where the system returns texts,
 	// retrieval is scored by these and not by relevant.
-	Quotes        []string `protobuf:"bytes,6,rep,name=quotes,proto3" json:"quotes,omitempty"`
+	Quotes []string `protobuf:"bytes,6,rep,name=quotes,proto3" json:"quotes,omitempty"`
+	// False if the system should decline it. Unset: it should if all its references decline.
+	Answerable *bool `protobuf:"varint,7,opt,name=answerable,proto3,oneof" json:"answerable,omitempty"`
+	// Questions that share this are the turns of one conversation, in dataset order.
+	Conversation string `protobuf:"bytes,8,opt,name=conversation,proto3" json:"conversation,omitempty"`
+	// What was said before it, oldest first. Default: its conversation's earlier questions, each with its
+	// first reference.
+	History       []*Turn `protobuf:"bytes,9,rep,name=history,proto3" json:"history,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Question) Reset() {
 	*x = Question{}
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[1]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -111,7 +173,7 @@ func (x *Question) String() string {
 func (*Question) ProtoMessage() {}
 
 func (x *Question) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[1]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -124,7 +186,7 @@ func (x *Question) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Question.ProtoReflect.Descriptor instead.
 func (*Question) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{1}
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Question) GetId() string {
@@ -169,6 +231,27 @@ func (x *Question) GetQuotes() []string {
 	return nil
 }
 
+func (x *Question) GetAnswerable() bool {
+	if x != nil && x.Answerable != nil {
+		return *x.Answerable
+	}
+	return false
+}
+
+func (x *Question) GetConversation() string {
+	if x != nil {
+		return x.Conversation
+	}
+	return ""
+}
+
+func (x *Question) GetHistory() []*Turn {
+	if x != nil {
+		return x.History
+	}
+	return nil
+}
+
 // A stored dataset.
 type Dataset struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -191,14 +274,20 @@ type Dataset struct {
 	// When it was stored.
 	CreatedAt *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
 	// Questions with a quote.
-	Quoted        *int32 `protobuf:"varint,10,opt,name=quoted,proto3,oneof" json:"quoted,omitempty"`
+	Quoted *int32 `protobuf:"varint,10,opt,name=quoted,proto3,oneof" json:"quoted,omitempty"`
+	// Questions that are marked as not answerable.
+	Unanswerable *int32 `protobuf:"varint,11,opt,name=unanswerable,proto3,oneof" json:"unanswerable,omitempty"`
+	// Questions with a history.
+	LaterTurns *int32 `protobuf:"varint,12,opt,name=later_turns,json=laterTurns,proto3,oneof" json:"later_turns,omitempty"`
+	// Hash of the passages alone. Empty for a dataset that an earlier release stored.
+	CorpusHash    string `protobuf:"bytes,13,opt,name=corpus_hash,json=corpusHash,proto3" json:"corpus_hash,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Dataset) Reset() {
 	*x = Dataset{}
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[2]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -210,7 +299,7 @@ func (x *Dataset) String() string {
 func (*Dataset) ProtoMessage() {}
 
 func (x *Dataset) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[2]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -223,7 +312,7 @@ func (x *Dataset) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dataset.ProtoReflect.Descriptor instead.
 func (*Dataset) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{2}
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Dataset) GetId() string {
@@ -296,6 +385,27 @@ func (x *Dataset) GetQuoted() int32 {
 	return 0
 }
 
+func (x *Dataset) GetUnanswerable() int32 {
+	if x != nil && x.Unanswerable != nil {
+		return *x.Unanswerable
+	}
+	return 0
+}
+
+func (x *Dataset) GetLaterTurns() int32 {
+	if x != nil && x.LaterTurns != nil {
+		return *x.LaterTurns
+	}
+	return 0
+}
+
+func (x *Dataset) GetCorpusHash() string {
+	if x != nil {
+		return x.CorpusHash
+	}
+	return ""
+}
+
 // Some bytes of a file. Parts with one name are joined in order.
 type FilePart struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -309,7 +419,7 @@ type FilePart struct {
 
 func (x *FilePart) Reset() {
 	*x = FilePart{}
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[3]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -321,7 +431,7 @@ func (x *FilePart) String() string {
 func (*FilePart) ProtoMessage() {}
 
 func (x *FilePart) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[3]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -334,7 +444,7 @@ func (x *FilePart) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FilePart.ProtoReflect.Descriptor instead.
 func (*FilePart) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{3}
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *FilePart) GetName() string {
@@ -372,7 +482,7 @@ type FileOptions struct {
 
 func (x *FileOptions) Reset() {
 	*x = FileOptions{}
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[4]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -384,7 +494,7 @@ func (x *FileOptions) String() string {
 func (*FileOptions) ProtoMessage() {}
 
 func (x *FileOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[4]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -397,7 +507,7 @@ func (x *FileOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FileOptions.ProtoReflect.Descriptor instead.
 func (*FileOptions) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{4}
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *FileOptions) GetColumns() map[string]string {
@@ -463,7 +573,7 @@ type UploadDatasetRequest struct {
 
 func (x *UploadDatasetRequest) Reset() {
 	*x = UploadDatasetRequest{}
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[5]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -475,7 +585,7 @@ func (x *UploadDatasetRequest) String() string {
 func (*UploadDatasetRequest) ProtoMessage() {}
 
 func (x *UploadDatasetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[5]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -488,7 +598,7 @@ func (x *UploadDatasetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadDatasetRequest.ProtoReflect.Descriptor instead.
 func (*UploadDatasetRequest) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{5}
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *UploadDatasetRequest) GetName() string {
@@ -546,7 +656,7 @@ type UploadDatasetResponse struct {
 
 func (x *UploadDatasetResponse) Reset() {
 	*x = UploadDatasetResponse{}
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[6]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -558,7 +668,7 @@ func (x *UploadDatasetResponse) String() string {
 func (*UploadDatasetResponse) ProtoMessage() {}
 
 func (x *UploadDatasetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[6]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -571,7 +681,7 @@ func (x *UploadDatasetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadDatasetResponse.ProtoReflect.Descriptor instead.
 func (*UploadDatasetResponse) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{6}
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *UploadDatasetResponse) GetDataset() *Dataset {
@@ -599,7 +709,7 @@ type GetDatasetRequest struct {
 
 func (x *GetDatasetRequest) Reset() {
 	*x = GetDatasetRequest{}
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[7]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -611,7 +721,7 @@ func (x *GetDatasetRequest) String() string {
 func (*GetDatasetRequest) ProtoMessage() {}
 
 func (x *GetDatasetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[7]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -624,7 +734,7 @@ func (x *GetDatasetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetDatasetRequest.ProtoReflect.Descriptor instead.
 func (*GetDatasetRequest) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{7}
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *GetDatasetRequest) GetDatasetId() string {
@@ -645,7 +755,7 @@ type GetDatasetResponse struct {
 
 func (x *GetDatasetResponse) Reset() {
 	*x = GetDatasetResponse{}
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[8]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -657,7 +767,7 @@ func (x *GetDatasetResponse) String() string {
 func (*GetDatasetResponse) ProtoMessage() {}
 
 func (x *GetDatasetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[8]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -670,7 +780,7 @@ func (x *GetDatasetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetDatasetResponse.ProtoReflect.Descriptor instead.
 func (*GetDatasetResponse) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{8}
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *GetDatasetResponse) GetDataset() *Dataset {
@@ -693,7 +803,7 @@ type ListDatasetsRequest struct {
 
 func (x *ListDatasetsRequest) Reset() {
 	*x = ListDatasetsRequest{}
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[9]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -705,7 +815,7 @@ func (x *ListDatasetsRequest) String() string {
 func (*ListDatasetsRequest) ProtoMessage() {}
 
 func (x *ListDatasetsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[9]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -718,7 +828,7 @@ func (x *ListDatasetsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDatasetsRequest.ProtoReflect.Descriptor instead.
 func (*ListDatasetsRequest) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{9}
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListDatasetsRequest) GetPageSize() int32 {
@@ -748,7 +858,7 @@ type ListDatasetsResponse struct {
 
 func (x *ListDatasetsResponse) Reset() {
 	*x = ListDatasetsResponse{}
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[10]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -760,7 +870,7 @@ func (x *ListDatasetsResponse) String() string {
 func (*ListDatasetsResponse) ProtoMessage() {}
 
 func (x *ListDatasetsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[10]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -773,7 +883,7 @@ func (x *ListDatasetsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDatasetsResponse.ProtoReflect.Descriptor instead.
 func (*ListDatasetsResponse) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{10}
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListDatasetsResponse) GetDatasets() []*Dataset {
@@ -801,7 +911,7 @@ type DeleteDatasetRequest struct {
 
 func (x *DeleteDatasetRequest) Reset() {
 	*x = DeleteDatasetRequest{}
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[11]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -813,7 +923,7 @@ func (x *DeleteDatasetRequest) String() string {
 func (*DeleteDatasetRequest) ProtoMessage() {}
 
 func (x *DeleteDatasetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[11]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -826,7 +936,7 @@ func (x *DeleteDatasetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteDatasetRequest.ProtoReflect.Descriptor instead.
 func (*DeleteDatasetRequest) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{11}
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *DeleteDatasetRequest) GetDatasetId() string {
@@ -845,7 +955,7 @@ type DeleteDatasetResponse struct {
 
 func (x *DeleteDatasetResponse) Reset() {
 	*x = DeleteDatasetResponse{}
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[12]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -857,7 +967,7 @@ func (x *DeleteDatasetResponse) String() string {
 func (*DeleteDatasetResponse) ProtoMessage() {}
 
 func (x *DeleteDatasetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_dataset_proto_msgTypes[12]
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -870,7 +980,7 @@ func (x *DeleteDatasetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteDatasetResponse.ProtoReflect.Descriptor instead.
 func (*DeleteDatasetResponse) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{12}
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{13}
 }
 
 var File_ragmeter_v1_dataset_proto protoreflect.FileDescriptor
@@ -880,7 +990,10 @@ const file_ragmeter_v1_dataset_proto_rawDesc = "" +
 	"\x19ragmeter/v1/dataset.proto\x12\vragmeter.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"-\n" +
 	"\aPassage\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04text\"\xd2\x02\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"4\n" +
+	"\x04Turn\x12\x12\n" +
+	"\x04role\x18\x01 \x01(\tR\x04role\x12\x18\n" +
+	"\acontent\x18\x02 \x01(\tR\acontent\"\xd7\x03\n" +
 	"\bQuestion\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x1e\n" +
@@ -889,13 +1002,19 @@ const file_ragmeter_v1_dataset_proto_rawDesc = "" +
 	"references\x12?\n" +
 	"\brelevant\x18\x04 \x03(\v2#.ragmeter.v1.Question.RelevantEntryR\brelevant\x123\n" +
 	"\x04tags\x18\x05 \x03(\v2\x1f.ragmeter.v1.Question.TagsEntryR\x04tags\x12\x16\n" +
-	"\x06quotes\x18\x06 \x03(\tR\x06quotes\x1a;\n" +
+	"\x06quotes\x18\x06 \x03(\tR\x06quotes\x12#\n" +
+	"\n" +
+	"answerable\x18\a \x01(\bH\x00R\n" +
+	"answerable\x88\x01\x01\x12\"\n" +
+	"\fconversation\x18\b \x01(\tR\fconversation\x12+\n" +
+	"\ahistory\x18\t \x03(\v2\x11.ragmeter.v1.TurnR\ahistory\x1a;\n" +
 	"\rRelevantEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\x1a7\n" +
 	"\tTagsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x80\x03\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\r\n" +
+	"\v_answerable\"\x91\x04\n" +
 	"\aDataset\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n" +
@@ -908,13 +1027,20 @@ const file_ragmeter_v1_dataset_proto_rawDesc = "" +
 	"\n" +
 	"created_at\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\x12\x1b\n" +
 	"\x06quoted\x18\n" +
-	" \x01(\x05H\x04R\x06quoted\x88\x01\x01B\f\n" +
+	" \x01(\x05H\x04R\x06quoted\x88\x01\x01\x12'\n" +
+	"\funanswerable\x18\v \x01(\x05H\x05R\funanswerable\x88\x01\x01\x12$\n" +
+	"\vlater_turns\x18\f \x01(\x05H\x06R\n" +
+	"laterTurns\x88\x01\x01\x12\x1f\n" +
+	"\vcorpus_hash\x18\r \x01(\tR\n" +
+	"corpusHashB\f\n" +
 	"\n" +
 	"_questionsB\v\n" +
 	"\t_passagesB\v\n" +
 	"\t_answeredB\t\n" +
 	"\a_judgedB\t\n" +
-	"\a_quoted\"8\n" +
+	"\a_quotedB\x0f\n" +
+	"\r_unanswerableB\x0e\n" +
+	"\f_later_turns\"8\n" +
 	"\bFilePart\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\fR\acontent\"\x80\x02\n" +
@@ -973,51 +1099,53 @@ func file_ragmeter_v1_dataset_proto_rawDescGZIP() []byte {
 	return file_ragmeter_v1_dataset_proto_rawDescData
 }
 
-var file_ragmeter_v1_dataset_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_ragmeter_v1_dataset_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_ragmeter_v1_dataset_proto_goTypes = []any{
 	(*Passage)(nil),               // 0: ragmeter.v1.Passage
-	(*Question)(nil),              // 1: ragmeter.v1.Question
-	(*Dataset)(nil),               // 2: ragmeter.v1.Dataset
-	(*FilePart)(nil),              // 3: ragmeter.v1.FilePart
-	(*FileOptions)(nil),           // 4: ragmeter.v1.FileOptions
-	(*UploadDatasetRequest)(nil),  // 5: ragmeter.v1.UploadDatasetRequest
-	(*UploadDatasetResponse)(nil), // 6: ragmeter.v1.UploadDatasetResponse
-	(*GetDatasetRequest)(nil),     // 7: ragmeter.v1.GetDatasetRequest
-	(*GetDatasetResponse)(nil),    // 8: ragmeter.v1.GetDatasetResponse
-	(*ListDatasetsRequest)(nil),   // 9: ragmeter.v1.ListDatasetsRequest
-	(*ListDatasetsResponse)(nil),  // 10: ragmeter.v1.ListDatasetsResponse
-	(*DeleteDatasetRequest)(nil),  // 11: ragmeter.v1.DeleteDatasetRequest
-	(*DeleteDatasetResponse)(nil), // 12: ragmeter.v1.DeleteDatasetResponse
-	nil,                           // 13: ragmeter.v1.Question.RelevantEntry
-	nil,                           // 14: ragmeter.v1.Question.TagsEntry
-	nil,                           // 15: ragmeter.v1.FileOptions.ColumnsEntry
-	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
+	(*Turn)(nil),                  // 1: ragmeter.v1.Turn
+	(*Question)(nil),              // 2: ragmeter.v1.Question
+	(*Dataset)(nil),               // 3: ragmeter.v1.Dataset
+	(*FilePart)(nil),              // 4: ragmeter.v1.FilePart
+	(*FileOptions)(nil),           // 5: ragmeter.v1.FileOptions
+	(*UploadDatasetRequest)(nil),  // 6: ragmeter.v1.UploadDatasetRequest
+	(*UploadDatasetResponse)(nil), // 7: ragmeter.v1.UploadDatasetResponse
+	(*GetDatasetRequest)(nil),     // 8: ragmeter.v1.GetDatasetRequest
+	(*GetDatasetResponse)(nil),    // 9: ragmeter.v1.GetDatasetResponse
+	(*ListDatasetsRequest)(nil),   // 10: ragmeter.v1.ListDatasetsRequest
+	(*ListDatasetsResponse)(nil),  // 11: ragmeter.v1.ListDatasetsResponse
+	(*DeleteDatasetRequest)(nil),  // 12: ragmeter.v1.DeleteDatasetRequest
+	(*DeleteDatasetResponse)(nil), // 13: ragmeter.v1.DeleteDatasetResponse
+	nil,                           // 14: ragmeter.v1.Question.RelevantEntry
+	nil,                           // 15: ragmeter.v1.Question.TagsEntry
+	nil,                           // 16: ragmeter.v1.FileOptions.ColumnsEntry
+	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
 }
 var file_ragmeter_v1_dataset_proto_depIdxs = []int32{
-	13, // 0: ragmeter.v1.Question.relevant:type_name -> ragmeter.v1.Question.RelevantEntry
-	14, // 1: ragmeter.v1.Question.tags:type_name -> ragmeter.v1.Question.TagsEntry
-	16, // 2: ragmeter.v1.Dataset.created_at:type_name -> google.protobuf.Timestamp
-	15, // 3: ragmeter.v1.FileOptions.columns:type_name -> ragmeter.v1.FileOptions.ColumnsEntry
-	0,  // 4: ragmeter.v1.UploadDatasetRequest.passages:type_name -> ragmeter.v1.Passage
-	1,  // 5: ragmeter.v1.UploadDatasetRequest.questions:type_name -> ragmeter.v1.Question
-	3,  // 6: ragmeter.v1.UploadDatasetRequest.files:type_name -> ragmeter.v1.FilePart
-	4,  // 7: ragmeter.v1.UploadDatasetRequest.options:type_name -> ragmeter.v1.FileOptions
-	2,  // 8: ragmeter.v1.UploadDatasetResponse.dataset:type_name -> ragmeter.v1.Dataset
-	2,  // 9: ragmeter.v1.GetDatasetResponse.dataset:type_name -> ragmeter.v1.Dataset
-	2,  // 10: ragmeter.v1.ListDatasetsResponse.datasets:type_name -> ragmeter.v1.Dataset
-	5,  // 11: ragmeter.v1.DatasetService.UploadDataset:input_type -> ragmeter.v1.UploadDatasetRequest
-	7,  // 12: ragmeter.v1.DatasetService.GetDataset:input_type -> ragmeter.v1.GetDatasetRequest
-	9,  // 13: ragmeter.v1.DatasetService.ListDatasets:input_type -> ragmeter.v1.ListDatasetsRequest
-	11, // 14: ragmeter.v1.DatasetService.DeleteDataset:input_type -> ragmeter.v1.DeleteDatasetRequest
-	6,  // 15: ragmeter.v1.DatasetService.UploadDataset:output_type -> ragmeter.v1.UploadDatasetResponse
-	8,  // 16: ragmeter.v1.DatasetService.GetDataset:output_type -> ragmeter.v1.GetDatasetResponse
-	10, // 17: ragmeter.v1.DatasetService.ListDatasets:output_type -> ragmeter.v1.ListDatasetsResponse
-	12, // 18: ragmeter.v1.DatasetService.DeleteDataset:output_type -> ragmeter.v1.DeleteDatasetResponse
-	15, // [15:19] is the sub-list for method output_type
-	11, // [11:15] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	14, // 0: ragmeter.v1.Question.relevant:type_name -> ragmeter.v1.Question.RelevantEntry
+	15, // 1: ragmeter.v1.Question.tags:type_name -> ragmeter.v1.Question.TagsEntry
+	1,  // 2: ragmeter.v1.Question.history:type_name -> ragmeter.v1.Turn
+	17, // 3: ragmeter.v1.Dataset.created_at:type_name -> google.protobuf.Timestamp
+	16, // 4: ragmeter.v1.FileOptions.columns:type_name -> ragmeter.v1.FileOptions.ColumnsEntry
+	0,  // 5: ragmeter.v1.UploadDatasetRequest.passages:type_name -> ragmeter.v1.Passage
+	2,  // 6: ragmeter.v1.UploadDatasetRequest.questions:type_name -> ragmeter.v1.Question
+	4,  // 7: ragmeter.v1.UploadDatasetRequest.files:type_name -> ragmeter.v1.FilePart
+	5,  // 8: ragmeter.v1.UploadDatasetRequest.options:type_name -> ragmeter.v1.FileOptions
+	3,  // 9: ragmeter.v1.UploadDatasetResponse.dataset:type_name -> ragmeter.v1.Dataset
+	3,  // 10: ragmeter.v1.GetDatasetResponse.dataset:type_name -> ragmeter.v1.Dataset
+	3,  // 11: ragmeter.v1.ListDatasetsResponse.datasets:type_name -> ragmeter.v1.Dataset
+	6,  // 12: ragmeter.v1.DatasetService.UploadDataset:input_type -> ragmeter.v1.UploadDatasetRequest
+	8,  // 13: ragmeter.v1.DatasetService.GetDataset:input_type -> ragmeter.v1.GetDatasetRequest
+	10, // 14: ragmeter.v1.DatasetService.ListDatasets:input_type -> ragmeter.v1.ListDatasetsRequest
+	12, // 15: ragmeter.v1.DatasetService.DeleteDataset:input_type -> ragmeter.v1.DeleteDatasetRequest
+	7,  // 16: ragmeter.v1.DatasetService.UploadDataset:output_type -> ragmeter.v1.UploadDatasetResponse
+	9,  // 17: ragmeter.v1.DatasetService.GetDataset:output_type -> ragmeter.v1.GetDatasetResponse
+	11, // 18: ragmeter.v1.DatasetService.ListDatasets:output_type -> ragmeter.v1.ListDatasetsResponse
+	13, // 19: ragmeter.v1.DatasetService.DeleteDataset:output_type -> ragmeter.v1.DeleteDatasetResponse
+	16, // [16:20] is the sub-list for method output_type
+	12, // [12:16] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_ragmeter_v1_dataset_proto_init() }
@@ -1026,13 +1154,14 @@ func file_ragmeter_v1_dataset_proto_init() {
 		return
 	}
 	file_ragmeter_v1_dataset_proto_msgTypes[2].OneofWrappers = []any{}
+	file_ragmeter_v1_dataset_proto_msgTypes[3].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ragmeter_v1_dataset_proto_rawDesc), len(file_ragmeter_v1_dataset_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   16,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -111,8 +111,18 @@ type EvaluationRequest struct {
 	// Tasks of one group whose dataset and index settings agree run one after another on one temporary
 	// knowledge base, which lasts while any of them is unfinished.
 	IngestionGroup string `protobuf:"bytes,14,opt,name=ingestion_group,json=ingestionGroup,proto3" json:"ingestion_group,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// How often to ask each question. Default 1, at most 100.
+	Repeats int32 `protobuf:"varint,15,opt,name=repeats,proto3" json:"repeats,omitempty"`
+	// Ask only the questions without a history, for a system that cannot take one.
+	FirstTurnsOnly bool `protobuf:"varint,16,opt,name=first_turns_only,json=firstTurnsOnly,proto3" json:"first_turns_only,omitempty"`
+	// Phrases with which this system declines, besides those that are known.
+	Refusals []string `protobuf:"bytes,17,rep,name=refusals,proto3" json:"refusals,omitempty"`
+	// Labels to find it by, such as "nightly" or "env=staging".
+	Tags []string `protobuf:"bytes,18,rep,name=tags,proto3" json:"tags,omitempty"`
+	// The git commit of the system under test.
+	Commit        string `protobuf:"bytes,19,opt,name=commit,proto3" json:"commit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *EvaluationRequest) Reset() {
@@ -239,6 +249,41 @@ func (x *EvaluationRequest) GetInPlace() bool {
 func (x *EvaluationRequest) GetIngestionGroup() string {
 	if x != nil {
 		return x.IngestionGroup
+	}
+	return ""
+}
+
+func (x *EvaluationRequest) GetRepeats() int32 {
+	if x != nil {
+		return x.Repeats
+	}
+	return 0
+}
+
+func (x *EvaluationRequest) GetFirstTurnsOnly() bool {
+	if x != nil {
+		return x.FirstTurnsOnly
+	}
+	return false
+}
+
+func (x *EvaluationRequest) GetRefusals() []string {
+	if x != nil {
+		return x.Refusals
+	}
+	return nil
+}
+
+func (x *EvaluationRequest) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
+func (x *EvaluationRequest) GetCommit() string {
+	if x != nil {
+		return x.Commit
 	}
 	return ""
 }
@@ -623,7 +668,13 @@ type ListEvaluationsRequest struct {
 	// Most tasks to return. Default 100, at most 1,000.
 	PageSize int32 `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The previous page's next_page_token.
-	PageToken     string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Only tasks on the dataset with this id or name.
+	Dataset string `protobuf:"bytes,3,opt,name=dataset,proto3" json:"dataset,omitempty"`
+	// Only tasks with this name.
+	Name string `protobuf:"bytes,4,opt,name=name,proto3" json:"name,omitempty"`
+	// Only tasks with all of these tags.
+	Tags          []string `protobuf:"bytes,5,rep,name=tags,proto3" json:"tags,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -670,6 +721,27 @@ func (x *ListEvaluationsRequest) GetPageToken() string {
 		return x.PageToken
 	}
 	return ""
+}
+
+func (x *ListEvaluationsRequest) GetDataset() string {
+	if x != nil {
+		return x.Dataset
+	}
+	return ""
+}
+
+func (x *ListEvaluationsRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ListEvaluationsRequest) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
 }
 
 // A page of tasks.
@@ -1128,7 +1200,9 @@ type RecordedOutput struct {
 	// The question and its ground truth. Only its id is required.
 	Question *Question `protobuf:"bytes,1,opt,name=question,proto3" json:"question,omitempty"`
 	// What the system gave.
-	Output        *Output `protobuf:"bytes,2,opt,name=output,proto3" json:"output,omitempty"`
+	Output *Output `protobuf:"bytes,2,opt,name=output,proto3" json:"output,omitempty"`
+	// Which asking of its question this is, from 0. Outputs that share an id differ in this.
+	Repeat        int32 `protobuf:"varint,3,opt,name=repeat,proto3" json:"repeat,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1177,6 +1251,13 @@ func (x *RecordedOutput) GetOutput() *Output {
 	return nil
 }
 
+func (x *RecordedOutput) GetRepeat() int32 {
+	if x != nil {
+		return x.Repeat
+	}
+	return 0
+}
+
 // Part of the outputs to score. Keep each message under 4 MiB.
 type ScoreOutputsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1191,7 +1272,13 @@ type ScoreOutputsRequest struct {
 	// Files for the server to read, in place of outputs. They start in the first message.
 	Files []*FilePart `protobuf:"bytes,5,rep,name=files,proto3" json:"files,omitempty"`
 	// How to read the files. Read from the first message.
-	Options       *FileOptions `protobuf:"bytes,6,opt,name=options,proto3" json:"options,omitempty"`
+	Options *FileOptions `protobuf:"bytes,6,opt,name=options,proto3" json:"options,omitempty"`
+	// Phrases with which this system declines, besides those that are known. Read from the first message.
+	Refusals []string `protobuf:"bytes,7,rep,name=refusals,proto3" json:"refusals,omitempty"`
+	// Labels to find it by, such as "nightly" or "env=staging". Read from the first message.
+	Tags []string `protobuf:"bytes,8,rep,name=tags,proto3" json:"tags,omitempty"`
+	// The git commit of the system under test. Read from the first message.
+	Commit        string `protobuf:"bytes,9,opt,name=commit,proto3" json:"commit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1268,6 +1355,27 @@ func (x *ScoreOutputsRequest) GetOptions() *FileOptions {
 	return nil
 }
 
+func (x *ScoreOutputsRequest) GetRefusals() []string {
+	if x != nil {
+		return x.Refusals
+	}
+	return nil
+}
+
+func (x *ScoreOutputsRequest) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
+func (x *ScoreOutputsRequest) GetCommit() string {
+	if x != nil {
+		return x.Commit
+	}
+	return ""
+}
+
 // The result of sending outputs.
 type ScoreOutputsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1328,12 +1436,18 @@ type RescoreEvaluationRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The id of a task that has ended. It stays as it is.
 	TaskId string `protobuf:"bytes,1,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
-	// Metrics or sets of them, in place of the default set.
+	// Metrics or sets of them. Default: the default set or, with dataset_id, the other task's.
 	Metrics []string `protobuf:"bytes,2,rep,name=metrics,proto3" json:"metrics,omitempty"`
 	// A label for people. Default: the other task's.
 	Name string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
 	// Makes the call safe to repeat.
-	RequestId     string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// A stored dataset with corrected ground truth for the task's questions.
+	DatasetId string `protobuf:"bytes,5,opt,name=dataset_id,json=datasetId,proto3" json:"dataset_id,omitempty"`
+	// Phrases with which this system declines, besides those that are known. They join the other task's.
+	Refusals []string `protobuf:"bytes,6,rep,name=refusals,proto3" json:"refusals,omitempty"`
+	// Labels to find it by. They join the other task's.
+	Tags          []string `protobuf:"bytes,7,rep,name=tags,proto3" json:"tags,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1394,6 +1508,27 @@ func (x *RescoreEvaluationRequest) GetRequestId() string {
 		return x.RequestId
 	}
 	return ""
+}
+
+func (x *RescoreEvaluationRequest) GetDatasetId() string {
+	if x != nil {
+		return x.DatasetId
+	}
+	return ""
+}
+
+func (x *RescoreEvaluationRequest) GetRefusals() []string {
+	if x != nil {
+		return x.Refusals
+	}
+	return nil
+}
+
+func (x *RescoreEvaluationRequest) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
 }
 
 // The result of a rescore.
@@ -1671,7 +1806,7 @@ func (x *DiagnoseEvaluationResponse) GetDiagnosis() *Diagnosis {
 	return nil
 }
 
-// Names a task and its limits. Give minimums, or a baseline with max_drops, or both.
+// Names a task and its limits. Give minimums, maximums, or a baseline with max_drops.
 type GateEvaluationRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The task's id.
@@ -1681,7 +1816,9 @@ type GateEvaluationRequest struct {
 	// The task to measure drops from.
 	BaselineTaskId string `protobuf:"bytes,3,opt,name=baseline_task_id,json=baselineTaskId,proto3" json:"baseline_task_id,omitempty"`
 	// The most that each mean may fall below the baseline's, in points of the score.
-	MaxDrops      []*Limit `protobuf:"bytes,4,rep,name=max_drops,json=maxDrops,proto3" json:"max_drops,omitempty"`
+	MaxDrops []*Limit `protobuf:"bytes,4,rep,name=max_drops,json=maxDrops,proto3" json:"max_drops,omitempty"`
+	// The most that latency_p50_ms, latency_p95_ms, latency_p99_ms, cost or cost_per_question may be.
+	Maximums      []*Limit `protobuf:"bytes,5,rep,name=maximums,proto3" json:"maximums,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1740,6 +1877,13 @@ func (x *GateEvaluationRequest) GetBaselineTaskId() string {
 func (x *GateEvaluationRequest) GetMaxDrops() []*Limit {
 	if x != nil {
 		return x.MaxDrops
+	}
+	return nil
+}
+
+func (x *GateEvaluationRequest) GetMaximums() []*Limit {
+	if x != nil {
+		return x.Maximums
 	}
 	return nil
 }
@@ -2454,7 +2598,7 @@ var File_ragmeter_v1_evaluation_proto protoreflect.FileDescriptor
 
 const file_ragmeter_v1_evaluation_proto_rawDesc = "" +
 	"\n" +
-	"\x1cragmeter/v1/evaluation.proto\x12\vragmeter.v1\x1a\x1cragmeter/v1/comparison.proto\x1a\x19ragmeter/v1/dataset.proto\x1a\x16ragmeter/v1/gate.proto\x1a\x16ragmeter/v1/pair.proto\x1a\x18ragmeter/v1/params.proto\x1a\x17ragmeter/v1/sweep.proto\x1a\x16ragmeter/v1/task.proto\"\xe8\x03\n" +
+	"\x1cragmeter/v1/evaluation.proto\x12\vragmeter.v1\x1a\x1cragmeter/v1/comparison.proto\x1a\x19ragmeter/v1/dataset.proto\x1a\x16ragmeter/v1/gate.proto\x1a\x16ragmeter/v1/pair.proto\x1a\x18ragmeter/v1/params.proto\x1a\x17ragmeter/v1/sweep.proto\x1a\x16ragmeter/v1/task.proto\"\xf4\x04\n" +
 	"\x11EvaluationRequest\x12\x1d\n" +
 	"\n" +
 	"dataset_id\x18\x01 \x01(\tR\tdatasetId\x12*\n" +
@@ -2472,7 +2616,12 @@ const file_ragmeter_v1_evaluation_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\f \x01(\tR\trequestId\x12\x19\n" +
 	"\bin_place\x18\r \x01(\bR\ainPlace\x12'\n" +
-	"\x0fingestion_group\x18\x0e \x01(\tR\x0eingestionGroup\"\xfb\x02\n" +
+	"\x0fingestion_group\x18\x0e \x01(\tR\x0eingestionGroup\x12\x18\n" +
+	"\arepeats\x18\x0f \x01(\x05R\arepeats\x12(\n" +
+	"\x10first_turns_only\x18\x10 \x01(\bR\x0efirstTurnsOnly\x12\x1a\n" +
+	"\brefusals\x18\x11 \x03(\tR\brefusals\x12\x12\n" +
+	"\x04tags\x18\x12 \x03(\tR\x04tags\x12\x16\n" +
+	"\x06commit\x18\x13 \x01(\tR\x06commit\"\xfb\x02\n" +
 	"\x12EvaluationResponse\x12%\n" +
 	"\x04task\x18\x01 \x01(\v2\x11.ragmeter.v1.TaskR\x04task\x12+\n" +
 	"\x06params\x18\x02 \x01(\v2\x13.ragmeter.v1.ParamsR\x06params\x12+\n" +
@@ -2508,11 +2657,14 @@ const file_ragmeter_v1_evaluation_proto_rawDesc = "" +
 	"\vScoredEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01B\v\n" +
-	"\t_sequence\"T\n" +
+	"\t_sequence\"\x96\x01\n" +
 	"\x16ListEvaluationsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x02 \x01(\tR\tpageToken\"|\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\x12\x18\n" +
+	"\adataset\x18\x03 \x01(\tR\adataset\x12\x12\n" +
+	"\x04name\x18\x04 \x01(\tR\x04name\x12\x12\n" +
+	"\x04tags\x18\x05 \x03(\tR\x04tags\"|\n" +
 	"\x17ListEvaluationsResponse\x129\n" +
 	"\vevaluations\x18\x01 \x03(\v2\x17.ragmeter.v1.EvaluationR\vevaluations\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x98\x01\n" +
@@ -2535,10 +2687,11 @@ const file_ragmeter_v1_evaluation_proto_rawDesc = "" +
 	"\x04task\x18\x01 \x01(\v2\x11.ragmeter.v1.TaskR\x04task\"2\n" +
 	"\x17DeleteEvaluationRequest\x12\x17\n" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\"\x1a\n" +
-	"\x18DeleteEvaluationResponse\"p\n" +
+	"\x18DeleteEvaluationResponse\"\x88\x01\n" +
 	"\x0eRecordedOutput\x121\n" +
 	"\bquestion\x18\x01 \x01(\v2\x15.ragmeter.v1.QuestionR\bquestion\x12+\n" +
-	"\x06output\x18\x02 \x01(\v2\x13.ragmeter.v1.OutputR\x06output\"\xfa\x01\n" +
+	"\x06output\x18\x02 \x01(\v2\x13.ragmeter.v1.OutputR\x06output\x12\x16\n" +
+	"\x06repeat\x18\x03 \x01(\x05R\x06repeat\"\xc2\x02\n" +
 	"\x13ScoreOutputsRequest\x125\n" +
 	"\aoutputs\x18\x01 \x03(\v2\x1b.ragmeter.v1.RecordedOutputR\aoutputs\x12\x18\n" +
 	"\ametrics\x18\x02 \x03(\tR\ametrics\x12\x12\n" +
@@ -2546,16 +2699,23 @@ const file_ragmeter_v1_evaluation_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tR\trequestId\x12+\n" +
 	"\x05files\x18\x05 \x03(\v2\x15.ragmeter.v1.FilePartR\x05files\x122\n" +
-	"\aoptions\x18\x06 \x01(\v2\x18.ragmeter.v1.FileOptionsR\aoptions\"S\n" +
+	"\aoptions\x18\x06 \x01(\v2\x18.ragmeter.v1.FileOptionsR\aoptions\x12\x1a\n" +
+	"\brefusals\x18\a \x03(\tR\brefusals\x12\x12\n" +
+	"\x04tags\x18\b \x03(\tR\x04tags\x12\x16\n" +
+	"\x06commit\x18\t \x01(\tR\x06commit\"S\n" +
 	"\x14ScoreOutputsResponse\x12%\n" +
 	"\x04task\x18\x01 \x01(\v2\x11.ragmeter.v1.TaskR\x04task\x12\x14\n" +
-	"\x05notes\x18\x02 \x03(\tR\x05notes\"\x80\x01\n" +
+	"\x05notes\x18\x02 \x03(\tR\x05notes\"\xcf\x01\n" +
 	"\x18RescoreEvaluationRequest\x12\x17\n" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12\x18\n" +
 	"\ametrics\x18\x02 \x03(\tR\ametrics\x12\x12\n" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12\x1d\n" +
 	"\n" +
-	"request_id\x18\x04 \x01(\tR\trequestId\"B\n" +
+	"request_id\x18\x04 \x01(\tR\trequestId\x12\x1d\n" +
+	"\n" +
+	"dataset_id\x18\x05 \x01(\tR\tdatasetId\x12\x1a\n" +
+	"\brefusals\x18\x06 \x03(\tR\brefusals\x12\x12\n" +
+	"\x04tags\x18\a \x03(\tR\x04tags\"B\n" +
 	"\x19RescoreEvaluationResponse\x12%\n" +
 	"\x04task\x18\x01 \x01(\v2\x11.ragmeter.v1.TaskR\x04task\"\xe5\x01\n" +
 	"\x19CompareEvaluationsRequest\x12(\n" +
@@ -2571,12 +2731,13 @@ const file_ragmeter_v1_evaluation_proto_rawDesc = "" +
 	"\vworst_limit\x18\x02 \x01(\x05R\n" +
 	"worstLimit\"R\n" +
 	"\x1aDiagnoseEvaluationResponse\x124\n" +
-	"\tdiagnosis\x18\x01 \x01(\v2\x16.ragmeter.v1.DiagnosisR\tdiagnosis\"\xbb\x01\n" +
+	"\tdiagnosis\x18\x01 \x01(\v2\x16.ragmeter.v1.DiagnosisR\tdiagnosis\"\xeb\x01\n" +
 	"\x15GateEvaluationRequest\x12\x17\n" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12.\n" +
 	"\bminimums\x18\x02 \x03(\v2\x12.ragmeter.v1.LimitR\bminimums\x12(\n" +
 	"\x10baseline_task_id\x18\x03 \x01(\tR\x0ebaselineTaskId\x12/\n" +
-	"\tmax_drops\x18\x04 \x03(\v2\x12.ragmeter.v1.LimitR\bmaxDrops\"?\n" +
+	"\tmax_drops\x18\x04 \x03(\v2\x12.ragmeter.v1.LimitR\bmaxDrops\x12.\n" +
+	"\bmaximums\x18\x05 \x03(\v2\x12.ragmeter.v1.LimitR\bmaximums\"?\n" +
 	"\x16GateEvaluationResponse\x12%\n" +
 	"\x04gate\x18\x01 \x01(\v2\x11.ragmeter.v1.GateR\x04gate\"\xed\x01\n" +
 	"\x18ReportEvaluationsRequest\x12\x19\n" +
@@ -2757,57 +2918,58 @@ var file_ragmeter_v1_evaluation_proto_depIdxs = []int32{
 	56, // 30: ragmeter.v1.DiagnoseEvaluationResponse.diagnosis:type_name -> ragmeter.v1.Diagnosis
 	57, // 31: ragmeter.v1.GateEvaluationRequest.minimums:type_name -> ragmeter.v1.Limit
 	57, // 32: ragmeter.v1.GateEvaluationRequest.max_drops:type_name -> ragmeter.v1.Limit
-	58, // 33: ragmeter.v1.GateEvaluationResponse.gate:type_name -> ragmeter.v1.Gate
-	53, // 34: ragmeter.v1.ImportEvaluationRequest.files:type_name -> ragmeter.v1.FilePart
-	44, // 35: ragmeter.v1.ImportEvaluationResponse.task:type_name -> ragmeter.v1.Task
-	1,  // 36: ragmeter.v1.StartSweepRequest.base:type_name -> ragmeter.v1.EvaluationRequest
-	59, // 37: ragmeter.v1.StartSweepRequest.vary:type_name -> ragmeter.v1.Variation
-	60, // 38: ragmeter.v1.StartSweepResponse.sweep:type_name -> ragmeter.v1.Sweep
-	60, // 39: ragmeter.v1.GetSweepResponse.sweep:type_name -> ragmeter.v1.Sweep
-	60, // 40: ragmeter.v1.CancelSweepResponse.sweep:type_name -> ragmeter.v1.Sweep
-	1,  // 41: ragmeter.v1.EvaluationService.Evaluation:input_type -> ragmeter.v1.EvaluationRequest
-	3,  // 42: ragmeter.v1.EvaluationService.EvaluationResult:input_type -> ragmeter.v1.EvaluationResultRequest
-	5,  // 43: ragmeter.v1.EvaluationService.WatchEvaluation:input_type -> ragmeter.v1.WatchEvaluationRequest
-	7,  // 44: ragmeter.v1.EvaluationService.ListEvaluations:input_type -> ragmeter.v1.ListEvaluationsRequest
-	9,  // 45: ragmeter.v1.EvaluationService.ListPairResults:input_type -> ragmeter.v1.ListPairResultsRequest
-	11, // 46: ragmeter.v1.EvaluationService.CancelEvaluation:input_type -> ragmeter.v1.CancelEvaluationRequest
-	13, // 47: ragmeter.v1.EvaluationService.ResumeEvaluation:input_type -> ragmeter.v1.ResumeEvaluationRequest
-	15, // 48: ragmeter.v1.EvaluationService.DeleteEvaluation:input_type -> ragmeter.v1.DeleteEvaluationRequest
-	18, // 49: ragmeter.v1.EvaluationService.ScoreOutputs:input_type -> ragmeter.v1.ScoreOutputsRequest
-	20, // 50: ragmeter.v1.EvaluationService.RescoreEvaluation:input_type -> ragmeter.v1.RescoreEvaluationRequest
-	22, // 51: ragmeter.v1.EvaluationService.CompareEvaluations:input_type -> ragmeter.v1.CompareEvaluationsRequest
-	24, // 52: ragmeter.v1.EvaluationService.DiagnoseEvaluation:input_type -> ragmeter.v1.DiagnoseEvaluationRequest
-	26, // 53: ragmeter.v1.EvaluationService.GateEvaluation:input_type -> ragmeter.v1.GateEvaluationRequest
-	28, // 54: ragmeter.v1.EvaluationService.ReportEvaluations:input_type -> ragmeter.v1.ReportEvaluationsRequest
-	30, // 55: ragmeter.v1.EvaluationService.ExportEvaluation:input_type -> ragmeter.v1.ExportEvaluationRequest
-	32, // 56: ragmeter.v1.EvaluationService.ImportEvaluation:input_type -> ragmeter.v1.ImportEvaluationRequest
-	34, // 57: ragmeter.v1.EvaluationService.StartSweep:input_type -> ragmeter.v1.StartSweepRequest
-	36, // 58: ragmeter.v1.EvaluationService.GetSweep:input_type -> ragmeter.v1.GetSweepRequest
-	38, // 59: ragmeter.v1.EvaluationService.CancelSweep:input_type -> ragmeter.v1.CancelSweepRequest
-	2,  // 60: ragmeter.v1.EvaluationService.Evaluation:output_type -> ragmeter.v1.EvaluationResponse
-	4,  // 61: ragmeter.v1.EvaluationService.EvaluationResult:output_type -> ragmeter.v1.EvaluationResultResponse
-	6,  // 62: ragmeter.v1.EvaluationService.WatchEvaluation:output_type -> ragmeter.v1.WatchEvaluationResponse
-	8,  // 63: ragmeter.v1.EvaluationService.ListEvaluations:output_type -> ragmeter.v1.ListEvaluationsResponse
-	10, // 64: ragmeter.v1.EvaluationService.ListPairResults:output_type -> ragmeter.v1.ListPairResultsResponse
-	12, // 65: ragmeter.v1.EvaluationService.CancelEvaluation:output_type -> ragmeter.v1.CancelEvaluationResponse
-	14, // 66: ragmeter.v1.EvaluationService.ResumeEvaluation:output_type -> ragmeter.v1.ResumeEvaluationResponse
-	16, // 67: ragmeter.v1.EvaluationService.DeleteEvaluation:output_type -> ragmeter.v1.DeleteEvaluationResponse
-	19, // 68: ragmeter.v1.EvaluationService.ScoreOutputs:output_type -> ragmeter.v1.ScoreOutputsResponse
-	21, // 69: ragmeter.v1.EvaluationService.RescoreEvaluation:output_type -> ragmeter.v1.RescoreEvaluationResponse
-	23, // 70: ragmeter.v1.EvaluationService.CompareEvaluations:output_type -> ragmeter.v1.CompareEvaluationsResponse
-	25, // 71: ragmeter.v1.EvaluationService.DiagnoseEvaluation:output_type -> ragmeter.v1.DiagnoseEvaluationResponse
-	27, // 72: ragmeter.v1.EvaluationService.GateEvaluation:output_type -> ragmeter.v1.GateEvaluationResponse
-	29, // 73: ragmeter.v1.EvaluationService.ReportEvaluations:output_type -> ragmeter.v1.ReportEvaluationsResponse
-	31, // 74: ragmeter.v1.EvaluationService.ExportEvaluation:output_type -> ragmeter.v1.ExportEvaluationResponse
-	33, // 75: ragmeter.v1.EvaluationService.ImportEvaluation:output_type -> ragmeter.v1.ImportEvaluationResponse
-	35, // 76: ragmeter.v1.EvaluationService.StartSweep:output_type -> ragmeter.v1.StartSweepResponse
-	37, // 77: ragmeter.v1.EvaluationService.GetSweep:output_type -> ragmeter.v1.GetSweepResponse
-	39, // 78: ragmeter.v1.EvaluationService.CancelSweep:output_type -> ragmeter.v1.CancelSweepResponse
-	60, // [60:79] is the sub-list for method output_type
-	41, // [41:60] is the sub-list for method input_type
-	41, // [41:41] is the sub-list for extension type_name
-	41, // [41:41] is the sub-list for extension extendee
-	0,  // [0:41] is the sub-list for field type_name
+	57, // 33: ragmeter.v1.GateEvaluationRequest.maximums:type_name -> ragmeter.v1.Limit
+	58, // 34: ragmeter.v1.GateEvaluationResponse.gate:type_name -> ragmeter.v1.Gate
+	53, // 35: ragmeter.v1.ImportEvaluationRequest.files:type_name -> ragmeter.v1.FilePart
+	44, // 36: ragmeter.v1.ImportEvaluationResponse.task:type_name -> ragmeter.v1.Task
+	1,  // 37: ragmeter.v1.StartSweepRequest.base:type_name -> ragmeter.v1.EvaluationRequest
+	59, // 38: ragmeter.v1.StartSweepRequest.vary:type_name -> ragmeter.v1.Variation
+	60, // 39: ragmeter.v1.StartSweepResponse.sweep:type_name -> ragmeter.v1.Sweep
+	60, // 40: ragmeter.v1.GetSweepResponse.sweep:type_name -> ragmeter.v1.Sweep
+	60, // 41: ragmeter.v1.CancelSweepResponse.sweep:type_name -> ragmeter.v1.Sweep
+	1,  // 42: ragmeter.v1.EvaluationService.Evaluation:input_type -> ragmeter.v1.EvaluationRequest
+	3,  // 43: ragmeter.v1.EvaluationService.EvaluationResult:input_type -> ragmeter.v1.EvaluationResultRequest
+	5,  // 44: ragmeter.v1.EvaluationService.WatchEvaluation:input_type -> ragmeter.v1.WatchEvaluationRequest
+	7,  // 45: ragmeter.v1.EvaluationService.ListEvaluations:input_type -> ragmeter.v1.ListEvaluationsRequest
+	9,  // 46: ragmeter.v1.EvaluationService.ListPairResults:input_type -> ragmeter.v1.ListPairResultsRequest
+	11, // 47: ragmeter.v1.EvaluationService.CancelEvaluation:input_type -> ragmeter.v1.CancelEvaluationRequest
+	13, // 48: ragmeter.v1.EvaluationService.ResumeEvaluation:input_type -> ragmeter.v1.ResumeEvaluationRequest
+	15, // 49: ragmeter.v1.EvaluationService.DeleteEvaluation:input_type -> ragmeter.v1.DeleteEvaluationRequest
+	18, // 50: ragmeter.v1.EvaluationService.ScoreOutputs:input_type -> ragmeter.v1.ScoreOutputsRequest
+	20, // 51: ragmeter.v1.EvaluationService.RescoreEvaluation:input_type -> ragmeter.v1.RescoreEvaluationRequest
+	22, // 52: ragmeter.v1.EvaluationService.CompareEvaluations:input_type -> ragmeter.v1.CompareEvaluationsRequest
+	24, // 53: ragmeter.v1.EvaluationService.DiagnoseEvaluation:input_type -> ragmeter.v1.DiagnoseEvaluationRequest
+	26, // 54: ragmeter.v1.EvaluationService.GateEvaluation:input_type -> ragmeter.v1.GateEvaluationRequest
+	28, // 55: ragmeter.v1.EvaluationService.ReportEvaluations:input_type -> ragmeter.v1.ReportEvaluationsRequest
+	30, // 56: ragmeter.v1.EvaluationService.ExportEvaluation:input_type -> ragmeter.v1.ExportEvaluationRequest
+	32, // 57: ragmeter.v1.EvaluationService.ImportEvaluation:input_type -> ragmeter.v1.ImportEvaluationRequest
+	34, // 58: ragmeter.v1.EvaluationService.StartSweep:input_type -> ragmeter.v1.StartSweepRequest
+	36, // 59: ragmeter.v1.EvaluationService.GetSweep:input_type -> ragmeter.v1.GetSweepRequest
+	38, // 60: ragmeter.v1.EvaluationService.CancelSweep:input_type -> ragmeter.v1.CancelSweepRequest
+	2,  // 61: ragmeter.v1.EvaluationService.Evaluation:output_type -> ragmeter.v1.EvaluationResponse
+	4,  // 62: ragmeter.v1.EvaluationService.EvaluationResult:output_type -> ragmeter.v1.EvaluationResultResponse
+	6,  // 63: ragmeter.v1.EvaluationService.WatchEvaluation:output_type -> ragmeter.v1.WatchEvaluationResponse
+	8,  // 64: ragmeter.v1.EvaluationService.ListEvaluations:output_type -> ragmeter.v1.ListEvaluationsResponse
+	10, // 65: ragmeter.v1.EvaluationService.ListPairResults:output_type -> ragmeter.v1.ListPairResultsResponse
+	12, // 66: ragmeter.v1.EvaluationService.CancelEvaluation:output_type -> ragmeter.v1.CancelEvaluationResponse
+	14, // 67: ragmeter.v1.EvaluationService.ResumeEvaluation:output_type -> ragmeter.v1.ResumeEvaluationResponse
+	16, // 68: ragmeter.v1.EvaluationService.DeleteEvaluation:output_type -> ragmeter.v1.DeleteEvaluationResponse
+	19, // 69: ragmeter.v1.EvaluationService.ScoreOutputs:output_type -> ragmeter.v1.ScoreOutputsResponse
+	21, // 70: ragmeter.v1.EvaluationService.RescoreEvaluation:output_type -> ragmeter.v1.RescoreEvaluationResponse
+	23, // 71: ragmeter.v1.EvaluationService.CompareEvaluations:output_type -> ragmeter.v1.CompareEvaluationsResponse
+	25, // 72: ragmeter.v1.EvaluationService.DiagnoseEvaluation:output_type -> ragmeter.v1.DiagnoseEvaluationResponse
+	27, // 73: ragmeter.v1.EvaluationService.GateEvaluation:output_type -> ragmeter.v1.GateEvaluationResponse
+	29, // 74: ragmeter.v1.EvaluationService.ReportEvaluations:output_type -> ragmeter.v1.ReportEvaluationsResponse
+	31, // 75: ragmeter.v1.EvaluationService.ExportEvaluation:output_type -> ragmeter.v1.ExportEvaluationResponse
+	33, // 76: ragmeter.v1.EvaluationService.ImportEvaluation:output_type -> ragmeter.v1.ImportEvaluationResponse
+	35, // 77: ragmeter.v1.EvaluationService.StartSweep:output_type -> ragmeter.v1.StartSweepResponse
+	37, // 78: ragmeter.v1.EvaluationService.GetSweep:output_type -> ragmeter.v1.GetSweepResponse
+	39, // 79: ragmeter.v1.EvaluationService.CancelSweep:output_type -> ragmeter.v1.CancelSweepResponse
+	61, // [61:80] is the sub-list for method output_type
+	42, // [42:61] is the sub-list for method input_type
+	42, // [42:42] is the sub-list for extension type_name
+	42, // [42:42] is the sub-list for extension extendee
+	0,  // [0:42] is the sub-list for field type_name
 }
 
 func init() { file_ragmeter_v1_evaluation_proto_init() }

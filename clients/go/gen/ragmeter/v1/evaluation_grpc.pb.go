@@ -45,7 +45,8 @@ const (
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
 // Runs evaluations and serves their results. A bad request is an RPC error, with its reason in the
-// "ragmeter-reason" trailer; a later failure is data on the task.
+// "ragmeter-reason" trailer; a later failure is data on the task. Wherever a task's id goes, so does its
+// name (the newest task with it), "latest", or "latest~N" for the Nth before that.
 type EvaluationServiceClient interface {
 	// Starts a task and returns at once. An empty request evaluates the bundled sample.
 	Evaluation(ctx context.Context, in *EvaluationRequest, opts ...grpc.CallOption) (*EvaluationResponse, error)
@@ -65,9 +66,10 @@ type EvaluationServiceClient interface {
 	DeleteEvaluation(ctx context.Context, in *DeleteEvaluationRequest, opts ...grpc.CallOption) (*DeleteEvaluationResponse, error)
 	// Starts a task that scores recorded outputs. A refused or broken stream stores nothing.
 	ScoreOutputs(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[ScoreOutputsRequest, ScoreOutputsResponse], error)
-	// Starts a task that scores an ended task's outputs with other metrics, without asking the system.
+	// Starts a task that scores an ended task's outputs with other metrics or corrected ground truth,
+	// without asking the system.
 	RescoreEvaluation(ctx context.Context, in *RescoreEvaluationRequest, opts ...grpc.CallOption) (*RescoreEvaluationResponse, error)
-	// Tells whether ended tasks beat a baseline, where, and why. It refuses other data or other judges.
+	// Tells whether ended tasks beat a baseline, where, and why. It uses the questions that they share.
 	CompareEvaluations(ctx context.Context, in *CompareEvaluationsRequest, opts ...grpc.CallOption) (*CompareEvaluationsResponse, error)
 	// Counts the pairs that each stage failed, and gives the worst questions.
 	DiagnoseEvaluation(ctx context.Context, in *DiagnoseEvaluationRequest, opts ...grpc.CallOption) (*DiagnoseEvaluationResponse, error)
@@ -323,7 +325,8 @@ func (c *evaluationServiceClient) CancelSweep(ctx context.Context, in *CancelSwe
 // for forward compatibility.
 //
 // Runs evaluations and serves their results. A bad request is an RPC error, with its reason in the
-// "ragmeter-reason" trailer; a later failure is data on the task.
+// "ragmeter-reason" trailer; a later failure is data on the task. Wherever a task's id goes, so does its
+// name (the newest task with it), "latest", or "latest~N" for the Nth before that.
 type EvaluationServiceServer interface {
 	// Starts a task and returns at once. An empty request evaluates the bundled sample.
 	Evaluation(context.Context, *EvaluationRequest) (*EvaluationResponse, error)
@@ -343,9 +346,10 @@ type EvaluationServiceServer interface {
 	DeleteEvaluation(context.Context, *DeleteEvaluationRequest) (*DeleteEvaluationResponse, error)
 	// Starts a task that scores recorded outputs. A refused or broken stream stores nothing.
 	ScoreOutputs(grpc.ClientStreamingServer[ScoreOutputsRequest, ScoreOutputsResponse]) error
-	// Starts a task that scores an ended task's outputs with other metrics, without asking the system.
+	// Starts a task that scores an ended task's outputs with other metrics or corrected ground truth,
+	// without asking the system.
 	RescoreEvaluation(context.Context, *RescoreEvaluationRequest) (*RescoreEvaluationResponse, error)
-	// Tells whether ended tasks beat a baseline, where, and why. It refuses other data or other judges.
+	// Tells whether ended tasks beat a baseline, where, and why. It uses the questions that they share.
 	CompareEvaluations(context.Context, *CompareEvaluationsRequest) (*CompareEvaluationsResponse, error)
 	// Counts the pairs that each stage failed, and gives the worst questions.
 	DiagnoseEvaluation(context.Context, *DiagnoseEvaluationRequest) (*DiagnoseEvaluationResponse, error)

@@ -24,9 +24,9 @@ const (
 // A bound on one metric, or on each of a set.
 type Limit struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// A metric or a set, in any spelling.
+	// A metric or a set, in any spelling. A slice may follow in brackets, as in "mrr[language=zh]".
 	Metric string `protobuf:"bytes,1,opt,name=metric,proto3" json:"metric,omitempty"`
-	// From 0 to 1.
+	// From 0 to 1 for a score.
 	Value         float64 `protobuf:"fixed64,2,opt,name=value,proto3" json:"value,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -79,9 +79,9 @@ func (x *Limit) GetValue() float64 {
 // One limit, checked.
 type Check struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// "min" or "max-drop".
+	// "min", "max" or "max-drop".
 	Rule string `protobuf:"bytes,1,opt,name=rule,proto3" json:"rule,omitempty"`
-	// The metric's canonical name.
+	// The metric's canonical name, with its slice.
 	Metric string `protobuf:"bytes,2,opt,name=metric,proto3" json:"metric,omitempty"`
 	// The limit's value.
 	Limit *float64 `protobuf:"fixed64,3,opt,name=limit,proto3,oneof" json:"limit,omitempty"`
@@ -91,7 +91,7 @@ type Check struct {
 	Message string `protobuf:"bytes,5,opt,name=message,proto3" json:"message,omitempty"`
 	// The task's mean. Unset when undecided.
 	Value *float64 `protobuf:"fixed64,6,opt,name=value,proto3,oneof" json:"value,omitempty"`
-	// The baseline's mean. Unset for a minimum, and when undecided.
+	// The baseline's mean. Unset for a minimum or a maximum, and when undecided.
 	Baseline      *float64 `protobuf:"fixed64,7,opt,name=baseline,proto3,oneof" json:"baseline,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -181,7 +181,7 @@ type Gate struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// "undecided" if any check is, or else "failed" if any is, or else "passed".
 	Result string `protobuf:"bytes,1,opt,name=result,proto3" json:"result,omitempty"`
-	// The minimums, then the drops.
+	// The minimums, the maximums, then the drops.
 	Checks []*Check `protobuf:"bytes,2,rep,name=checks,proto3" json:"checks,omitempty"`
 	// The checks as JUnit XML.
 	Junit         string `protobuf:"bytes,3,opt,name=junit,proto3" json:"junit,omitempty"`

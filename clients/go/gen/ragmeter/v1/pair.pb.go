@@ -635,7 +635,7 @@ func (x *KeyWords) GetInSentence() bool {
 // The outcome of one question.
 type PairResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Place in the dataset, from 0.
+	// Place in the task, from 0. Without repeats, that is the place in the dataset.
 	Position *int32 `protobuf:"varint,1,opt,name=position,proto3,oneof" json:"position,omitempty"`
 	// The question and its ground truth.
 	Question *Question `protobuf:"bytes,2,opt,name=question,proto3" json:"question,omitempty"`
@@ -654,7 +654,11 @@ type PairResult struct {
 	// Unset without answer_match.
 	KeyWords *KeyWords `protobuf:"bytes,9,opt,name=key_words,json=keyWords,proto3" json:"key_words,omitempty"`
 	// How the final list covers the quotes. Unset without quotes, retrieved texts or a retrieval metric.
-	Evidence      *Evidence `protobuf:"bytes,10,opt,name=evidence,proto3" json:"evidence,omitempty"`
+	Evidence *Evidence `protobuf:"bytes,10,opt,name=evidence,proto3" json:"evidence,omitempty"`
+	// Which asking of its question this is, from 0.
+	Repeat *int32 `protobuf:"varint,11,opt,name=repeat,proto3,oneof" json:"repeat,omitempty"`
+	// The answer is a refusal.
+	Declined      bool `protobuf:"varint,12,opt,name=declined,proto3" json:"declined,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -759,6 +763,20 @@ func (x *PairResult) GetEvidence() *Evidence {
 	return nil
 }
 
+func (x *PairResult) GetRepeat() int32 {
+	if x != nil && x.Repeat != nil {
+		return *x.Repeat
+	}
+	return 0
+}
+
+func (x *PairResult) GetDeclined() bool {
+	if x != nil {
+		return x.Declined
+	}
+	return false
+}
+
 var File_ragmeter_v1_pair_proto protoreflect.FileDescriptor
 
 const file_ragmeter_v1_pair_proto_rawDesc = "" +
@@ -837,7 +855,7 @@ const file_ragmeter_v1_pair_proto_rawDesc = "" +
 	"inSentenceB\b\n" +
 	"\x06_totalB\b\n" +
 	"\x06_foundB\b\n" +
-	"\x06_other\"\xbc\x04\n" +
+	"\x06_other\"\x80\x05\n" +
 	"\n" +
 	"PairResult\x12\x1f\n" +
 	"\bposition\x18\x01 \x01(\x05H\x00R\bposition\x88\x01\x01\x121\n" +
@@ -851,11 +869,14 @@ const file_ragmeter_v1_pair_proto_rawDesc = "" +
 	"judgeUsage\x122\n" +
 	"\tkey_words\x18\t \x01(\v2\x15.ragmeter.v1.KeyWordsR\bkeyWords\x121\n" +
 	"\bevidence\x18\n" +
-	" \x01(\v2\x15.ragmeter.v1.EvidenceR\bevidence\x1a?\n" +
+	" \x01(\v2\x15.ragmeter.v1.EvidenceR\bevidence\x12\x1b\n" +
+	"\x06repeat\x18\v \x01(\x05H\x01R\x06repeat\x88\x01\x01\x12\x1a\n" +
+	"\bdeclined\x18\f \x01(\bR\bdeclined\x1a?\n" +
 	"\x11MetricErrorsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\v\n" +
-	"\t_positionBDZBgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/v1;ragmeterv1b\x06proto3"
+	"\t_positionB\t\n" +
+	"\a_repeatBDZBgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/v1;ragmeterv1b\x06proto3"
 
 var (
 	file_ragmeter_v1_pair_proto_rawDescOnce sync.Once

@@ -154,7 +154,15 @@ type Task struct {
 	// The sweep that it belongs to, if any.
 	SweepId string `protobuf:"bytes,29,opt,name=sweep_id,json=sweepId,proto3" json:"sweep_id,omitempty"`
 	// The address of an HTTP system, with its secrets hidden.
-	BackendUrl    string `protobuf:"bytes,40,opt,name=backend_url,json=backendUrl,proto3" json:"backend_url,omitempty"`
+	BackendUrl string `protobuf:"bytes,40,opt,name=backend_url,json=backendUrl,proto3" json:"backend_url,omitempty"`
+	// Labels to find it by, such as "nightly" or "env=staging".
+	Tags []string `protobuf:"bytes,30,rep,name=tags,proto3" json:"tags,omitempty"`
+	// The git commit of the system under test.
+	Commit string `protobuf:"bytes,31,opt,name=commit,proto3" json:"commit,omitempty"`
+	// How often each question is asked.
+	Repeats *int32 `protobuf:"varint,32,opt,name=repeats,proto3,oneof" json:"repeats,omitempty"`
+	// When its ground truth was given. Of two tasks that differ in it, the later one's counts. Unset for an import.
+	LabelledAt    *timestamppb.Timestamp `protobuf:"bytes,33,opt,name=labelled_at,json=labelledAt,proto3" json:"labelled_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -399,13 +407,43 @@ func (x *Task) GetBackendUrl() string {
 	return ""
 }
 
+func (x *Task) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
+func (x *Task) GetCommit() string {
+	if x != nil {
+		return x.Commit
+	}
+	return ""
+}
+
+func (x *Task) GetRepeats() int32 {
+	if x != nil && x.Repeats != nil {
+		return *x.Repeats
+	}
+	return 0
+}
+
+func (x *Task) GetLabelledAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.LabelledAt
+	}
+	return nil
+}
+
 // A 95% confidence interval.
 type Interval struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Lower end.
 	Low *float64 `protobuf:"fixed64,1,opt,name=low,proto3,oneof" json:"low,omitempty"`
 	// Upper end.
-	High          *float64 `protobuf:"fixed64,2,opt,name=high,proto3,oneof" json:"high,omitempty"`
+	High *float64 `protobuf:"fixed64,2,opt,name=high,proto3,oneof" json:"high,omitempty"`
+	// The mean's standard error, clustered by conversation. Unset for a task without conversations or repeats.
+	StandardError *float64 `protobuf:"fixed64,3,opt,name=standard_error,json=standardError,proto3,oneof" json:"standard_error,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -450,6 +488,13 @@ func (x *Interval) GetLow() float64 {
 func (x *Interval) GetHigh() float64 {
 	if x != nil && x.High != nil {
 		return *x.High
+	}
+	return 0
+}
+
+func (x *Interval) GetStandardError() float64 {
+	if x != nil && x.StandardError != nil {
+		return *x.StandardError
 	}
 	return 0
 }
@@ -518,6 +563,70 @@ func (x *Latency) GetP99Ms() float64 {
 	return 0
 }
 
+// A question whose outcome changes between repeats.
+type UnstableQuestion struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The question's id.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The question's text, cut if it is long.
+	Question string `protobuf:"bytes,2,opt,name=question,proto3" json:"question,omitempty"`
+	// Stage, as in Diagnosis, to its number of repeats.
+	Stages        map[string]int32 `protobuf:"bytes,3,rep,name=stages,proto3" json:"stages,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UnstableQuestion) Reset() {
+	*x = UnstableQuestion{}
+	mi := &file_ragmeter_v1_task_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UnstableQuestion) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UnstableQuestion) ProtoMessage() {}
+
+func (x *UnstableQuestion) ProtoReflect() protoreflect.Message {
+	mi := &file_ragmeter_v1_task_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UnstableQuestion.ProtoReflect.Descriptor instead.
+func (*UnstableQuestion) Descriptor() ([]byte, []int) {
+	return file_ragmeter_v1_task_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *UnstableQuestion) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *UnstableQuestion) GetQuestion() string {
+	if x != nil {
+		return x.Question
+	}
+	return ""
+}
+
+func (x *UnstableQuestion) GetStages() map[string]int32 {
+	if x != nil {
+		return x.Stages
+	}
+	return nil
+}
+
 // What stands behind a task's means.
 type Summary struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -540,14 +649,18 @@ type Summary struct {
 	// What the system's models consumed to index the corpus for this task. Unset when unknown.
 	IngestionUsage *Usage `protobuf:"bytes,9,opt,name=ingestion_usage,json=ingestionUsage,proto3" json:"ingestion_usage,omitempty"`
 	// The metrics that matter most, among those with a score so far.
-	LeadMetrics   []string `protobuf:"bytes,10,rep,name=lead_metrics,json=leadMetrics,proto3" json:"lead_metrics,omitempty"`
+	LeadMetrics []string `protobuf:"bytes,10,rep,name=lead_metrics,json=leadMetrics,proto3" json:"lead_metrics,omitempty"`
+	// Questions whose outcome changes between repeats. Known once the task has ended.
+	UnstableCount *int32 `protobuf:"varint,20,opt,name=unstable_count,json=unstableCount,proto3,oneof" json:"unstable_count,omitempty"`
+	// The first 100 of them. DiagnoseEvaluation gives the ids of all.
+	Unstable      []*UnstableQuestion `protobuf:"bytes,21,rep,name=unstable,proto3" json:"unstable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Summary) Reset() {
 	*x = Summary{}
-	mi := &file_ragmeter_v1_task_proto_msgTypes[3]
+	mi := &file_ragmeter_v1_task_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -559,7 +672,7 @@ func (x *Summary) String() string {
 func (*Summary) ProtoMessage() {}
 
 func (x *Summary) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_task_proto_msgTypes[3]
+	mi := &file_ragmeter_v1_task_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -572,7 +685,7 @@ func (x *Summary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Summary.ProtoReflect.Descriptor instead.
 func (*Summary) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_task_proto_rawDescGZIP(), []int{3}
+	return file_ragmeter_v1_task_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Summary) GetIntervals() map[string]*Interval {
@@ -645,6 +758,20 @@ func (x *Summary) GetLeadMetrics() []string {
 	return nil
 }
 
+func (x *Summary) GetUnstableCount() int32 {
+	if x != nil && x.UnstableCount != nil {
+		return *x.UnstableCount
+	}
+	return 0
+}
+
+func (x *Summary) GetUnstable() []*UnstableQuestion {
+	if x != nil {
+		return x.Unstable
+	}
+	return nil
+}
+
 // All that the scores depend on, besides the system. Scores compare only under equal signatures.
 type Signature struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -659,14 +786,18 @@ type Signature struct {
 	// Model-based metric to its model and prompt hash.
 	Judges map[string]string `protobuf:"bytes,5,rep,name=judges,proto3" json:"judges,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// Version of the rules that find quotes in chunks.
-	Matcher       string `protobuf:"bytes,6,opt,name=matcher,proto3" json:"matcher,omitempty"`
+	Matcher string `protobuf:"bytes,6,opt,name=matcher,proto3" json:"matcher,omitempty"`
+	// The user's own phrases that mark a refusal, with the fallback answer.
+	Refusals []string `protobuf:"bytes,7,rep,name=refusals,proto3" json:"refusals,omitempty"`
+	// Hash of the dataset's passages. Empty when unknown.
+	Corpus        string `protobuf:"bytes,8,opt,name=corpus,proto3" json:"corpus,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Signature) Reset() {
 	*x = Signature{}
-	mi := &file_ragmeter_v1_task_proto_msgTypes[4]
+	mi := &file_ragmeter_v1_task_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -678,7 +809,7 @@ func (x *Signature) String() string {
 func (*Signature) ProtoMessage() {}
 
 func (x *Signature) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_task_proto_msgTypes[4]
+	mi := &file_ragmeter_v1_task_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -691,7 +822,7 @@ func (x *Signature) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Signature.ProtoReflect.Descriptor instead.
 func (*Signature) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_task_proto_rawDescGZIP(), []int{4}
+	return file_ragmeter_v1_task_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Signature) GetMetrics() []string {
@@ -736,6 +867,20 @@ func (x *Signature) GetMatcher() string {
 	return ""
 }
 
+func (x *Signature) GetRefusals() []string {
+	if x != nil {
+		return x.Refusals
+	}
+	return nil
+}
+
+func (x *Signature) GetCorpus() string {
+	if x != nil {
+		return x.Corpus
+	}
+	return ""
+}
+
 // A task with its results so far.
 type Evaluation struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -757,7 +902,7 @@ type Evaluation struct {
 
 func (x *Evaluation) Reset() {
 	*x = Evaluation{}
-	mi := &file_ragmeter_v1_task_proto_msgTypes[5]
+	mi := &file_ragmeter_v1_task_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -769,7 +914,7 @@ func (x *Evaluation) String() string {
 func (*Evaluation) ProtoMessage() {}
 
 func (x *Evaluation) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_task_proto_msgTypes[5]
+	mi := &file_ragmeter_v1_task_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -782,7 +927,7 @@ func (x *Evaluation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Evaluation.ProtoReflect.Descriptor instead.
 func (*Evaluation) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_task_proto_rawDescGZIP(), []int{5}
+	return file_ragmeter_v1_task_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Evaluation) GetTask() *Task {
@@ -854,7 +999,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_ragmeter_v1_task_proto_msgTypes[6]
+	mi := &file_ragmeter_v1_task_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -866,7 +1011,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_v1_task_proto_msgTypes[6]
+	mi := &file_ragmeter_v1_task_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -879,7 +1024,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_ragmeter_v1_task_proto_rawDescGZIP(), []int{6}
+	return file_ragmeter_v1_task_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Progress) GetStatus() Status {
@@ -949,7 +1094,7 @@ var File_ragmeter_v1_task_proto protoreflect.FileDescriptor
 
 const file_ragmeter_v1_task_proto_rawDesc = "" +
 	"\n" +
-	"\x16ragmeter/v1/task.proto\x12\vragmeter.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16ragmeter/v1/pair.proto\x1a\x18ragmeter/v1/params.proto\"\xe4\b\n" +
+	"\x16ragmeter/v1/task.proto\x12\vragmeter.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16ragmeter/v1/pair.proto\x1a\x18ragmeter/v1/params.proto\"\xf8\t\n" +
 	"\x04Task\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
 	"\n" +
@@ -986,26 +1131,42 @@ const file_ragmeter_v1_task_proto_rawDesc = "" +
 	"\fdataset_name\x18\x1c \x01(\tR\vdatasetName\x12\x19\n" +
 	"\bsweep_id\x18\x1d \x01(\tR\asweepId\x12\x1f\n" +
 	"\vbackend_url\x18( \x01(\tR\n" +
-	"backendUrlB\b\n" +
+	"backendUrl\x12\x12\n" +
+	"\x04tags\x18\x1e \x03(\tR\x04tags\x12\x16\n" +
+	"\x06commit\x18\x1f \x01(\tR\x06commit\x12\x1d\n" +
+	"\arepeats\x18  \x01(\x05H\aR\arepeats\x88\x01\x01\x12;\n" +
+	"\vlabelled_at\x18! \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"labelledAtB\b\n" +
 	"\x06_totalB\v\n" +
 	"\t_finishedB\t\n" +
 	"\a_failedB\v\n" +
 	"\t_passagesB\v\n" +
 	"\t_ingestedB\x0e\n" +
 	"\f_concurrencyB\v\n" +
-	"\t_sequence\"K\n" +
+	"\t_sequenceB\n" +
+	"\n" +
+	"\b_repeats\"\x8a\x01\n" +
 	"\bInterval\x12\x15\n" +
 	"\x03low\x18\x01 \x01(\x01H\x00R\x03low\x88\x01\x01\x12\x17\n" +
-	"\x04high\x18\x02 \x01(\x01H\x01R\x04high\x88\x01\x01B\x06\n" +
+	"\x04high\x18\x02 \x01(\x01H\x01R\x04high\x88\x01\x01\x12*\n" +
+	"\x0estandard_error\x18\x03 \x01(\x01H\x02R\rstandardError\x88\x01\x01B\x06\n" +
 	"\x04_lowB\a\n" +
-	"\x05_high\"~\n" +
+	"\x05_highB\x11\n" +
+	"\x0f_standard_error\"~\n" +
 	"\aLatency\x12\x1a\n" +
 	"\x06p50_ms\x18\x01 \x01(\x01H\x00R\x05p50Ms\x88\x01\x01\x12\x1a\n" +
 	"\x06p95_ms\x18\x02 \x01(\x01H\x01R\x05p95Ms\x88\x01\x01\x12\x1a\n" +
 	"\x06p99_ms\x18\x03 \x01(\x01H\x02R\x05p99Ms\x88\x01\x01B\t\n" +
 	"\a_p50_msB\t\n" +
 	"\a_p95_msB\t\n" +
-	"\a_p99_ms\"\x8b\x06\n" +
+	"\a_p99_ms\"\xbc\x01\n" +
+	"\x10UnstableQuestion\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n" +
+	"\bquestion\x18\x02 \x01(\tR\bquestion\x12A\n" +
+	"\x06stages\x18\x03 \x03(\v2).ragmeter.v1.UnstableQuestion.StagesEntryR\x06stages\x1a9\n" +
+	"\vStagesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\"\x85\a\n" +
 	"\aSummary\x12A\n" +
 	"\tintervals\x18\x01 \x03(\v2#.ragmeter.v1.Summary.IntervalsEntryR\tintervals\x12Q\n" +
 	"\x0fmetric_failures\x18\x02 \x03(\v2(.ragmeter.v1.Summary.MetricFailuresEntryR\x0emetricFailures\x12.\n" +
@@ -1018,7 +1179,9 @@ const file_ragmeter_v1_task_proto_rawDesc = "" +
 	"\bwarnings\x18\b \x03(\tR\bwarnings\x12;\n" +
 	"\x0fingestion_usage\x18\t \x01(\v2\x12.ragmeter.v1.UsageR\x0eingestionUsage\x12!\n" +
 	"\flead_metrics\x18\n" +
-	" \x03(\tR\vleadMetrics\x1aS\n" +
+	" \x03(\tR\vleadMetrics\x12*\n" +
+	"\x0eunstable_count\x18\x14 \x01(\x05H\x00R\runstableCount\x88\x01\x01\x129\n" +
+	"\bunstable\x18\x15 \x03(\v2\x1d.ragmeter.v1.UnstableQuestionR\bunstable\x1aS\n" +
 	"\x0eIntervalsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12+\n" +
 	"\x05value\x18\x02 \x01(\v2\x15.ragmeter.v1.IntervalR\x05value:\x028\x01\x1aA\n" +
@@ -1027,7 +1190,8 @@ const file_ragmeter_v1_task_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\x1aA\n" +
 	"\x13StageLatencyMsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01\"\x8e\x02\n" +
+	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\x11\n" +
+	"\x0f_unstable_count\"\xc2\x02\n" +
 	"\tSignature\x12\x18\n" +
 	"\ametrics\x18\x01 \x03(\tR\ametrics\x12\x1c\n" +
 	"\ttokenizer\x18\x02 \x01(\tR\ttokenizer\x12\x1e\n" +
@@ -1036,7 +1200,9 @@ const file_ragmeter_v1_task_proto_rawDesc = "" +
 	"dictionary\x12\x18\n" +
 	"\adataset\x18\x04 \x01(\tR\adataset\x12:\n" +
 	"\x06judges\x18\x05 \x03(\v2\".ragmeter.v1.Signature.JudgesEntryR\x06judges\x12\x18\n" +
-	"\amatcher\x18\x06 \x01(\tR\amatcher\x1a9\n" +
+	"\amatcher\x18\x06 \x01(\tR\amatcher\x12\x1a\n" +
+	"\brefusals\x18\a \x03(\tR\brefusals\x12\x16\n" +
+	"\x06corpus\x18\b \x01(\tR\x06corpus\x1a9\n" +
 	"\vJudgesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xeb\x02\n" +
@@ -1088,54 +1254,59 @@ func file_ragmeter_v1_task_proto_rawDescGZIP() []byte {
 }
 
 var file_ragmeter_v1_task_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_ragmeter_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_ragmeter_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_ragmeter_v1_task_proto_goTypes = []any{
 	(Status)(0),                   // 0: ragmeter.v1.Status
 	(*Task)(nil),                  // 1: ragmeter.v1.Task
 	(*Interval)(nil),              // 2: ragmeter.v1.Interval
 	(*Latency)(nil),               // 3: ragmeter.v1.Latency
-	(*Summary)(nil),               // 4: ragmeter.v1.Summary
-	(*Signature)(nil),             // 5: ragmeter.v1.Signature
-	(*Evaluation)(nil),            // 6: ragmeter.v1.Evaluation
-	(*Progress)(nil),              // 7: ragmeter.v1.Progress
-	nil,                           // 8: ragmeter.v1.Summary.IntervalsEntry
-	nil,                           // 9: ragmeter.v1.Summary.MetricFailuresEntry
-	nil,                           // 10: ragmeter.v1.Summary.StageLatencyMsEntry
-	nil,                           // 11: ragmeter.v1.Signature.JudgesEntry
-	nil,                           // 12: ragmeter.v1.Evaluation.ScoredEntry
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
-	(*Usage)(nil),                 // 14: ragmeter.v1.Usage
-	(*ChunkCounts)(nil),           // 15: ragmeter.v1.ChunkCounts
-	(*Params)(nil),                // 16: ragmeter.v1.Params
-	(*Scores)(nil),                // 17: ragmeter.v1.Scores
+	(*UnstableQuestion)(nil),      // 4: ragmeter.v1.UnstableQuestion
+	(*Summary)(nil),               // 5: ragmeter.v1.Summary
+	(*Signature)(nil),             // 6: ragmeter.v1.Signature
+	(*Evaluation)(nil),            // 7: ragmeter.v1.Evaluation
+	(*Progress)(nil),              // 8: ragmeter.v1.Progress
+	nil,                           // 9: ragmeter.v1.UnstableQuestion.StagesEntry
+	nil,                           // 10: ragmeter.v1.Summary.IntervalsEntry
+	nil,                           // 11: ragmeter.v1.Summary.MetricFailuresEntry
+	nil,                           // 12: ragmeter.v1.Summary.StageLatencyMsEntry
+	nil,                           // 13: ragmeter.v1.Signature.JudgesEntry
+	nil,                           // 14: ragmeter.v1.Evaluation.ScoredEntry
+	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
+	(*Usage)(nil),                 // 16: ragmeter.v1.Usage
+	(*ChunkCounts)(nil),           // 17: ragmeter.v1.ChunkCounts
+	(*Params)(nil),                // 18: ragmeter.v1.Params
+	(*Scores)(nil),                // 19: ragmeter.v1.Scores
 }
 var file_ragmeter_v1_task_proto_depIdxs = []int32{
 	0,  // 0: ragmeter.v1.Task.status:type_name -> ragmeter.v1.Status
-	13, // 1: ragmeter.v1.Task.created_at:type_name -> google.protobuf.Timestamp
-	13, // 2: ragmeter.v1.Task.started_at:type_name -> google.protobuf.Timestamp
-	13, // 3: ragmeter.v1.Task.finished_at:type_name -> google.protobuf.Timestamp
-	8,  // 4: ragmeter.v1.Summary.intervals:type_name -> ragmeter.v1.Summary.IntervalsEntry
-	9,  // 5: ragmeter.v1.Summary.metric_failures:type_name -> ragmeter.v1.Summary.MetricFailuresEntry
-	3,  // 6: ragmeter.v1.Summary.latency:type_name -> ragmeter.v1.Latency
-	10, // 7: ragmeter.v1.Summary.stage_latency_ms:type_name -> ragmeter.v1.Summary.StageLatencyMsEntry
-	14, // 8: ragmeter.v1.Summary.usage:type_name -> ragmeter.v1.Usage
-	14, // 9: ragmeter.v1.Summary.judge_usage:type_name -> ragmeter.v1.Usage
-	15, // 10: ragmeter.v1.Summary.chunks:type_name -> ragmeter.v1.ChunkCounts
-	14, // 11: ragmeter.v1.Summary.ingestion_usage:type_name -> ragmeter.v1.Usage
-	11, // 12: ragmeter.v1.Signature.judges:type_name -> ragmeter.v1.Signature.JudgesEntry
-	1,  // 13: ragmeter.v1.Evaluation.task:type_name -> ragmeter.v1.Task
-	16, // 14: ragmeter.v1.Evaluation.params:type_name -> ragmeter.v1.Params
-	17, // 15: ragmeter.v1.Evaluation.metric:type_name -> ragmeter.v1.Scores
-	12, // 16: ragmeter.v1.Evaluation.scored:type_name -> ragmeter.v1.Evaluation.ScoredEntry
-	4,  // 17: ragmeter.v1.Evaluation.summary:type_name -> ragmeter.v1.Summary
-	5,  // 18: ragmeter.v1.Evaluation.signature:type_name -> ragmeter.v1.Signature
-	0,  // 19: ragmeter.v1.Progress.status:type_name -> ragmeter.v1.Status
-	2,  // 20: ragmeter.v1.Summary.IntervalsEntry.value:type_name -> ragmeter.v1.Interval
-	21, // [21:21] is the sub-list for method output_type
-	21, // [21:21] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	15, // 1: ragmeter.v1.Task.created_at:type_name -> google.protobuf.Timestamp
+	15, // 2: ragmeter.v1.Task.started_at:type_name -> google.protobuf.Timestamp
+	15, // 3: ragmeter.v1.Task.finished_at:type_name -> google.protobuf.Timestamp
+	15, // 4: ragmeter.v1.Task.labelled_at:type_name -> google.protobuf.Timestamp
+	9,  // 5: ragmeter.v1.UnstableQuestion.stages:type_name -> ragmeter.v1.UnstableQuestion.StagesEntry
+	10, // 6: ragmeter.v1.Summary.intervals:type_name -> ragmeter.v1.Summary.IntervalsEntry
+	11, // 7: ragmeter.v1.Summary.metric_failures:type_name -> ragmeter.v1.Summary.MetricFailuresEntry
+	3,  // 8: ragmeter.v1.Summary.latency:type_name -> ragmeter.v1.Latency
+	12, // 9: ragmeter.v1.Summary.stage_latency_ms:type_name -> ragmeter.v1.Summary.StageLatencyMsEntry
+	16, // 10: ragmeter.v1.Summary.usage:type_name -> ragmeter.v1.Usage
+	16, // 11: ragmeter.v1.Summary.judge_usage:type_name -> ragmeter.v1.Usage
+	17, // 12: ragmeter.v1.Summary.chunks:type_name -> ragmeter.v1.ChunkCounts
+	16, // 13: ragmeter.v1.Summary.ingestion_usage:type_name -> ragmeter.v1.Usage
+	4,  // 14: ragmeter.v1.Summary.unstable:type_name -> ragmeter.v1.UnstableQuestion
+	13, // 15: ragmeter.v1.Signature.judges:type_name -> ragmeter.v1.Signature.JudgesEntry
+	1,  // 16: ragmeter.v1.Evaluation.task:type_name -> ragmeter.v1.Task
+	18, // 17: ragmeter.v1.Evaluation.params:type_name -> ragmeter.v1.Params
+	19, // 18: ragmeter.v1.Evaluation.metric:type_name -> ragmeter.v1.Scores
+	14, // 19: ragmeter.v1.Evaluation.scored:type_name -> ragmeter.v1.Evaluation.ScoredEntry
+	5,  // 20: ragmeter.v1.Evaluation.summary:type_name -> ragmeter.v1.Summary
+	6,  // 21: ragmeter.v1.Evaluation.signature:type_name -> ragmeter.v1.Signature
+	0,  // 22: ragmeter.v1.Progress.status:type_name -> ragmeter.v1.Status
+	2,  // 23: ragmeter.v1.Summary.IntervalsEntry.value:type_name -> ragmeter.v1.Interval
+	24, // [24:24] is the sub-list for method output_type
+	24, // [24:24] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_ragmeter_v1_task_proto_init() }
@@ -1148,14 +1319,15 @@ func file_ragmeter_v1_task_proto_init() {
 	file_ragmeter_v1_task_proto_msgTypes[0].OneofWrappers = []any{}
 	file_ragmeter_v1_task_proto_msgTypes[1].OneofWrappers = []any{}
 	file_ragmeter_v1_task_proto_msgTypes[2].OneofWrappers = []any{}
-	file_ragmeter_v1_task_proto_msgTypes[6].OneofWrappers = []any{}
+	file_ragmeter_v1_task_proto_msgTypes[4].OneofWrappers = []any{}
+	file_ragmeter_v1_task_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ragmeter_v1_task_proto_rawDesc), len(file_ragmeter_v1_task_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   12,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

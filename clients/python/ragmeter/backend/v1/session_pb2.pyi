@@ -1,3 +1,4 @@
+from ragmeter.v1 import dataset_pb2 as _dataset_pb2
 from ragmeter.v1 import params_pb2 as _params_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
@@ -19,16 +20,8 @@ class KnowledgeQARequest(_message.Message):
     chat_model_id: str
     rerank_model_id: str
     params: _params_pb2.Params
-    history: _containers.RepeatedCompositeFieldContainer[Turn]
-    def __init__(self, knowledge_base_id: _Optional[str] = ..., question: _Optional[str] = ..., chat_model_id: _Optional[str] = ..., rerank_model_id: _Optional[str] = ..., params: _Optional[_Union[_params_pb2.Params, _Mapping]] = ..., history: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ...) -> None: ...
-
-class Turn(_message.Message):
-    __slots__ = ("role", "content")
-    ROLE_FIELD_NUMBER: _ClassVar[int]
-    CONTENT_FIELD_NUMBER: _ClassVar[int]
-    role: str
-    content: str
-    def __init__(self, role: _Optional[str] = ..., content: _Optional[str] = ...) -> None: ...
+    history: _containers.RepeatedCompositeFieldContainer[_dataset_pb2.Turn]
+    def __init__(self, knowledge_base_id: _Optional[str] = ..., question: _Optional[str] = ..., chat_model_id: _Optional[str] = ..., rerank_model_id: _Optional[str] = ..., params: _Optional[_Union[_params_pb2.Params, _Mapping]] = ..., history: _Optional[_Iterable[_Union[_dataset_pb2.Turn, _Mapping]]] = ...) -> None: ...
 
 class Chunk(_message.Message):
     __slots__ = ("passage_id", "text", "score")

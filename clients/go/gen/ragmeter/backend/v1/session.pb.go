@@ -36,7 +36,7 @@ type KnowledgeQARequest struct {
 	// Settings for this question.
 	Params *v1.Params `protobuf:"bytes,5,opt,name=params,proto3" json:"params,omitempty"`
 	// The conversation before the question, oldest first. Only for a backend that declares `history`.
-	History       []*Turn `protobuf:"bytes,6,rep,name=history,proto3" json:"history,omitempty"`
+	History       []*v1.Turn `protobuf:"bytes,6,rep,name=history,proto3" json:"history,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -106,66 +106,11 @@ func (x *KnowledgeQARequest) GetParams() *v1.Params {
 	return nil
 }
 
-func (x *KnowledgeQARequest) GetHistory() []*Turn {
+func (x *KnowledgeQARequest) GetHistory() []*v1.Turn {
 	if x != nil {
 		return x.History
 	}
 	return nil
-}
-
-// One message of a conversation.
-type Turn struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// "user" or "assistant".
-	Role string `protobuf:"bytes,1,opt,name=role,proto3" json:"role,omitempty"`
-	// What was said.
-	Content       string `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Turn) Reset() {
-	*x = Turn{}
-	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[1]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Turn) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Turn) ProtoMessage() {}
-
-func (x *Turn) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[1]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Turn.ProtoReflect.Descriptor instead.
-func (*Turn) Descriptor() ([]byte, []int) {
-	return file_ragmeter_backend_v1_session_proto_rawDescGZIP(), []int{1}
-}
-
-func (x *Turn) GetRole() string {
-	if x != nil {
-		return x.Role
-	}
-	return ""
-}
-
-func (x *Turn) GetContent() string {
-	if x != nil {
-		return x.Content
-	}
-	return ""
 }
 
 // A retrieved piece of text. It needs a passage id, a text or both.
@@ -183,7 +128,7 @@ type Chunk struct {
 
 func (x *Chunk) Reset() {
 	*x = Chunk{}
-	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[2]
+	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[1]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -195,7 +140,7 @@ func (x *Chunk) String() string {
 func (*Chunk) ProtoMessage() {}
 
 func (x *Chunk) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[2]
+	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[1]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -208,7 +153,7 @@ func (x *Chunk) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Chunk.ProtoReflect.Descriptor instead.
 func (*Chunk) Descriptor() ([]byte, []int) {
-	return file_ragmeter_backend_v1_session_proto_rawDescGZIP(), []int{2}
+	return file_ragmeter_backend_v1_session_proto_rawDescGZIP(), []int{1}
 }
 
 func (x *Chunk) GetPassageId() string {
@@ -243,7 +188,7 @@ type ChunkList struct {
 
 func (x *ChunkList) Reset() {
 	*x = ChunkList{}
-	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[3]
+	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -255,7 +200,7 @@ func (x *ChunkList) String() string {
 func (*ChunkList) ProtoMessage() {}
 
 func (x *ChunkList) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[3]
+	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -268,7 +213,7 @@ func (x *ChunkList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChunkList.ProtoReflect.Descriptor instead.
 func (*ChunkList) Descriptor() ([]byte, []int) {
-	return file_ragmeter_backend_v1_session_proto_rawDescGZIP(), []int{3}
+	return file_ragmeter_backend_v1_session_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *ChunkList) GetChunks() []*Chunk {
@@ -299,7 +244,7 @@ type KnowledgeQAResponse struct {
 
 func (x *KnowledgeQAResponse) Reset() {
 	*x = KnowledgeQAResponse{}
-	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[4]
+	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -311,7 +256,7 @@ func (x *KnowledgeQAResponse) String() string {
 func (*KnowledgeQAResponse) ProtoMessage() {}
 
 func (x *KnowledgeQAResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[4]
+	mi := &file_ragmeter_backend_v1_session_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -324,7 +269,7 @@ func (x *KnowledgeQAResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KnowledgeQAResponse.ProtoReflect.Descriptor instead.
 func (*KnowledgeQAResponse) Descriptor() ([]byte, []int) {
-	return file_ragmeter_backend_v1_session_proto_rawDescGZIP(), []int{4}
+	return file_ragmeter_backend_v1_session_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *KnowledgeQAResponse) GetSearch() *ChunkList {
@@ -373,17 +318,14 @@ var File_ragmeter_backend_v1_session_proto protoreflect.FileDescriptor
 
 const file_ragmeter_backend_v1_session_proto_rawDesc = "" +
 	"\n" +
-	"!ragmeter/backend/v1/session.proto\x12\x13ragmeter.backend.v1\x1a\x18ragmeter/v1/params.proto\"\x8a\x02\n" +
+	"!ragmeter/backend/v1/session.proto\x12\x13ragmeter.backend.v1\x1a\x19ragmeter/v1/dataset.proto\x1a\x18ragmeter/v1/params.proto\"\x82\x02\n" +
 	"\x12KnowledgeQARequest\x12*\n" +
 	"\x11knowledge_base_id\x18\x01 \x01(\tR\x0fknowledgeBaseId\x12\x1a\n" +
 	"\bquestion\x18\x02 \x01(\tR\bquestion\x12\"\n" +
 	"\rchat_model_id\x18\x03 \x01(\tR\vchatModelId\x12&\n" +
 	"\x0frerank_model_id\x18\x04 \x01(\tR\rrerankModelId\x12+\n" +
-	"\x06params\x18\x05 \x01(\v2\x13.ragmeter.v1.ParamsR\x06params\x123\n" +
-	"\ahistory\x18\x06 \x03(\v2\x19.ragmeter.backend.v1.TurnR\ahistory\"4\n" +
-	"\x04Turn\x12\x12\n" +
-	"\x04role\x18\x01 \x01(\tR\x04role\x12\x18\n" +
-	"\acontent\x18\x02 \x01(\tR\acontent\"P\n" +
+	"\x06params\x18\x05 \x01(\v2\x13.ragmeter.v1.ParamsR\x06params\x12+\n" +
+	"\ahistory\x18\x06 \x03(\v2\x11.ragmeter.v1.TurnR\ahistory\"P\n" +
 	"\x05Chunk\x12\x1d\n" +
 	"\n" +
 	"passage_id\x18\x01 \x01(\tR\tpassageId\x12\x12\n" +
@@ -419,27 +361,27 @@ func file_ragmeter_backend_v1_session_proto_rawDescGZIP() []byte {
 	return file_ragmeter_backend_v1_session_proto_rawDescData
 }
 
-var file_ragmeter_backend_v1_session_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_ragmeter_backend_v1_session_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_ragmeter_backend_v1_session_proto_goTypes = []any{
 	(*KnowledgeQARequest)(nil),  // 0: ragmeter.backend.v1.KnowledgeQARequest
-	(*Turn)(nil),                // 1: ragmeter.backend.v1.Turn
-	(*Chunk)(nil),               // 2: ragmeter.backend.v1.Chunk
-	(*ChunkList)(nil),           // 3: ragmeter.backend.v1.ChunkList
-	(*KnowledgeQAResponse)(nil), // 4: ragmeter.backend.v1.KnowledgeQAResponse
-	nil,                         // 5: ragmeter.backend.v1.KnowledgeQAResponse.StageLatencyMsEntry
-	(*v1.Params)(nil),           // 6: ragmeter.v1.Params
+	(*Chunk)(nil),               // 1: ragmeter.backend.v1.Chunk
+	(*ChunkList)(nil),           // 2: ragmeter.backend.v1.ChunkList
+	(*KnowledgeQAResponse)(nil), // 3: ragmeter.backend.v1.KnowledgeQAResponse
+	nil,                         // 4: ragmeter.backend.v1.KnowledgeQAResponse.StageLatencyMsEntry
+	(*v1.Params)(nil),           // 5: ragmeter.v1.Params
+	(*v1.Turn)(nil),             // 6: ragmeter.v1.Turn
 	(*v1.Usage)(nil),            // 7: ragmeter.v1.Usage
 }
 var file_ragmeter_backend_v1_session_proto_depIdxs = []int32{
-	6, // 0: ragmeter.backend.v1.KnowledgeQARequest.params:type_name -> ragmeter.v1.Params
-	1, // 1: ragmeter.backend.v1.KnowledgeQARequest.history:type_name -> ragmeter.backend.v1.Turn
-	2, // 2: ragmeter.backend.v1.ChunkList.chunks:type_name -> ragmeter.backend.v1.Chunk
-	3, // 3: ragmeter.backend.v1.KnowledgeQAResponse.search:type_name -> ragmeter.backend.v1.ChunkList
-	3, // 4: ragmeter.backend.v1.KnowledgeQAResponse.rerank:type_name -> ragmeter.backend.v1.ChunkList
-	5, // 5: ragmeter.backend.v1.KnowledgeQAResponse.stage_latency_ms:type_name -> ragmeter.backend.v1.KnowledgeQAResponse.StageLatencyMsEntry
+	5, // 0: ragmeter.backend.v1.KnowledgeQARequest.params:type_name -> ragmeter.v1.Params
+	6, // 1: ragmeter.backend.v1.KnowledgeQARequest.history:type_name -> ragmeter.v1.Turn
+	1, // 2: ragmeter.backend.v1.ChunkList.chunks:type_name -> ragmeter.backend.v1.Chunk
+	2, // 3: ragmeter.backend.v1.KnowledgeQAResponse.search:type_name -> ragmeter.backend.v1.ChunkList
+	2, // 4: ragmeter.backend.v1.KnowledgeQAResponse.rerank:type_name -> ragmeter.backend.v1.ChunkList
+	4, // 5: ragmeter.backend.v1.KnowledgeQAResponse.stage_latency_ms:type_name -> ragmeter.backend.v1.KnowledgeQAResponse.StageLatencyMsEntry
 	7, // 6: ragmeter.backend.v1.KnowledgeQAResponse.usage:type_name -> ragmeter.v1.Usage
 	0, // 7: ragmeter.backend.v1.SessionService.KnowledgeQA:input_type -> ragmeter.backend.v1.KnowledgeQARequest
-	4, // 8: ragmeter.backend.v1.SessionService.KnowledgeQA:output_type -> ragmeter.backend.v1.KnowledgeQAResponse
+	3, // 8: ragmeter.backend.v1.SessionService.KnowledgeQA:output_type -> ragmeter.backend.v1.KnowledgeQAResponse
 	8, // [8:9] is the sub-list for method output_type
 	7, // [7:8] is the sub-list for method input_type
 	7, // [7:7] is the sub-list for extension type_name
@@ -452,14 +394,14 @@ func file_ragmeter_backend_v1_session_proto_init() {
 	if File_ragmeter_backend_v1_session_proto != nil {
 		return
 	}
-	file_ragmeter_backend_v1_session_proto_msgTypes[4].OneofWrappers = []any{}
+	file_ragmeter_backend_v1_session_proto_msgTypes[3].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ragmeter_backend_v1_session_proto_rawDesc), len(file_ragmeter_backend_v1_session_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
