@@ -1,26 +1,33 @@
 """Turns one cell, of whatever type its format gives, into text, an id, a list or grades."""
 
-import ast
 import datetime
 import re
 import unicodedata
+from array import array
 from collections.abc import Container
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
-from evaluation_server.datasets.problems import quote
+from evaluation_server.datasets import printed
+from evaluation_server.datasets.items import flattened, keys_of, with_scores_named
+from evaluation_server.datasets.problems import quote, quote_all
 from evaluation_server.domain.pair import UNMATCHED_PREFIX
 
-_STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-# Python prints commas between the items, and NumPy only spaces.
-_PRINTED_LIST = re.compile(rf"\[\s*(?:(?:{_STRING})[\s,]*)*\]", re.DOTALL)
+# How an exported workbook heads a tag's column, and ends a text that is too long for a cell.
+TAG_PREFIX = "tag:"
+CUT_MARK = " [cut to fit this cell]"
+
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d\d")
 _ID_SEPARATORS = [re.compile(pattern) for pattern in (r"[,;]?\s*\n", "[;；]", r"\|", "[,，、]")]
 _PLAIN_IDS = re.compile("[!-*,-~]*")
 _LONGEST_ID = 512
-_ID_KEYS = ("id", "passage_id", "doc_id", "_id")
+_FLAGS = {
+    **dict.fromkeys(("true", "yes", "relevant", "是", "相关"), 1),
+    **dict.fromkeys(("false", "no", "irrelevant", "not relevant", "否", "不相关"), 0),
+}
+_USE_A_PATH = "Name the part to read with --column FIELD=PATH, such as references=answers[].value"
 
 
 class BadCell(Exception):
@@ -57,7 +64,9 @@ def text(cell: object) -> str:
     if isinstance(cell, SpreadsheetError):
         raise BadCell(cell.cause, "Type the value, or repair the formula and save in a spreadsheet program")
     if isinstance(cell, list | dict | tuple | bytes):
-        raise BadCell(f"{quote(cell)} is not one text", "Give a single text or number")
+        raise BadCell(
+            f"{quote(cell)} is not one text", "Give a single text, or name one with --column FIELD=PATH"
+        )
     return str(cell)
 
 
@@ -98,54 +107,113 @@ def grade(cell: object) -> int:
     raise BadCell(f"the grade {quote(text(cell))} is not a whole number", "Use grades such as 0, 1 and 2")
 
 
+def flag(cell: object) -> int:
+    """A grade, or a word such as yes or false."""
+    word = text(cell).lower()
+    return _FLAGS[word] if word in _FLAGS else grade(cell)
+
+
 def unpacked(cell: object) -> Any:
-    """The list or mapping that a text cell spells in JSON or Python; any other cell as it is."""
-    if not isinstance(cell, str) or (spelled := cell.strip())[:1] + spelled[-1:] not in ("[]", "{}"):
+    """The list or mapping that a text cell spells; any other cell, and a broken one, as it is."""
+    try:
+        return _unpacked(cell)
+    except BadCell:
+        return cell
+
+
+def is_plain(cell: str) -> bool:
+    """Whether it cannot be taken for a list or an object."""
+    return not cell.lstrip().startswith(printed.STARTS)
+
+
+def _unpacked(cell: object) -> Any:
+    if not isinstance(cell, str):
         return cell
     try:
-        # With no other quote or escape, Python's spelling differs from JSON's in the quotes alone.
-        return msgspec.json.decode(
-            spelled if '"' in spelled or "\\" in spelled else spelled.replace("'", '"')
-        )
-    except (msgspec.DecodeError, RecursionError):
-        pass
-    try:
-        if _PRINTED_LIST.fullmatch(spelled):
-            return [ast.literal_eval(item.replace("\n", r"\n")) for item in re.findall(_STRING, spelled)]
-        value = ast.literal_eval(spelled)
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return cell
-    return value if isinstance(value, list | dict) else cell
+        value = printed.read(cell.strip())
+    except printed.Malformed:
+        cause = f"the list {quote(cell)} is cut short or malformed"
+        raise BadCell(cause, 'Write it in full, as in ["a", "b"]') from None
+    return cell if value is None else value
+
+
+class Item(NamedTuple):
+    """A passage or an answer in a cell. `grade` is None unless its object says whether it is relevant."""
+
+    text: str
+    id: str = ""
+    title: str = ""
+    grade: int | None = None
+
+
+def items(cell: object) -> list[Item]:
+    """The texts in a cell, with what their objects say of them. A text such as [1, 2] stays whole."""
+    value = _unpacked(cell)
+    if isinstance(cell, str) and isinstance(value, list) and value and all(map(_is_number, value)):
+        value = cell
+    found = map(_item, flattened(with_scores_named(value, "text")))
+    return [item for item in found if item.text or item.id]
+
+
+def _is_number(value: object) -> bool:
+    return type(value) in (int, float)
+
+
+def _item(value: object) -> Item:
+    if not isinstance(value, dict):
+        return Item(text(value))
+    keys = keys_of(value)
+    if keys.text is None and value:
+        raise BadCell(f"an object has no text among its keys {quote_all(value)}", _USE_A_PATH)
+    body, name = value.get(keys.text), value.get(keys.id)
+    return Item(
+        " ".join(map(text, body)) if isinstance(body, list) else text(body),
+        identifier(name) if isinstance(name, str | int) else "",
+        _label(value.get(keys.title)),
+        _grade_of(value, keys.grade),
+    )
+
+
+def _grade_of(item: dict[Any, Any], key: str | None) -> int | None:
+    """A fraction is a retriever's score, and no judgement."""
+    level = item.get(key)
+    return None if level is None or (isinstance(level, float) and not level.is_integer()) else flag(level)
 
 
 def texts(cell: object) -> list[str]:
-    """One text, or a list of them. Text that only looks like a list, such as [1, 2], stays whole."""
-    value = unpacked(cell)
-    if isinstance(value, str):
-        return [value] if (value := clean(value)) else []
-    if isinstance(cell, str) and not (
-        isinstance(value, list) and all(isinstance(item, str) for item in value)
-    ):
-        value = cell
-    if isinstance(value, dict) and "text" in value:
-        value = value["text"]
-    items = value if isinstance(value, list) else [value]
-    found = (text(item["text"] if isinstance(item, dict) and "text" in item else item) for item in items)
-    return [item for item in found if item]
+    """One text, or a list of them, without those that are marked as not relevant."""
+    if isinstance(cell, str) and is_plain(cell):
+        return [cell] if (cell := clean(cell)) else []
+    if type(cell) is list and all(type(item) is str for item in cell):
+        return list(filter(None, map(clean, cell)))
+    return [item.text for item in items(cell) if item.text and (item.grade is None or item.grade > 0)]
 
 
 def ids(cell: object, known: Container[str] = ()) -> list[str]:
     """Ids in order. `known` ids settle whether a comma or a space is part of an id."""
-    value = unpacked(cell)
+    value = _unpacked(cell)
     if type(value) is list and _are_plain_ids(value):
         return value
-    if isinstance(value, dict):
-        raise BadCell(f"{quote(cell)} has no order", "Give a list of ids, best first")
+    if isinstance(value, dict) and not _is_object(value):
+        return ranked(value)
     if isinstance(value, str):
         value = _split_ids(text(value), known)
-    elif not isinstance(value, list):
-        value = [value]
-    return list(filter(None, map(_item_id, value)))
+    return list(filter(None, map(_item_id, flattened(with_scores_named(value, "id")))))
+
+
+def ranked(scores: dict[Any, Any]) -> list[str]:
+    """As trec_eval: by score in single precision, then by id, both descending."""
+    given = {required_id(name): score for name, score in scores.items() if score is not None}
+    try:
+        return [name for _, name in sorted(zip(array("f", given.values()), given, strict=True), reverse=True)]
+    except (TypeError, OverflowError):
+        raise BadCell(f"{quote(scores)} has no order", "Give a list of ids, best first") from None
+
+
+def _is_object(value: dict[Any, Any]) -> bool:
+    """As opposed to a mapping from ids to numbers."""
+    keys = keys_of(value)
+    return keys.id is not None and (keys.grade is not None or not _is_number(value[keys.id]))
 
 
 def _are_plain_ids(items: list[Any]) -> bool:
@@ -158,15 +226,15 @@ def _are_plain_ids(items: list[Any]) -> bool:
 
 def _item_id(item: object) -> str:
     if isinstance(item, dict):
-        item = next((item[key] for key in _ID_KEYS if key in item), item)
+        if (key := keys_of(item).id) is None:
+            raise BadCell(f"an object has no id among its keys {quote_all(item)}", _USE_A_PATH)
+        item = item[key]
     return identifier(item)
 
 
 def _split_ids(cell: str, known: Container[str]) -> list[str]:
     if cell in known:
         return [cell]
-    if cell.startswith(("['", '["', "{'", '{"')):
-        raise BadCell(f"the list {quote(cell)} is cut short or malformed", 'Write it as ["a", "b"] or a; b')
     if cell.startswith("[") and cell.endswith("]"):
         cell = cell[1:-1].strip()
     for separator in _ID_SEPARATORS:
@@ -183,13 +251,23 @@ def _split_words(cell: str, known: Container[str]) -> list[str]:
 
 
 def grades(cell: object, known: Container[str] = ()) -> dict[str, int]:
-    """Ids, each of grade 1, or a mapping of id to grade."""
-    cell = unpacked(cell)
+    """Ids, each of grade 1 unless its object says otherwise, or a mapping of id to grade."""
+    cell = _unpacked(cell)
     value = mapping(cell)
-    if value is None:
+    if value is None and (not isinstance(cell, list) or _are_plain_ids(cell)):
         return dict.fromkeys(map(unreserved, ids(cell, known)), 1)
+    if value is None or _is_object(value):
+        found = ((_item_id(item), item) for item in flattened(with_scores_named(cell, "id")))
+        return {unreserved(name): _judgement(item) for name, item in found if name}
     # A Parquet struct has every row's keys, with nulls for those of other rows.
     return {unreserved(required_id(key)): grade(level) for key, level in value.items() if level is not None}
+
+
+def _judgement(item: object) -> int:
+    if not isinstance(item, dict):
+        return 1
+    given = (item.get(key) for key in (keys_of(item).grade, "score", "label"))
+    return flag(next((level for level in given if level is not None), 1))
 
 
 def mapping(cell: object) -> dict[Any, Any] | None:

@@ -72,7 +72,7 @@ def test_bad_column_flags(flags):
         ("[]", ()),
         ("[1, 2]", ("[1, 2]",)),
         ("[citation needed]", ("[citation needed]",)),
-        ('{"text": "a"}', ('{"text": "a"}',)),
+        ('{"text": "a"}', ("a",)),
         ("a; b", ("a; b",)),
     ],
 )
