@@ -22,7 +22,7 @@ from evaluation_server.cli.output import (
 )
 from evaluation_server.config.settings import load_settings
 from evaluation_server.domain.errors import InvalidInput
-from evaluation_server.reporting.exports import FORMATS, format_named
+from evaluation_server.reporting.exports import FORMATS, format_for
 from evaluation_server.support.text import excerpt
 from ragmeter import Evaluation, Event, EventKind, Status, to_dict
 
@@ -113,11 +113,9 @@ def export(
     ] = None,
     server: options.Server = None,
 ) -> None:
-    ending = output.suffix.removeprefix(".").lower() if output else ""
-    chosen = (file_format or (ending if ending in FORMATS else "jsonl")).lower()
-    format_named(chosen)
-    if chosen == "parquet" and output is None and results.is_terminal:
-        raise InvalidInput("Parquet is not text. Name a file with -o.")
+    chosen = format_for(output.name if output else "", file_format)
+    if not FORMATS[chosen].is_text and output is None and results.is_terminal:
+        raise InvalidInput(f"The format {chosen} is not text. Name a file with -o.")
     with connect(server) as client:
         task = client.handle(task_id).result().task
         with destination(output) as file:

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from itertools import islice
+from pathlib import PurePath
 from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
@@ -49,6 +50,13 @@ def _cell(value: Any) -> Any:
     if isinstance(value, str):
         return f"'{value}" if _FORMULA.match(value) else value
     return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list | tuple) else value
+
+
+def write_xlsx(evaluation: Evaluation, pairs: Pairs, file: BinaryIO) -> None:
+    from evaluation_server.reporting.workbook import write_workbook
+
+    rows = (row_of(pair) | dict(pair.metric.items()) for pair in pairs)
+    write_workbook(evaluation, rows, list(row_of(PairResult(0, Question("")))), _metrics(evaluation), file)
 
 
 def write_parquet(evaluation: Evaluation, pairs: Pairs, file: BinaryIO) -> None:
@@ -96,15 +104,41 @@ def _metrics(evaluation: Evaluation) -> list[str]:
 class Format(NamedTuple):
     write: Callable[[Evaluation, Pairs, BinaryIO], None]
     has_contexts: bool = True
+    is_text: bool = True
 
 
 FORMATS = {
     "jsonl": Format(write_jsonl),
     "csv": Format(write_csv),
-    "parquet": Format(write_parquet),
+    "xlsx": Format(write_xlsx, is_text=False),
+    "parquet": Format(write_parquet, is_text=False),
     "trec": Format(write_trec, has_contexts=False),
     "qrels": Format(write_qrels, has_contexts=False),
 }
+
+
+# Other programs take a file with one of these endings for something that we do not write.
+_OTHER_TEXT = "json tsv md markdown html htm xml yaml yml sql tex rtf".split()
+_OTHER_BINARY = (
+    "xls xlsm xlsb ods numbers et doc docx odt ppt pptx pdf png gz bz2 xz zst zip tar tgz 7z "
+    "arrow feather orc avro pkl pickle npy npz h5 db sqlite"
+).split()
+
+
+def format_for(file_name: str, named: str | None) -> str:
+    """The format to write to a file: the one named, or the one that its ending promises."""
+    ending = PurePath(file_name).suffix.removeprefix(".").lower()
+    chosen = (named or (ending if ending in FORMATS else "jsonl")).lower()
+    # Text of a named format may go by another text's ending, as qrels.tsv does.
+    is_excused = (
+        format_named(chosen).is_text
+        and named
+        and (ending in _OTHER_TEXT or FORMATS.get(ending, FORMATS["xlsx"]).is_text)
+    )
+    if ending != chosen and ending in (*FORMATS, *_OTHER_TEXT, *_OTHER_BINARY) and not is_excused:
+        what = f"does not fit the format {chosen}" if named else "is not a format of an export"
+        raise InvalidInput(f"The ending .{ending} {what}. End the name in one of: .{', .'.join(FORMATS)}.")
+    return chosen
 
 
 def format_named(name: str) -> Format:

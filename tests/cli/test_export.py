@@ -3,6 +3,7 @@ import io
 import json
 from statistics import fmean
 
+import openpyxl
 import pyarrow.parquet as parquet
 import pytest
 import pytrec_eval
@@ -59,6 +60,29 @@ def test_every_format_holds_the_same_scores_and_text_stays_text(cli, task_id):
     ]
     assert (table["mrr"], table["rouge1"]) == ([0.5, 0.0], [1.0, None])
     assert trec_means(cli, task_id)["mrr"] == 0.25
+
+
+def test_a_workbook_has_a_summary_and_rows_whose_text_stays_text(cli, task_id):
+    cli.run("export", task_id, "-o", "results.XLSX")
+    book = openpyxl.load_workbook(cli.folder / "results.XLSX")
+    header, *rows = book["Results"].values
+
+    assert header[:6] == ("id", "question", "answer", "references", "mrr", "rouge1")
+    assert [row[:6] for row in rows] == [
+        ("007", "周日发货吗？", "=1+1", "=1+1", 0.5, 1),
+        ("@2", "Line\nbreak?", "-5", None, 0, None),
+    ]
+    assert [row[header.index("retrieved")] for row in rows] == ["b; a", "[]"]
+    assert {cell.data_type for row in book["Results"] for cell in row} == {"s", "n"}
+    assert ("retrieval", "mrr", 0.25) in [row[:3] for row in book["Summary"].values]
+
+
+@pytest.mark.parametrize(
+    "flags", [["-o", "r.xls"], ["-o", "r.json"], ["-o", "r.csv.gz"], ["-o", "r.xlsx", "--format", "csv"]]
+)
+def test_an_ending_that_promises_another_format_is_refused(cli, flags):
+    assert "End the name in" in cli.run("export", "ev-none", *flags, status=2).stderr
+    assert not list(cli.folder.iterdir())
 
 
 def test_a_failed_export_leaves_the_existing_file_as_it_was(cli):
