@@ -40,7 +40,7 @@ def to_rescore(signatures: Sequence[Signature], metrics: Sequence[str]) -> tuple
     """Those of the metrics that need no model, if the tasks' stored scores of them are not alike."""
     plain = dict.fromkeys(name.removeprefix(SEARCH_PREFIX) for name in metrics)
     computed = tuple(name for name in plain if not described(name).waits_for)
-    are_alike = len({one.tokenizer for one in signatures}) == 1 and all(
+    are_alike = len({one.rules for one in signatures}) == 1 and all(
         set(computed) <= set(one.metrics) for one in signatures
     )
     return () if are_alike else computed

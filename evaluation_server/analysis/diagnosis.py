@@ -7,8 +7,9 @@ from collections.abc import Iterable, Sequence
 
 from evaluation_server.analysis.leads import first_with_role
 from evaluation_server.domain.comparison import Case, Diagnosis, Stage
-from evaluation_server.domain.pair import PairResult
+from evaluation_server.domain.pair import Output, PairResult
 from evaluation_server.matching.reasoning import without_reasoning
+from evaluation_server.metrics.evidence import ANSWER_FOUND
 from evaluation_server.metrics.metric import Role
 from evaluation_server.metrics.registry import described
 from evaluation_server.support.text import clip
@@ -23,27 +24,59 @@ def relevant_ids(pair: PairResult) -> set[str]:
 
 
 def first_relevant_rank(pair: PairResult) -> int | None:
-    relevant, retrieved = pair.question.relevant, pair.output.retrieved if pair.output else None
-    for rank, passage_id in enumerate(dict.fromkeys(retrieved or ()), 1):
+    if pair.evidence:
+        return min(filter(None, pair.evidence.ranks), default=None)
+    if not (pair.output and pair.output.retrieved):
+        return None
+    relevant, ids = pair.question.relevant, pair.output.retrieved
+    shared = pair.output.retrieved_ranks
+    for rank, passage_id in zip(shared, ids, strict=True) if shared else enumerate(dict.fromkeys(ids), 1):
         if relevant.get(passage_id, 0) > 0:
             return rank
     return None
+
+
+def found_and_dropped(pair: PairResult) -> tuple[float, float]:
+    """How much of what was wanted the final list has, and how much more search had."""
+    output, scores = pair.output or Output(), pair.metric
+    if final := pair.evidence:
+        searched = output.search_evidence or final
+        return final.covered_characters, max(searched.covered_characters - final.covered_characters, 0)
+    if output.retrieved is not None and (relevant := relevant_ids(pair)):
+        lost = relevant.difference(output.retrieved)
+        return len(relevant) - len(lost), len(lost.intersection(output.search or ()))
+    found = scores.retrieval_metrics.get(ANSWER_FOUND.name, 0)
+    return found, max(scores.search_metrics.get(ANSWER_FOUND.name, 0) - found, 0)
+
+
+def _miss(pair: PairResult, output: Output) -> Stage:
+    """The stage at which nothing that was wanted is left."""
+    if pair.evidence or not relevant_ids(pair):
+        was_there = output.search_evidence and any(output.search_evidence.ranks)
+    else:
+        was_there = not relevant_ids(pair).isdisjoint(output.search or ())
+    return Stage.DROPPED if was_there else Stage.NOT_FOUND
 
 
 def stage_of(pair: PairResult) -> Stage:
     if (output := pair.output) is None:
         return Stage.BACKEND_ERROR
     rank = first_relevant_rank(pair)
-    if rank is None and output.retrieved is not None and (relevant := relevant_ids(pair)):
-        return Stage.NOT_FOUND if relevant.isdisjoint(output.search or ()) else Stage.DROPPED
+    if rank is None and (pair.evidence or (output.retrieved is not None and relevant_ids(pair))):
+        return _miss(pair, output)
     if rank and rank > _LOWEST_GOOD_RANK:
         return Stage.RANKED_LOW
     scores = pair.metric.generation_metrics
     limits, one_is_enough = _answer_test(tuple(scores))
+    if limits and (any if one_is_enough else all)([scores[name] >= limit for name, limit in limits]):
+        return Stage.OK
+    # Key words miss a paraphrase, so they only explain a failure, and never overrule a good answer.
+    found = rank or pair.metric.retrieval_metrics.get(ANSWER_FOUND.name)
+    if found == 0:
+        return _miss(pair, output)
     if limits:
-        passed = [scores[name] >= limit for name, limit in limits]
-        return Stage.OK if (any if one_is_enough else all)(passed) else Stage.ANSWERED_BADLY
-    return Stage.OK if rank else Stage.NOT_JUDGED
+        return Stage.ANSWERED_BADLY
+    return Stage.OK if found else Stage.NOT_JUDGED
 
 
 @functools.lru_cache(maxsize=256)
@@ -69,6 +102,9 @@ def case_of(pair: PairResult, leads: Sequence[str]) -> Case:
     question, output = pair.question, pair.output
     retrieved = tuple(dict.fromkeys(output.retrieved or ()))[:_LONGEST_LIST] if output else ()
     relevant = sorted(relevant_ids(pair), key=lambda passage_id: (passage_id not in retrieved, passage_id))
+    if pair.evidence:
+        # The right file with the wrong piece of it is not relevant.
+        relevant = []
     return Case(
         id=question.id,
         question=_cut(question.text),

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from evaluation_server.analysis.diagnosis import stage_of
+from evaluation_server.analysis.diagnosis import found_and_dropped, stage_of
 from evaluation_server.analysis.statistics import Floats
 from evaluation_server.analysis.style import ANSWER_TRAITS, AnswerTraits, traits_of
 from evaluation_server.domain.comparison import Stage
@@ -60,9 +60,9 @@ class Side(NamedTuple):
 class Row(Struct, gc=False):
     position: int
     stage: Stage
-    # Relevant passages in the final list, and those that search found but the reranker dropped.
-    found: int
-    dropped: int
+    # How much that is relevant is in the final list, and how much the reranker dropped.
+    found: float
+    dropped: float
     language: str
     tags: Tags
     fingerprint: int
@@ -123,12 +123,7 @@ class ScoreTable:
 
     def _row(self, pair: PairResult) -> Row:
         question, output = pair.question, pair.output or _NO_OUTPUT
-        found = dropped = 0
-        for passage_id, grade in question.relevant.items():
-            if grade > 0 and passage_id in (output.retrieved or ()):
-                found += 1
-            elif grade > 0 and passage_id in (output.search or ()):
-                dropped += 1
+        found, dropped = found_and_dropped(pair)
         tags = tuple(question.tags.items())
         return Row(
             position=pair.position,
@@ -138,5 +133,5 @@ class ScoreTable:
             language=language_of(question.text) if self._languages else "",
             tags=self._tags.setdefault(tags, tags),
             fingerprint=question.fingerprint() if self._fingerprints else 0,
-            output_hash=hash((output.answer, output.retrieved, output.search)),
+            output_hash=hash((output.answer, output.retrieved, output.search, pair.evidence)),
         )

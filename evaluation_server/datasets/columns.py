@@ -10,7 +10,7 @@ from pathlib import Path
 from evaluation_server.datasets.problems import InvalidDataset, Problem, quote, quote_all
 
 # These may spread over numbered columns: answer1, answer2.
-_REPEATABLE = ("references", "relevant", "retrieved", "contexts", "reference_contexts")
+_REPEATABLE = ("references", "relevant", "retrieved", "contexts", "reference_contexts", "quotes", "sources")
 
 
 @lru_cache(maxsize=4096)
@@ -121,6 +121,16 @@ _REFERENCE_CONTEXTS = (
     "gold_context gold_contexts gold_passages 参考上下文 参考段落"
 )
 _CONTEXTS = "contexts passages passage 上下文 段落"
+_QUOTES = (
+    "quotes quote 原文 引文 引用原文 原文片段 原文引用",
+    "evidence evidences 证据 依据",
+    "excerpt excerpts source_text supporting_text",
+)
+_SOURCES = (
+    "source sources 出处",
+    "source_file source_files source_document source_documents 来源 来源文件",
+    "file file_name document 文件 文件名",
+)
 _TAGS = ("tags 标签",)
 
 QUESTIONS = Schema(
@@ -134,6 +144,8 @@ QUESTIONS = Schema(
             f"{_PASSAGE_KEY} pids doc_ids passage_ids document_ids chunk_ids context_ids",
         ),
         "reference_contexts": (_REFERENCE_CONTEXTS, _CONTEXTS, "context"),
+        "quotes": _QUOTES,
+        "sources": _SOURCES,
         "tags": _TAGS,
     },
     required=[["question"]],
@@ -158,6 +170,9 @@ OUTPUTS = Schema(
         "relevant": (_RELEVANT,),
         "contexts": ("retrieved_contexts retrieval_context 检索上下文", _CONTEXTS),
         "reference_contexts": (_REFERENCE_CONTEXTS,),
+        "quotes": _QUOTES,
+        # In the plural, they are as often what the system cited.
+        "sources": ("source 出处 source_file",),
         # The ground truth in DeepEval, and what was retrieved everywhere else.
         "context": ("context",),
         "tags": _TAGS,

@@ -1,20 +1,21 @@
 """Where passages come from, and the one pass that checks them."""
 
-import os
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from evaluation_server.datasets import cells, identity
 from evaluation_server.datasets.columns import CORPUS
+from evaluation_server.datasets.folder import Folder
 from evaluation_server.datasets.formats import open_table
-from evaluation_server.datasets.formats.files import MIB, TextFile, reading
+from evaluation_server.datasets.formats.files import MIB
 from evaluation_server.datasets.formats.table import Table
 from evaluation_server.datasets.options import ReadOptions
-from evaluation_server.datasets.problems import Problems, quote, refuse
+from evaluation_server.datasets.problems import Problems, quote, quote_all
 from evaluation_server.datasets.records import holds_whole_floats
 from evaluation_server.domain.dataset import DatasetDigest, Passage
+from evaluation_server.matching.names import EXTENSION, Names
 
 # A passage travels in one gRPC message, of at most 4 MiB.
 PASSAGE_LIMIT = 3 * MIB
@@ -26,8 +27,8 @@ class Source:
 
     path: Path
     scan: Callable[[Problems], Iterable[tuple[str, Passage]]]
-    # Other names by which a question may refer to a passage.
-    aliases: dict[str, str] = field(default_factory=dict)
+    # For a folder, the id of each file by its path. A file of a kind that is not read has "".
+    files: dict[str, str] = field(default_factory=dict)
 
 
 class Corpus:
@@ -60,10 +61,39 @@ class Corpus:
         return earlier is None
 
     def __contains__(self, name: object) -> bool:
-        return name in self._fingerprints or name in self.source.aliases
+        return isinstance(name, str) and self.id_of(name) in self._fingerprints
 
     def id_of(self, name: str) -> str:
-        return name if name in self._fingerprints else self.source.aliases.get(name, name)
+        """A name may lack the document's folder or its extension, where that leaves no doubt."""
+        files = self.source.files
+        if name in self._fingerprints:
+            return name
+        found = name if name in files else self._names.resolve(name)
+        if found and files:
+            # Beside Handbook.pdf, Handbook.xlsx is not read, and must not pass for it.
+            return files[found] or name
+        return found if found and EXTENSION.search(name + found) else name
+
+    def knows(self, name: str) -> bool:
+        """Whether it names a passage, several, or a file that was left out."""
+        return name in self or bool(self.source.files and self._names.fitting(name))
+
+    def absence(self, name: str) -> tuple[str, str]:
+        """Why a name is not that of a passage, and the remedy."""
+        fitting = self._names.fitting(name)
+        if len(fitting) > 1:
+            return f"{quote(name)} could be any of {quote_all(fitting)}", "Give its path"
+        if fitting and self.source.files:
+            return f"{quote(name)} was left out of the corpus", "Make that file readable"
+        cause = f"the passage {quote(name)} is not in {self.source.path.name}"
+        return cause, "Correct the id, or add the passage to the corpus"
+
+    def was_left_out(self, name: str) -> bool:
+        return name not in self and bool(self.source.files) and len(self._names.fitting(name)) == 1
+
+    @cached_property
+    def _names(self) -> Names:
+        return Names(self.source.files or self._fingerprints)
 
     def reader(self) -> Callable[[], Iterator[Passage]]:
         """Streams the passages again, without keeping the ids in memory."""
@@ -80,7 +110,8 @@ class Corpus:
 
 def open_corpus(path: Path, options: ReadOptions) -> Source:
     if path.is_dir():
-        return _folder_source(path, options)
+        folder = Folder(path, options)
+        return Source(path, folder.scan, dict.fromkeys(folder.files, "") | folder.ids)
     schema = CORPUS.choosing(options.columns)
     table = open_table(path, schema, replace(options, sheet=None), large=True)
     fields = {name: columns[0] for name, columns in schema.resolve(path, table.columns).items()}
@@ -106,38 +137,3 @@ def _scan_table(
             problems.add(table.path, table.place(number), bad.cause, bad.remedy)
         else:
             yield table.place(number), Passage(name.removesuffix(".0") if floats else name, text)
-
-
-def _folder_source(folder: Path, options: ReadOptions) -> Source:
-    """A passage for each file, named by its path in the folder, without the extension unless two need it."""
-    with reading(folder):
-        files = {_relative_name(file, folder): file for file in sorted(_documents(folder))}
-    if not files:
-        raise refuse(folder, "the folder has no .txt or .md files", "Add some, or give a table of passages")
-    stems = {name: name.rpartition(".")[0] for name in files}
-    uses = Counter([*stems.values(), *files])
-    ids = {name: stem if uses[stem] == 1 else name for name, stem in stems.items()}
-
-    def scan(problems: Problems) -> Iterator[tuple[str, Passage]]:
-        for name, file in files.items():
-            content = ""
-            with problems.carry_on(), TextFile(file, options).open() as text:
-                content = text.read(2 * PASSAGE_LIMIT)
-            yield f"file {quote(name)}", Passage(ids[name], cells.text(content))
-
-    return Source(folder, scan, ids | {name.replace("/", "\\"): each for name, each in ids.items()})
-
-
-def _relative_name(file: Path, folder: Path) -> str:
-    return cells.clean(os.fsencode(file.relative_to(folder).as_posix()).decode(errors="backslashreplace"))
-
-
-def _documents(folder: Path) -> Iterator[Path]:
-    for entry in folder.iterdir():
-        if entry.name.startswith((".", "__MACOSX")):
-            continue
-        if entry.is_dir():
-            if not folder.resolve().is_relative_to(entry.resolve()):
-                yield from _documents(entry)
-        elif entry.suffix.lower() in (".txt", ".md", ".markdown") and entry.is_file():
-            yield entry

@@ -9,9 +9,15 @@ class Dataset:
     """Its ids do not repeat, and both streams start again at every call."""
 
     def __init__(
-        self, info: DatasetInfo, passages: Callable[[], Iterable[Passage]], questions: Sequence[Question]
+        self,
+        info: DatasetInfo,
+        passages: Callable[[], Iterable[Passage]],
+        questions: Sequence[Question],
+        warnings: Sequence[str] = (),
     ) -> None:
         self.info, self._passages, self._questions = info, passages, questions
+        # Files that were left out, and quotes that the corpus lacks.
+        self.warnings = warnings
 
     @classmethod
     def of(

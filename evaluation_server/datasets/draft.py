@@ -42,7 +42,13 @@ class Draft:
             key = (
                 index
                 if row.id
-                else (row.text, row.references, *sorted(relevant.items()), *sorted(row.tags.items()))
+                else (
+                    row.text,
+                    row.references,
+                    row.quotes,
+                    *sorted(relevant.items()),
+                    *sorted(row.tags.items()),
+                )
             )
             distinct.setdefault(key, (index, replace(row, relevant=relevant)))
         named = identity.with_ids([question for _, question in distinct.values()])
@@ -62,6 +68,9 @@ class Draft:
                 self.problems.add(file, place, cause, "Keep one of them")
         for name, grade in later.relevant.items():
             add_grade(earlier.relevant, name, grade, self.problems, file, place)
+        self.questions[earlier.id] = replace(
+            earlier, quotes=tuple(dict.fromkeys(earlier.quotes + later.quotes))
+        )
         self.add_references(earlier.id, later.references)
 
     def add_references(self, question_id: str, references: Sequence[str]) -> None:
@@ -74,8 +83,7 @@ class Draft:
         if self.corpus is None:
             return name
         if name not in self.corpus:
-            cause = f"the passage {quote(name)} is not in {self.corpus.source.path.name}"
-            self.problems.add(file, place, cause, "Correct the id, or add the passage to the corpus")
+            self.problems.add(file, place, *self.corpus.absence(name))
         return self.corpus.id_of(name)
 
     def finish(self, name: str) -> Dataset:
@@ -83,7 +91,9 @@ class Draft:
         for question in questions:
             self._digest.add_question(question)
         passages = self.corpus.reader() if self.corpus else tuple
-        return Dataset(self._digest.info(name, self.model_labelled), passages, questions)
+        return Dataset(
+            self._digest.info(name, self.model_labelled), passages, questions, self.problems.warnings
+        )
 
 
 def add_grade(

@@ -28,7 +28,7 @@ def with_ids(questions: Sequence[Question]) -> list[Question]:
         if not question.id:
             name = "q-" + _digest(question.text.encode())
             if texts[question.text] > 1 or not question.text:
-                truth = (question.text, sorted(question.references), question.relevant)
+                truth = (question.text, sorted(question.references), question.relevant, *question.later_truth)
                 name = "q-" + _digest(_canonical(truth))
             seen[name] += 1
             question = msgspec.structs.replace(

@@ -12,6 +12,7 @@ from evaluation_server.support.text import clip
 
 # A fault that repeats on a million rows must not bury the others.
 MOST_OF_A_KIND = 200
+_MOST_WARNINGS = 1000
 
 
 class Problem(Struct, frozen=True):
@@ -42,6 +43,7 @@ def refuse(file: Path, cause: str, remedy: str, place: str = "") -> InvalidDatas
 class Problems:
     def __init__(self) -> None:
         self._listed: list[Problem] = []
+        self._warnings: list[Problem] = []
         self._kinds: Counter[tuple[str, str]] = Counter()
 
     def add(self, file: Path | str, place: str, cause: str, remedy: str) -> None:
@@ -49,6 +51,16 @@ class Problems:
         self._kinds[kind] += 1
         if self._kinds[kind] <= MOST_OF_A_KIND:
             self._listed.append(Problem(str(file), place, cause, remedy))
+
+    def warn(self, file: Path, place: str, cause: str, remedy: str) -> None:
+        """For what the user should know, although the rest can be used."""
+        self._warnings.append(Problem(str(file), place, cause, remedy))
+
+    @property
+    def warnings(self) -> list[str]:
+        shown = list(map(str, self._warnings[:_MOST_WARNINGS]))
+        rest = len(self._warnings) - len(shown)
+        return [*shown, f"{rest:,} more warnings are not listed."] if rest else shown
 
     def concern(self, file: Path) -> bool:
         return any(name == str(file) for name, _ in self._kinds)
@@ -77,7 +89,8 @@ class Problems:
             if count > MOST_OF_A_KIND
         ]
         if self._listed:
-            raise InvalidDataset(self._listed + unlisted)
+            # A file that was left out may be the reason.
+            raise InvalidDataset(self._listed + unlisted + self._warnings[:MOST_OF_A_KIND])
 
 
 def quote(value: object) -> str:

@@ -6,13 +6,16 @@ from collections.abc import Iterable, Iterator
 
 from evaluation_server.datasets.dataset import Dataset
 from evaluation_server.domain.dataset import Passage
+from evaluation_server.matching.lookup import locate
 
 
 def draw_subset(dataset: Dataset, questions: int, distractors: int, seed: int) -> Dataset:
-    """Some questions, every passage judged for them, and that many other passages."""
+    """Some questions, the passages that are judged for them or hold their quotes, and that many others."""
     chosen = _draw((question.id for question in dataset.questions()), questions, seed)
     kept = [question for question in dataset.questions() if question.id in chosen]
     judged = {name for question in kept for name in question.relevant}
+    places = locate({text for question in kept for text in question.quotes}, dataset.passages)
+    judged.update(name for place in places.values() for name in place.passage_ids)
     others = (passage.id for passage in dataset.passages() if passage.id not in judged)
     wanted = judged | _draw(others, distractors, seed)
 

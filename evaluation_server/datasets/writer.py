@@ -68,11 +68,11 @@ def _write_tables(dataset: Dataset, folder: Path) -> None:
     questions = list(dataset.questions())
     answers = [(question.id, text) for question in questions for text in question.references]
     write("corpus", texts, ((passage.id, passage.text) for passage in dataset.passages()))
-    write(
-        "queries",
-        {**texts, "tags": pyarrow.map_(string, string)},
-        ((question.id, question.text, list(question.tags.items())) for question in questions),
-    )
+    columns = {**texts, "tags": pyarrow.map_(string, string)}
+    if dataset.info.quoted:
+        columns["reference_contexts"] = pyarrow.list_(string)
+    rows = ((one.id, one.text, list(one.tags.items()), one.quotes)[: len(columns)] for one in questions)
+    write("queries", columns, rows)
     write(
         "qrels",
         {"qid": string, "pid": string, "score": pyarrow.int64()},

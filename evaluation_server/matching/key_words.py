@@ -14,6 +14,8 @@ _FREE_WORDS = 40
 # The key words of a name or a date, and of a sentence, are fewer than these.
 _NAME, _SENTENCE = 4, 25
 _BARE_FACT = 0.5
+# The share of a sentence's key words that its source may lack.
+_REWORDED = 0.5
 
 
 def agreement(found: KeyWords) -> float:
@@ -34,6 +36,27 @@ def best_key_words(
     """The key words of the reference that the answer matches best. All three texts are visible text."""
     counts = (_key_words(terms_of(question), one, answer, terms_of) for one in references)
     return max(filter(None, counts), key=lambda one: (agreement(one), not one.contradicted), default=None)
+
+
+def facts_of(question: Terms, reference: str, terms_of: Callable[[str], Terms]) -> set[str]:
+    """The key words to look for in a document. A bare yes, no or letter has none."""
+    opening = commitment.opening_choice(reference)
+    if commitment.lone_letter(reference) or (opening and opening[1]):
+        return set()
+    return _keys(question, terms_of(reference))
+
+
+def holds_fact(chunk: Terms, keys: set[str]) -> bool:
+    """A name or a date must be there in full. A sentence may be reworded, but keeps its numbers."""
+    missing = [word for word in keys if not chunk.holds(word)]
+    if len(keys) < _NAME:
+        return not missing
+    lacks_number = len(keys) < _PASSAGE and any(is_number(word) and word != "1" for word in missing)
+    return len(missing) <= _REWORDED * len(keys) and not lacks_number
+
+
+def _keys(question: Terms, reference: Terms) -> set[str]:
+    return {word for word in reference.words if not question.holds(word)} or reference.words
 
 
 def _key_words(
@@ -58,7 +81,7 @@ def _choice(is_right: bool) -> KeyWords:
 
 
 def _count(question: Terms, reference: Terms, answer: Terms) -> KeyWords | None:
-    keys = {word for word in reference.words if not question.holds(word)} or reference.words
+    keys = _keys(question, reference)
     if keys:
         found = set(filter(answer.holds, keys))
     elif keys := reference.all_words:

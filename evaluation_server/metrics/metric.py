@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from evaluation_server.metrics.judge.models import JudgeModels
 
 Group = Literal["retrieval", "generation"]
-Need = Literal["question", "references", "answer", "contexts", "ranking"]
+Need = Literal["question", "references", "answer", "contexts", "ranking", "quotes"]
 
 
 class Role(Enum):

@@ -1,4 +1,4 @@
-"""The metrics of a ranked list of passages. `retrieval` has their arithmetic."""
+"""The metrics of a ranked list of passages or quotes. `retrieval` has their arithmetic."""
 
 import functools
 from operator import methodcaller

@@ -8,7 +8,7 @@ from typing import Any
 
 from evaluation_server.domain.errors import InvalidInput, Reason
 from evaluation_server.domain.pair import SEARCH_PREFIX
-from evaluation_server.metrics import plugins, ranking
+from evaluation_server.metrics import evidence, plugins, ranking
 from evaluation_server.metrics.judge import metrics as judged
 from evaluation_server.metrics.metric import Metric, Need
 from evaluation_server.metrics.text import answer_match, bleu, exact, grounding, rouge
@@ -16,6 +16,8 @@ from evaluation_server.support.text import clip
 
 METRICS: tuple[Metric, ...] = (
     *ranking.METRICS,
+    *evidence.OF_QUOTES,
+    evidence.ANSWER_FOUND,
     answer_match.ANSWER_MATCH,
     bleu.BLEU,
     *rouge.METRICS,
@@ -75,6 +77,14 @@ def described(name: str) -> Metric:
     """The metric behind a stored score. A rubric, which may be gone by now, passes for a plugin."""
     name = name.removeprefix(SEARCH_PREFIX)
     return built_in(name) if _find(name) else plugins.Plugin(name=name)
+
+
+def with_fitting(names: Sequence[str], *, quotes: bool, answers_alone: bool) -> tuple[str, ...]:
+    """Adds to the default set the metrics for questions with quotes, and with nothing but an answer."""
+    if names and "default" not in (name.strip().lower() for name in names):
+        return tuple(names)
+    fitting = [*evidence.OF_QUOTES * quotes, *[evidence.ANSWER_FOUND] * answers_alone]
+    return (*(names or ["default"]), *(metric.name for metric in fitting))
 
 
 def need(names: Iterable[str], part: Need) -> bool:

@@ -11,7 +11,7 @@ from evaluation_server.matching.dictionary import UserDictionary
 from evaluation_server.matching.tokens import Tokenizer
 from evaluation_server.metrics import registry
 from evaluation_server.metrics.metric import Assessment, Batch, Metric, Score
-from evaluation_server.metrics.reading import Reading
+from evaluation_server.metrics.reading import Reading, SearchReading
 
 T = TypeVar("T")
 
@@ -38,18 +38,16 @@ def _compute(
     for metric in metrics:
         results = with_scores(results, metric, _finish(metric.score(batch)))
     if any(one.output.search is not None for one in batch.pairs):
-        searches = Batch([Reading(one.question, _searched(one.output), tokenizer) for one in batch.pairs])
-        for metric in (metric for metric in metrics if metric.needs == ("ranking",)):
+        searches = Batch([SearchReading(one, tokenizer) for one in batch.pairs])
+        for metric in (metric for metric in metrics if metric.group == "retrieval"):
             for result, score in zip(results, _finish(metric.score(searches)), strict=True):
                 if isinstance(score, float):
                     result.metric.search_metrics[metric.name] = score
     # They are there if a metric asked for them, and spare a comparison from counting them again.
-    counted = (vars(reading).get("key_words") for reading in batch.pairs)
-    return [replace(result, key_words=words) for result, words in zip(results, counted, strict=True)]
-
-
-def _searched(output: Output) -> Output:
-    return Output(retrieved=output.search)
+    return [
+        replace(result, key_words=made.get("key_words"), evidence=made.get("evidence"))
+        for result, made in zip(results, map(vars, batch.pairs), strict=True)
+    ]
 
 
 def _finish(scoring: Awaitable[T]) -> T:

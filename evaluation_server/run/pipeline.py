@@ -10,6 +10,8 @@ from evaluation_server.domain.errors import BackendError, LimitExceeded, Unavail
 from evaluation_server.domain.pair import PairResult
 from evaluation_server.domain.store import Store
 from evaluation_server.domain.task import Task
+from evaluation_server.metrics.scorer import tokenizer_for
+from evaluation_server.run.labels import Labels
 from evaluation_server.run.recorder import Recorder
 from evaluation_server.run.scoring import CORES, Scoring
 from evaluation_server.run.stats import Stats
@@ -48,7 +50,8 @@ class Pipeline:
         self._pairs = parts.store.pairs
         self._scorer = TaskScorer(task, parts.scoring, self._pairs)
         corpus = parts.store.datasets.corpus(task.tenant, task.spec.stored_dataset_id)
-        self._recorder = Recorder(task.spec, corpus, parts.limits)
+        self._recorder = Recorder(task.spec, corpus, parts.limits, tokenizer_for(parts.scoring.dictionary))
+        self._labels = Labels(task, self._pairs)
         self._outage = OutageDetector(_PATIENCE, has_worked=task.totals.with_output > 0)
 
     async def run(self, positions: range, concurrency: int, stopping: Callable[[], bool]) -> None:
@@ -58,6 +61,8 @@ class Pipeline:
         async def carry(batch: list[PairResult]) -> None:
             if self._asks:
                 batch = await self._ask_all(batch, asking, stopping)
+            elif self._task.spec.kind == "score":
+                batch = [await self._labels.align(pair) for pair in batch]
             if scorer.waits:
                 batch = await scorer.wait_for_scores(batch)
             await writer.put(batch)
@@ -126,11 +131,12 @@ class Pipeline:
         try:
             with self._outage.watching():
                 reply = await backend.ask(tenant, query)
-                output = await self._recorder.record(reply)
+                output = await self._recorder.record(pair.question, reply)
         except (BackendError, Unavailable, LimitExceeded) as error:
             return PairResult(pair.position, pair.question, error=str(error))
         self._parts.stats.backend_seconds += reply.latency_ms / 1000
-        return PairResult(pair.position, pair.question, output)
+        answered = PairResult(pair.position, pair.question, output)
+        return answered if await self._recorder.has_corpus() else await self._labels.align(answered)
 
     async def _keep(self, pair: PairResult) -> None:
         """The answer has been paid for, and the judge may be slow."""

@@ -1,15 +1,24 @@
 """Turns a backend's reply into an output: chunks become rankings of passages."""
 
+import asyncio
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from cachetools import LRUCache
+from msgspec.structs import replace
 
 from evaluation_server.config.limits import Limits
 from evaluation_server.domain.backend import Chunk, Reply, StoredCorpus
+from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.errors import BackendError
-from evaluation_server.domain.pair import UNMATCHED_PREFIX, ChunkCounts, Context, Output
+from evaluation_server.domain.pair import ChunkCounts, Context, Evidence, Output
 from evaluation_server.domain.task import Spec
+from evaluation_server.matching.names import are_one_document, is_prose
 from evaluation_server.matching.passages import Match, PassageMatcher
+from evaluation_server.matching.ranks import ranking_of
+from evaluation_server.matching.tokens import Tokenizer
+from evaluation_server.metrics.evidence import ANSWER_FOUND
+from evaluation_server.metrics.reading import Reading
 
 _CACHED_TEXTS = 20_000
 
@@ -17,41 +26,48 @@ _CACHED_TEXTS = 20_000
 class Recorder:
     """Matches the chunks of one task's replies to the passages of its corpus."""
 
-    def __init__(self, spec: Spec, corpus: StoredCorpus, limits: Limits) -> None:
+    def __init__(self, spec: Spec, corpus: StoredCorpus, limits: Limits, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
         self._spec = spec
         self._corpus = corpus
         self._limits = limits
         self._matcher = PassageMatcher(corpus)
         self._texts: LRUCache[str, str] = LRUCache(_CACHED_TEXTS)
 
-    async def record(self, reply: Reply) -> Output:
+    async def record(self, question: Question, reply: Reply) -> Output:
         self._limits.check("text_characters", len(reply.answer or ""), "The length of the answer")
         final, earlier = self._stages(reply)
-        retrieved = search = counts = None
-        contexts: tuple[Context, ...] = ()
-        if final is not None:
-            matches = await self._matcher.match(final)
-            retrieved = _ranking(matches)[: self._spec.params.top_k]
-            contexts = await self._contexts(final, matches)
-            unmatched = sum(not match.passage_ids for match in matches)
-            counts = ChunkCounts(len(matches), unmatched, sum(match.ambiguous for match in matches))
-        if earlier is not None:
-            search = _ranking(await self._matcher.match(earlier))
         output = Output(
             answer=reply.answer,
-            retrieved=retrieved,
-            search=search,
-            contexts=contexts,
-            chunks=counts,
             latency_ms=reply.latency_ms,
             stage_latency_ms=reply.stage_latency_ms,
             usage=reply.usage,
         )
+        if final is not None:
+            found = await self._list(question, final, self._spec.params.top_k, texts=True)
+            # Where texts are scored, a chunk of no known passage is no fault.
+            by_text = (question.quotes or not question.relevant) and any(one.text for one in found.contexts)
+            counts = None if by_text else found.counts()
+            output = replace(
+                output,
+                retrieved=found.ids,
+                retrieved_ranks=found.ranks,
+                contexts=found.contexts,
+                chunks=counts,
+            )
+        if earlier is not None:
+            reads = bool(question.quotes) or ANSWER_FOUND.name in self._spec.signature.metrics
+            found = await self._list(question, earlier, None, texts=reads)
+            held = await self._held_by(question, found) if reads else None
+            output = replace(output, search=found.ids, search_ranks=found.ranks, search_evidence=held)
         if not output.has_sound_figures:
             raise BackendError(
                 "The backend reported a stage latency or a usage that is negative or not a number."
             )
         return output
+
+    async def has_corpus(self) -> bool:
+        return await self._matcher.has_corpus()
 
     def _stages(self, reply: Reply) -> tuple[Sequence[Chunk] | None, Sequence[Chunk] | None]:
         """The final list, and the list before reranking."""
@@ -65,29 +81,65 @@ class Recorder:
             )
         return (), ()
 
+    async def _list(
+        self, question: Question, chunks: Sequence[Chunk], depth: int | None, texts: bool
+    ) -> "_List":
+        """By id, the chunks of one passage take one rank, so `depth` ranks may take more chunks."""
+        if question.quotes or not question.relevant:
+            chunks = chunks[:depth]
+        matches = await self._matcher.match(chunks)
+        ids, ranks = ranking_of([match.passage_ids for match in matches], depth)
+        contexts = await self._contexts(chunks[:depth], matches[:depth]) if texts else ()
+        return _List(ids, ranks, contexts, matches)
+
     async def _contexts(self, chunks: Sequence[Chunk], matches: Sequence[Match]) -> tuple[Context, ...]:
         """A chunk that came as an id alone stands for its whole passage."""
-        bare = [
-            chunk.passage_id
-            for chunk, match in zip(chunks, matches, strict=True)
-            if chunk.is_bare and match.passage_ids == (chunk.passage_id,)
-        ]
-        texts = {passage_id: self._texts.get(passage_id, "") for passage_id in bare}
-        if missing := [passage_id for passage_id in bare if passage_id not in self._texts]:
+        texts = [chunk.text for chunk in chunks]
+        if bare := [at for at, chunk in enumerate(chunks) if chunk.is_bare]:
+            if await self._matcher.has_corpus():
+                named = {
+                    at: one[0]
+                    for at in bare
+                    if (one := matches[at].passage_ids) and _is_name(chunks[at], one[0])
+                }
+                whole = await self._whole_texts(list(named.values()))
+                texts = [whole[named[at]] if at in named else text for at, text in enumerate(texts)]
+                bare = [at for at in bare if not matches[at].passage_ids]
+            # Nothing else tells whether these strings are ids or texts.
+            if not any(is_prose(texts[at]) for at in bare if texts[at]) and len(bare) == len(chunks):
+                texts = [""] * len(chunks)
+        return tuple(Context(text, match.passage_ids) for text, match in zip(texts, matches, strict=True))
+
+    async def _whole_texts(self, passage_ids: Sequence[str]) -> dict[str, str]:
+        texts = {passage_id: self._texts.get(passage_id, "") for passage_id in passage_ids}
+        if missing := [passage_id for passage_id in passage_ids if passage_id not in self._texts]:
             texts |= await self._corpus.texts(missing)
             self._texts.update(texts)
-        return tuple(
-            Context(
-                texts[chunk.passage_id] if chunk.is_bare and chunk.passage_id in bare else chunk.text,
-                match.passage_ids,
-            )
-            for chunk, match in zip(chunks, matches, strict=True)
+        return texts
+
+    async def _held_by(self, question: Question, searched: "_List") -> Evidence | None:
+        """What the list before reranking holds of the quotes or, failing those, of the answer."""
+        reading = Reading(
+            question, Output(retrieved=searched.ids, contexts=searched.contexts), self._tokenizer
         )
+        if question.quotes:
+            return await asyncio.to_thread(lambda: reading.evidence)
+        rank = await asyncio.to_thread(lambda: reading.answer_rank)
+        return None if rank is None else Evidence(ranks=(rank,), chunks=len(searched.contexts))
 
 
-def _ranking(matches: Sequence[Match]) -> tuple[str, ...]:
-    ranked: dict[str, None] = {}
-    for match in matches:
-        for passage_id in match.passage_ids or (f"{UNMATCHED_PREFIX}{len(ranked) + 1}",):
-            ranked[passage_id] = None
-    return tuple(ranked)
+class _List(NamedTuple):
+    """One stage of a reply."""
+
+    ids: tuple[str, ...]
+    ranks: tuple[int, ...]
+    contexts: tuple[Context, ...]
+    matches: Sequence[Match]
+
+    def counts(self) -> ChunkCounts:
+        unmatched = sum([not match.passage_ids for match in self.matches])
+        return ChunkCounts(len(self.matches), unmatched, sum([match.ambiguous for match in self.matches]))
+
+
+def _is_name(chunk: Chunk, passage_id: str) -> bool:
+    return not chunk.text or are_one_document([chunk.passage_id, passage_id])

@@ -17,6 +17,8 @@ from evaluation_server.domain.errors import RagmeterError
 from evaluation_server.domain.pair import Output, PairResult, Scores
 from evaluation_server.domain.task import Signature
 from evaluation_server.matching.dictionary import UserDictionary
+from evaluation_server.matching.excerpts import MATCHER_VERSION
+from evaluation_server.matching.ranks import ranks_of
 from evaluation_server.matching.tokens import TOKENIZER_VERSION
 from evaluation_server.metrics import registry, scorer
 from evaluation_server.metrics.judge.judge import Judge
@@ -46,6 +48,7 @@ class Scoring:
         return Signature(
             metrics=names,
             tokenizer=TOKENIZER_VERSION,
+            matcher=MATCHER_VERSION,
             dictionary=self.dictionary.hash if self.dictionary else "",
             dataset=dataset_hash,
             judges={metric.name: metric.signature(self.judge.models) for metric in waiting},
@@ -96,8 +99,16 @@ def _compute(
 def _light(pair: PairResult, with_contexts: bool) -> PairResult:
     """Only what the metrics read, since it may be sent to another process."""
     output = pair.output or Output()
-    contexts = output.contexts if with_contexts else ()
-    return PairResult(0, pair.question, Output(output.answer, output.retrieved, output.search, contexts))
+    light = Output(
+        output.answer,
+        output.retrieved,
+        output.search,
+        output.contexts if with_contexts or pair.question.quotes else (),
+        retrieved_ranks=ranks_of(output),
+        search_ranks=output.search_ranks,
+        search_evidence=output.search_evidence,
+    )
+    return PairResult(0, pair.question, light)
 
 
 def _is_heavy(pair: PairResult) -> bool:
@@ -115,7 +126,13 @@ def _merged(pair: PairResult, fresh: PairResult, names: Sequence[str]) -> PairRe
             kept.metric.search_metrics | scores.search_metrics,
         )
         errors = kept.metric_errors | errors
-    return replace(pair, metric=scores, metric_errors=errors, key_words=fresh.key_words or pair.key_words)
+    return replace(
+        pair,
+        metric=scores,
+        metric_errors=errors,
+        key_words=fresh.key_words or pair.key_words,
+        evidence=fresh.evidence or pair.evidence,
+    )
 
 
 def _follow_parent() -> None:

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from evaluation_server.analysis import intervals
 from evaluation_server.domain.errors import RagmeterError, StoreError
-from evaluation_server.domain.pair import Output, PairResult
+from evaluation_server.domain.pair import Evidence, Output, PairResult
 from evaluation_server.domain.task import Phase, Status, Task, now
 from evaluation_server.domain.totals import Totals
+from evaluation_server.matching.excerpts import MATCHER_VERSION
 from evaluation_server.matching.tokens import TOKENIZER_VERSION
 from evaluation_server.run.knowledge import TemporaryKnowledge
 from evaluation_server.run.pages import pair_pages, unscored_pages
@@ -65,7 +66,7 @@ class Steps(Parts):
 
     async def _bring_up_to_date(self, task: Task) -> None:
         """A task that an earlier release began is scored again, so that all its pairs are scored alike."""
-        if task.spec.signature.tokenizer == TOKENIZER_VERSION:
+        if task.spec.signature.rules == (TOKENIZER_VERSION, MATCHER_VERSION):
             return
         async for page in pair_pages(self.store.pairs, task.id, contexts=True):
             fresh = await self.scoring.compute(task.spec.signature.computed, page, task.total)
@@ -73,7 +74,7 @@ class Steps(Parts):
 
         def change(stored: Task) -> None:
             stored.check_held_by(task.owner)
-            signature = replace(stored.spec.signature, tokenizer=TOKENIZER_VERSION)
+            signature = replace(stored.spec.signature, tokenizer=TOKENIZER_VERSION, matcher=MATCHER_VERSION)
             stored.spec = replace(stored.spec, signature=signature)
 
         await self.store.tasks.update(task.id, change)
@@ -99,21 +100,24 @@ class Steps(Parts):
         """A system that leaves out its list or answer when it has none must not raise its mean by that.
 
         Whether it has such a stage at all shows only across its replies, so this waits for the end.
-        So does whether it ever gives a text for a judge to read.
+        So does whether it ever gives a text to read.
         """
         totals = task.totals
         counts = (totals.with_ranking, totals.with_search, totals.with_answer)
         mixed = any(0 < count < totals.with_output for count in counts)
-        if task.spec.kind != "run" or not (mixed or task.spec.signature.judges):
+        reads_texts = bool(task.spec.signature.judges) or any(
+            not one.total for one in totals.retrieval.values()
+        )
+        if task.spec.kind != "run" or not (mixed or reads_texts):
             return False
         scorer = TaskScorer(task, self.scoring, self.store.pairs, finishing=True)
-        ids_alone = bool(task.spec.signature.judges) and await scorer.retrieved() == "ids"
+        ids_alone = reads_texts and await scorer.retrieved() == "ids"
         if not (mixed or ids_alone):
             return False
         async for page in pair_pages(self.store.pairs, task.id, contexts=True):
             changed = []
             for pair in page:
-                output = pair.output and _with_empty_stages(pair.output, totals)
+                output = pair.output and _with_empty_stages(pair.output, pair.evidence, totals)
                 if output and (output != pair.output or (ids_alone and output.retrieved == ())):
                     changed.append(replace(pair, output=output, metric_errors={}))
             # A task that is being stopped does not wait for the judge.
@@ -131,12 +135,14 @@ def explain(error: BaseException, task_id: str) -> str:
     return f"Unexpected {type(error).__name__}; the server's log has the details."
 
 
-def _with_empty_stages(output: Output, totals: Totals) -> Output:
+def _with_empty_stages(output: Output, evidence: Evidence | None, totals: Totals) -> Output:
     if totals.with_ranking and output.retrieved is None:
         output = replace(output, retrieved=())
     if totals.with_search and output.search is None:
         # Nothing was reranked, so the final list is what search found.
-        output = replace(output, search=output.retrieved)
+        output = replace(
+            output, search=output.retrieved, search_ranks=output.retrieved_ranks, search_evidence=evidence
+        )
     if totals.with_answer and output.answer is None:
         output = replace(output, answer="")
     return output

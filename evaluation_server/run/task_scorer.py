@@ -14,6 +14,7 @@ from evaluation_server.domain.task import Task
 from evaluation_server.metrics.judge.asking import Session
 from evaluation_server.metrics.metric import Batch, Helpers, Metric
 from evaluation_server.metrics.reading import Reading
+from evaluation_server.metrics.registry import described
 from evaluation_server.metrics.scorer import tokenizer_for, with_scores, without_scores
 from evaluation_server.run.pages import pair_pages, unscored_pages
 from evaluation_server.run.scoring import Scoring
@@ -33,6 +34,8 @@ class TaskScorer:
         self._scoring = scoring
         self._pairs = pairs
         self.computed = signature.computed
+        self._of_retrieval = [name for name in self.computed if described(name).group == "retrieval"]
+        self._of_texts = [name for name in self._of_retrieval if "contexts" in described(name).needs]
         self.waits = bool(signature.judges)
         # This also makes the models' clients, a pause that later on would count as latency.
         self._obstacle = _obstacle(task, scoring) if self.waits else ""
@@ -46,7 +49,27 @@ class TaskScorer:
 
     async def compute(self, pairs: Sequence[PairResult]) -> list[PairResult]:
         """The pairs with the scores that need no waiting."""
-        return await self._scoring.compute(self.computed, pairs, self._task.total)
+        scored = await self._scoring.compute(self.computed, pairs, self._task.total)
+        empty = [at for at, pair in enumerate(scored) if self._is_without_texts(pair)]
+        if not empty or (retrieved := await self.retrieved()) not in ("texts", "ids"):
+            return scored
+        # As in `_as_judged`. Scores by id stay as they are.
+        for at in empty:
+            pair = scored[at]
+            by_quotes = pair.question.quotes and (retrieved == "texts" or not pair.question.relevant)
+            names = self._of_retrieval if by_quotes else self._of_texts
+            if names and pair.output:
+                judged = replace(pair, output=await self._as_judged(pair.output), evidence=None)
+                [fresh] = await self._scoring.compute(names, [without_scores(judged, names)])
+                scored[at] = replace(fresh, output=pair.output)
+        return scored
+
+    def _is_without_texts(self, pair: PairResult) -> bool:
+        """Whether its empty list would be scored by its texts."""
+        output = pair.output
+        if not self._has_all_outputs or output is None or output.contexts or output.retrieved:
+            return False
+        return bool(self._of_texts or pair.question.quotes)
 
     async def wait_for_scores(self, pairs: Sequence[PairResult]) -> list[PairResult]:
         """The pairs with the other scores. Of a pair that has failed in some, only those are asked again."""

@@ -6,6 +6,7 @@ from evaluation_server.config.limits import Limits
 from evaluation_server.domain.dataset import DatasetDigest, Passage, Question
 from evaluation_server.domain.errors import InvalidInput, Reason
 from evaluation_server.domain.pair import UNMATCHED_PREFIX, Output
+from evaluation_server.matching.folding import fold
 from evaluation_server.support.text import clip
 
 _LONGEST_ID = 512
@@ -49,10 +50,13 @@ class _Intake:
         for text in (
             question.text,
             *question.references,
+            *question.quotes,
             *question.tags.values(),
             "".join(question.relevant),
         ):
             self._admit_text(text, question.id)
+        if not all(map(fold, question.quotes)):
+            raise _refuse(f"Question {question.id!r} has a quote with no letter or digit. Remove it.")
         if any(passage_id.startswith(UNMATCHED_PREFIX) for passage_id in question.relevant):
             raise _refuse(f"Question {question.id!r}: ids that start with {UNMATCHED_PREFIX!r} are reserved.")
 
@@ -89,10 +93,30 @@ class DatasetIntake(_Intake):
             )
 
 
+def _fault_in_ranks(question: Question, output: Output) -> str:
+    for ids, ranks in ((output.retrieved, output.retrieved_ranks), (output.search, output.search_ranks)):
+        if ranks and (len(ranks) != len(ids or ()) or ranks[0] < 1 or list(ranks) != sorted(ranks)):
+            return "has ranks that do not fit its ids. Give one for each, in order and from 1"
+    if (held := output.search_evidence) is None:
+        return ""
+    fits = (
+        len(held.ranks) == max(len(question.quotes), 1)
+        and all(0 <= rank <= held.chunks for rank in held.ranks)
+        and all(0 < rank <= held.chunks for rank in held.covering)
+        and len(set(held.covering)) == len(held.covering)
+        and 0 <= held.covered_characters <= held.quoted_characters
+        and held.quoted_characters >= len(question.quotes)
+        and held.returned_characters >= 0
+    )
+    return "" if fits else "has a search_evidence that does not fit its quotes. Leave it out"
+
+
 class OutputIntake(_Intake):
     def __init__(self, limits: Limits) -> None:
         super().__init__(limits)
         self._truth = 0
+        # Whether any question has quotes, any has nothing but an answer, and any output has texts.
+        self.has_quotes = self.has_answers_alone = self.has_texts = False
 
     def add(self, question: Question, output: Output) -> None:
         self._admit_question(question)
@@ -102,7 +126,12 @@ class OutputIntake(_Intake):
             raise _refuse(
                 f"Output {question.id!r} has a latency or a usage that is negative or not a number."
             )
+        if fault := _fault_in_ranks(question, output):
+            raise _refuse(f"Output {question.id!r} {fault}.")
         self._truth += question.fingerprint()
+        self.has_quotes |= bool(question.quotes)
+        self.has_answers_alone |= bool(question.references and not question.is_judged)
+        self.has_texts |= bool(output.contexts)
 
     @property
     def truth_hash(self) -> str:

@@ -10,6 +10,7 @@ from evaluation_server.domain.backend import Backend, Backends, IndexSettings, M
 from evaluation_server.domain.dataset import SAMPLE_DATASET_ID, DatasetInfo
 from evaluation_server.domain.errors import Conflict, InvalidInput, NotFound, Reason
 from evaluation_server.domain.task import Request, Spec, Task
+from evaluation_server.metrics.registry import with_fitting
 from evaluation_server.run.scoring import Scoring
 from evaluation_server.tasks.datasets import Library
 
@@ -41,7 +42,7 @@ class Planner:
 
     async def plan(self, tenant: str, request: Request) -> tuple[Spec, DatasetInfo]:
         self._check_numbers(request)
-        signature = self.scoring.signature(request.metrics, "")
+        self.scoring.signature(request.metrics, "")
         name = request.backend or self.backends.default
         backend = await self.backends.get(tenant, name)
         offer = await backend.offer(tenant)
@@ -59,9 +60,11 @@ class Planner:
                 f"Dataset {dataset_id} has no passages to build a knowledge base from. "
                 "Give it a corpus, or evaluate a system in place."
             )
+        answers_alone = dataset.answered > dataset.judged
+        metrics = with_fitting(request.metrics, quotes=dataset.quoted > 0, answers_alone=answers_alone)
         spec = Spec(
             kind="run",
-            signature=replace(signature, dataset=dataset.hash),
+            signature=self.scoring.signature(metrics, dataset.hash),
             concurrency=request.concurrency or self.default_concurrency,
             name=request.name,
             dataset_id=dataset_id,
@@ -87,8 +90,10 @@ class Planner:
     async def check_can_continue(self, task: Task) -> None:
         """Refuses when new results would not mean the same as those that the task has."""
         spec, was = task.spec, task.spec.signature
-        # Another version of the tokenizer is no obstacle: the stored pairs are scored again.
-        current = replace(self.scoring.signature(was.metrics, was.dataset), tokenizer=was.tokenizer)
+        # Another version of the tokenizer or the matcher is no obstacle: the stored pairs are scored again.
+        current = replace(
+            self.scoring.signature(was.metrics, was.dataset), tokenizer=was.tokenizer, matcher=was.matcher
+        )
         if spec.kind == "run":
             current = replace(current, dataset=(await self.library.get(task.tenant, spec.dataset_id)).hash)
         if changed := [part for part, value in asdict(current).items() if value != getattr(was, part)]:

@@ -42,11 +42,11 @@ class Results:
     ) -> AsyncIterator[list[PairResult]]:
         """All pairs. With `key_words` they have those counts, if a metric of the basis matches words."""
         key_words = key_words and any(described(name).matches_words for name in basis.names)
-        stored = pair_pages(self._pairs, evaluation.task.id, contexts or need(basis.rescored, "contexts"))
+        stored = pair_pages(self._pairs, evaluation.task.id, contexts or _needs_contexts(basis))
         return ahead(self._scored(evaluation, basis, page, key_words) async for page in stored)
 
     async def some(self, evaluation: Evaluation, basis: Basis, start: int, size: int) -> list[PairResult]:
-        page = await self._pairs.page(evaluation.task.id, start, size, need(basis.rescored, "contexts"))
+        page = await self._pairs.page(evaluation.task.id, start, size, _needs_contexts(basis))
         return await self._scored(evaluation, basis, page, key_words=False)
 
     async def _scored(
@@ -54,13 +54,18 @@ class Results:
     ) -> list[PairResult]:
         stored, size = evaluation.signature, evaluation.task.total
         present = self._scoring.signature((), "")
-        is_present = (stored.tokenizer, stored.dictionary) == (present.tokenizer, present.dictionary)
+        is_present = (stored.rules, stored.dictionary) == (present.rules, present.dictionary)
         if stale := [name for name in basis.rescored if not is_present or name not in stored.metrics]:
             pairs = await self._scoring.compute(stale, pairs, size)
         if key_words and any(map(_lacks_key_words, pairs)):
             counted = await self._scoring.compute([ANSWER_MATCH.name], pairs, size)
             pairs = [replace(pair, key_words=one.key_words) for pair, one in zip(pairs, counted, strict=True)]
         return pairs
+
+
+def _needs_contexts(basis: Basis) -> bool:
+    """A ranking is read from the texts where there are quotes."""
+    return need(basis.rescored, "contexts") or need(basis.rescored, "ranking")
 
 
 def _lacks_key_words(pair: PairResult) -> bool:

@@ -17,6 +17,7 @@ from evaluation_server.domain.errors import Conflict, InvalidInput, NotFound, Re
 from evaluation_server.domain.pair import Output, PairResult
 from evaluation_server.domain.store import Store
 from evaluation_server.domain.task import Request, Spec, Status, SweepPlace, Task, now
+from evaluation_server.metrics.registry import with_fitting
 from evaluation_server.run.pages import pair_pages
 from evaluation_server.support.concurrency import pages_from, uninterrupted
 from evaluation_server.tasks.intake import OutputIntake, check_label
@@ -127,7 +128,9 @@ class Admission:
                 task.total += len(part)
             if not task.total:
                 raise InvalidInput("There are no outputs to score.")
-            task.spec = replace(spec, signature=replace(signature, dataset=intake.truth_hash))
+            alone = intake.has_answers_alone and intake.has_texts
+            names = with_fitting(request.metrics, quotes=intake.has_quotes, answers_alone=alone)
+            task.spec = replace(spec, signature=self._planner.scoring.signature(names, intake.truth_hash))
             task.request_digest = digest_of(request, content.hexdigest())
             return await self._create(task)
 
@@ -140,10 +143,14 @@ class Admission:
             raise Conflict(
                 f"Task {source.id} {state}, so it cannot be rescored. Let it finish, or resume it."
             )
+        had = source.spec.signature.metrics
+        names = with_fitting(
+            request.metrics, quotes="evidence_recall" in had, answers_alone="answer_found" in had
+        )
         spec = replace(
             source.spec,
             kind="rescore",
-            signature=self._planner.scoring.signature(request.metrics, source.spec.signature.dataset),
+            signature=self._planner.scoring.signature(names, source.spec.signature.dataset),
             name=request.name or source.spec.name,
             source_task_id=source.id,
             stored_dataset_id="",

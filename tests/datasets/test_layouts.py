@@ -132,12 +132,13 @@ def test_squad_equals_the_same_data_as_a_table(save):
         "data": [{"title": "T", "paragraphs": [{"context": "In Oslo.", "qas": asked}]}],
     }
     squad = read_dataset(save("s.json", json.dumps(document)))
+    [passage] = squad.passages()
     rows = [
-        {"id": "a", "question": "Where?", "answers": ["Oslo", "1990"], "context": "In Oslo."},
+        {"id": "a", "question": "Where?", "answers": ["Oslo", "1990"], "relevant": passage.id},
         {"id": "b", "question": "Why?"},
     ]
-    assert [passage.text for passage in squad.passages()] == ["In Oslo."]
-    assert squad.info.hash == read_dataset(save("t.csv", rows)).info.hash
+    corpus = save("c.csv", [{"id": passage.id, "text": "In Oslo."}])
+    assert squad.info.hash == read_dataset(save("t.csv", rows), ReadOptions(corpus=corpus)).info.hash
 
 
 @pytest.mark.parametrize(

@@ -114,12 +114,14 @@ def test_inline_passages_become_the_corpus(save, column):
     dataset = read_dataset(
         save("q.csv", [{"question": "A", column: texts}, {"question": "B", column: texts[1]}])
     )
-    by_id = {passage.id: passage.text for passage in dataset.passages()}
-    assert [[by_id[name] for name in each.relevant] for each in dataset.questions()] == [texts, texts[1:]]
-    assert dataset.info.passages == 2
+    assert [(list(each.quotes), each.relevant) for each in dataset.questions()] == [
+        (texts, {}),
+        (texts[1:], {}),
+    ]
+    assert [passage.text for passage in dataset.passages()] == texts
 
 
-def test_a_folder_of_documents(save, tmp_path, refusal):
+def test_a_folder_of_documents(save, tmp_path):
     save("docs/returns.md", "# Returns\r\nWithin 30 days.\r\n")
     save("docs/zh/发货.txt", "仓库周日不发货，其他时间当天发货。".encode("gb18030"))
     save("docs/.hidden/x.md", "no")
@@ -134,13 +136,14 @@ def test_a_folder_of_documents(save, tmp_path, refusal):
         Passage("returns", "# Returns\nWithin 30 days."),
         Passage("zh/发货", "仓库周日不发货，其他时间当天发货。"),
     ]
-    assert [list(each.relevant) for each in dataset.questions()] == [
-        ["returns", "zh/发货"],
-        ["returns"],
-        ["zh/发货"],
+    assert [(*each.relevant, *each.quotes) for each in dataset.questions()] == [
+        ("returns", "zh/发货"),
+        ("within  30 days",),
+        ("仓库周日不发货",),
     ]
-    [problem] = refusal(questions, save("bad.csv", "question,contexts\nQ,Within 3\n"), corpus=folder)
-    assert problem.startswith("bad.csv, line 2: no passage in docs holds the text 'Within 3'")
+    assert dataset.warnings == []
+    [warning] = read_dataset(save("bad.csv", "question,contexts\nQ,Within 3\n"), ReadOptions(folder)).warnings
+    assert "bad.csv, line 2: the quote 'Within 3' is not in docs" in warning
 
 
 @pytest.mark.parametrize(

@@ -71,8 +71,8 @@ async def test_a_full_cache_forgets_and_still_matches(monkeypatch):
     monkeypatch.setattr(passages, "_MOST_BYTES", 1)
     corpus = MemoryCorpus(CORPUS)
     matcher = PassageMatcher(corpus)
-    for _ in range(2):
-        assert await matcher.match([Chunk("0", KETTLE[20:50])]) == [Match(("0",))]
+    for start in (20, 30):
+        assert await matcher.match([Chunk("0", KETTLE[start:50])]) == [Match(("0",))]
     assert corpus.reads == [["0"], ["0"]]
 
 

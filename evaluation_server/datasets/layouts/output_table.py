@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Any, TypeVar
 
-from evaluation_server.datasets import cells, overlap
+from evaluation_server.datasets import cells
 from evaluation_server.datasets.columns import fold
+from evaluation_server.datasets.evidence import read_truth
 from evaluation_server.datasets.formats.table import is_blank
 from evaluation_server.datasets.records import Records
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.pair import Context, Output
+from evaluation_server.matching.ranks import ranking_of
 
 T = TypeVar("T")
 
@@ -37,20 +39,19 @@ class OutputTable:
 
     def pairs(self) -> list[tuple[Question, Output]]:
         records = self._records
-        judgments = records.lists("relevant", lambda cell: cells.grades(cell, self._known).items())
-        relevant = list(map(dict, judgments))
+        truth = read_truth(records, self._known)
         retrieved = self._stage("retrieved", self._rankings("retrieved"))
         contexts = self._contexts()
-        has_ids = any(relevant) and any(ranking is not None for ranking in retrieved)
-        if not has_ids and self._is_given("contexts"):
-            self._match_texts(relevant, retrieved, contexts)
+        if not any(retrieved) and any(chunk.passage_ids for chunk in chain(*contexts)):
+            retrieved = [ranking_of(chunk.passage_ids for chunk in chunks)[0] for chunks in contexts]
         questions = map(
             Question,
             records.values("id", cells.identifier, ""),
             records.values("question", cells.text, ""),
             records.lists("references", cells.texts),
-            relevant,
-            records.tags(filter(self._is_category, records.other_columns())),
+            truth.relevant,
+            records.tags(filter(self._is_category, [*records.other_columns(), *truth.tag_columns])),
+            truth.quotes,
         )
         outputs = zip(
             self._stage("answer", records.values("answer", cells.text, "")),
@@ -101,26 +102,6 @@ class OutputTable:
         ):
             return records.lists("contexts", _chunks)
         return [tuple(map(Context, texts)) if texts else () for texts in records.passage_texts("contexts")]
-
-    def _match_texts(
-        self,
-        relevant: list[dict[str, int]],
-        retrieved: list[tuple[str, ...] | None],
-        contexts: list[tuple[Context, ...]],
-    ) -> None:
-        """Ranks by the contexts, where the table has no ids to compare."""
-        references = self._records.passage_texts("reference_contexts")
-        if any(references):
-            for index, chunks in enumerate(contexts):
-                texts = [chunk.text for chunk in chunks]
-                relevant[index], credits = overlap.match(texts, references[index])
-                contexts[index] = tuple(map(Context, texts, credits))
-        elif any(ranking is not None for ranking in retrieved):
-            return
-        if any(references) or any(chunk.passage_ids for chunk in chain(*contexts)):
-            retrieved[:] = [
-                tuple(name for chunk in chunks for name in chunk.passage_ids) for chunks in contexts
-            ]
 
     def _is_category(self, column: str) -> bool:
         """A tag sorts questions into groups: its values are short labels that repeat."""

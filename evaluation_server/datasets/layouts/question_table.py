@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from evaluation_server.datasets import cells, identity
 from evaluation_server.datasets.columns import OUTPUTS, Schema
-from evaluation_server.datasets.corpus import Corpus, Source
+from evaluation_server.datasets.corpus import Source
 from evaluation_server.datasets.draft import Draft
+from evaluation_server.datasets.evidence import are_passages, check_against, read_truth
 from evaluation_server.datasets.options import ReadOptions
-from evaluation_server.datasets.overlap import comparable, holds
-from evaluation_server.datasets.problems import quote
 from evaluation_server.datasets.records import Records
+from evaluation_server.datasets.writer import NO_CORPUS
 from evaluation_server.domain.dataset import Passage, Question
 
 # A dataset has no outputs, so these can only mean its ground truth.
@@ -24,64 +24,33 @@ def read_questions(records: Records, draft: Draft, *, inline: bool, tagged: bool
     """`inline` lets the passage texts in the table be the corpus."""
     records.require_rows()
     known = draft.passage_ids or records.known_ids("relevant")
-    relevant = [
-        dict(pairs) for pairs in records.lists("relevant", lambda cell: cells.grades(cell, known).items())
-    ]
-    texts = records.passage_texts("reference_contexts")
+    truth = read_truth(records, known, draft)
     if draft.corpus:
-        _find_passages(records, texts, relevant, draft.corpus)
-    elif inline and any(texts):
-        draft.add_corpus(_inline_source(records, texts, relevant))
+        check_against(draft.corpus, records, truth, draft.problems)
+    elif inline and (source := _inline_source(records, truth.relevant)):
+        draft.add_corpus(source)
     others = [column for column in records.other_columns() if tagged and not OUTPUTS.knows(column)]
     rows = zip(
         records.values("id", cells.identifier, ""),
         records.values("question", cells.text, "?"),
         records.lists("references", cells.texts),
-        relevant,
-        records.tags(others),
+        truth.relevant,
+        records.tags([*others, *truth.tag_columns] if tagged else ()),
+        truth.quotes,
         strict=True,
     )
     draft.add_questions(records.table.path, [Question(*row) for row in rows], records.place)
 
 
-def _inline_source(
-    records: Records, texts: Sequence[Sequence[str]], relevant: list[dict[str, int]]
-) -> Source:
-    """Makes the texts the corpus, under the row's own ids where it gives them."""
-    passages: list[tuple[str, Passage]] = []
-    first_spelling: dict[str, str] = {}
+def _inline_source(records: Records, relevant: Sequence[dict[str, int]]) -> Source | None:
+    """The texts as a corpus to ingest, under the rows' own ids. None if those name larger documents."""
+    texts = records.passage_texts("reference_contexts")
+    if not any(texts) or NO_CORPUS in records.table.metadata or not are_passages(relevant, texts):
+        return None
+    passages: dict[str, tuple[str, Passage]] = {}
     for index, (given, grades) in enumerate(zip(texts, relevant, strict=True)):
-        if not grades:
-            for text in given:
-                name = identity.passage_id(text)
-                grades[name] = 1
-                passages.append((records.place(index), Passage(name, first_spelling.setdefault(name, text))))
-        elif len(given) == len(grades):
-            passages += [(records.place(index), Passage(*pair)) for pair in zip(grades, given, strict=True)]
-        elif given:
-            cause = f"the row has {len(grades)} passage ids and {len(given)} passage texts"
-            records.report(index, cause, "Give one id for each text, or pass the corpus with --corpus")
-    return Source(records.table.path, lambda _: passages)
-
-
-def _find_passages(
-    records: Records, texts: Sequence[Sequence[str]], relevant: list[dict[str, int]], corpus: Corpus
-) -> None:
-    """Where a row has no ids, its texts name the passages that equal them or, failing that, hold them."""
-    wanted = [(index, text) for index, given in enumerate(texts) if not relevant[index] for text in given]
-    found: dict[str, list[str]] = {comparable(text): [] for _, text in wanted}
-    if found:
-        for passage in corpus.reader()():
-            found.get(comparable(passage.text), []).append(passage.id)
-    if excerpts := [text for text, names in found.items() if not names]:
-        for passage in corpus.reader()():
-            whole = comparable(passage.text)
-            for excerpt in excerpts:
-                if holds(whole, excerpt):
-                    found[excerpt].append(passage.id)
-    for index, text in wanted:
-        names = found[comparable(text)]
-        relevant[index].update(dict.fromkeys(names, 1))
-        if not names:
-            cause = f"no passage in {corpus.source.path.name} holds the text {quote(text)}"
-            records.report(index, cause, "Copy the text exactly, or name the passage by its id")
+        for name, text in zip(grades or map(identity.passage_id, given), given, strict=False):
+            passages.setdefault(name, (records.place(index), Passage(name, text)))
+    if any(name not in passages for grades in relevant for name in grades):
+        return None
+    return Source(records.table.path, lambda _: passages.values())

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from evaluation_server.domain.dataset import Passage
-from evaluation_server.matching.passages.folding import TELLING, fold
+from evaluation_server.matching.folding import DISTINCTIVE
 
 _GRAM = 12
 # A small corpus has every gram indexed. A large one has every nth, but never leaves a byte uncovered.
@@ -17,6 +16,7 @@ _MOST_CANDIDATES = 128
 # A candidate has at least this share of the leader's votes.
 _CLOSE = 0.4
 _MOST_VOTES = 20_000
+_PROBES = 8
 
 Hashes = NDArray[np.uint64]
 Numbers = NDArray[np.intp]
@@ -32,16 +32,15 @@ class IndexBuilder:
         self.hashes = array("q")
         self.endings = bytearray()
 
-    def add(self, passages: Sequence[Passage]) -> None:
-        texts = [fold(passage.text) for passage in passages]
+    def add(self, ids: Sequence[str], texts: Sequence[bytes]) -> None:
         sizes = np.array([len(text) for text in texts], np.intp)
         counts = np.maximum((sizes - _GRAM) // self.stride + 1, 0)
         starts = _ranges(np.cumsum(sizes) - sizes, counts, self.stride)
         numbers = np.arange(len(self.ids), len(self.ids) + len(texts), dtype=np.uint64).repeat(counts)
         self.entries.frombytes((_hash_grams(b"".join(texts), starts) & ~self.number_mask | numbers).tobytes())
         self.hashes.extend(map(hash, texts))
-        self.endings += b"".join([_ending(text).ljust(TELLING, b"\0") for text in texts])
-        self.ids += [passage.id for passage in passages]
+        self.endings += b"".join([_ending(text).ljust(DISTINCTIVE, b"\0") for text in texts])
+        self.ids += ids
 
 
 class TextIndex:
@@ -54,7 +53,7 @@ class TextIndex:
         self._hashes = np.frombuffer(built.hashes, np.int64)
         self._by_hash = self._hashes.argsort(kind="stable")
         self._hashes.sort()
-        self._endings = np.frombuffer(built.endings, f"S{TELLING}")
+        self._endings = np.frombuffer(built.endings, f"S{DISTINCTIVE}")
         self._by_ending = self._endings.argsort(kind="stable")
         self._endings[:] = self._endings[self._by_ending]
 
@@ -65,8 +64,29 @@ class TextIndex:
     def ending_with(self, text: bytes) -> list[str]:
         key = _ending(text)
         first = self._endings.searchsorted(np.array(key, self._endings.dtype))
-        last = self._endings.searchsorted(np.array(key.ljust(TELLING, b"\xff")), "right")
+        last = self._endings.searchsorted(np.array(key.ljust(DISTINCTIVE, b"\xff")), "right")
         return self._named(self._by_ending[first:last][:_MOST_EQUALS])
+
+    def holding(self, text: bytes) -> list[str]:
+        """All passages that could hold the whole text, going by a few of its grams. None if they are many."""
+        room = len(text) - _GRAM - self._stride + 1
+        if room < 0:
+            return []
+        # Of the grams of any one stride, such a passage has one in the index.
+        starts = np.arange(0, room + 1, room // _PROBES + 1)[:, None] + np.arange(self._stride)
+        keys = _hash_grams(text, starts) & ~self._number_mask
+        firsts, lasts = (
+            self._entries.searchsorted(keys),
+            self._entries.searchsorted(keys | self._number_mask, "right"),
+        )
+        counts = (lasts - firsts).sum(axis=1)
+        if counts[rarest := counts.argmin()] > _MOST_CANDIDATES:
+            return []
+        spans = zip(firsts[rarest].tolist(), lasts[rarest].tolist(), strict=True)
+        mask = int(self._number_mask)
+        return [
+            self._ids[entry & mask] for first, last in spans for entry in self._entries[first:last].tolist()
+        ]
 
     def sharing(self, text: bytes) -> list[str]:
         """The passages that have the most of this text's rare grams."""
@@ -99,7 +119,7 @@ class TextIndex:
 
 def _ending(text: bytes) -> bytes:
     """Reversed, so that the passages with a common ending sort together."""
-    return text[-TELLING:][::-1]
+    return text[-DISTINCTIVE:][::-1]
 
 
 def _ranges(starts: Numbers, counts: Numbers, step: int) -> Numbers:

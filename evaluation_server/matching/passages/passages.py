@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from cachetools import LRUCache
 
 from evaluation_server.domain.backend import StoredCorpus
-from evaluation_server.matching.passages.folding import Folded
+from evaluation_server.matching.folding import Folded
 
-_MOST_BYTES = 48_000_000
+_MOST_BYTES = 64_000_000
 _BYTES_PER_ENTRY = 600
 _IDS_PER_READ = 500
 
@@ -31,6 +31,11 @@ class PassageCache:
                     self._recent[id_] = passage
         return found
 
+    def offer(self, passage_id: str, passage: Folded) -> None:
+        """Keeps a passage that has been read anyway, while there is room."""
+        if self._recent.currsize + _cost(passage) <= _MOST_BYTES:
+            self._recent[passage_id] = passage
+
 
 def _cost(passage: Folded) -> int:
-    return 2 * len(passage.text) + _BYTES_PER_ENTRY
+    return 4 * len(passage.text) + _BYTES_PER_ENTRY

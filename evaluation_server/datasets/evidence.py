@@ -1,0 +1,160 @@
+"""Reads what should be retrieved for each question: ids, names of documents and quotes."""
+
+import re
+from collections.abc import Container, Sequence
+from typing import Any, NamedTuple
+
+from evaluation_server.datasets import cells
+from evaluation_server.datasets.corpus import Corpus
+from evaluation_server.datasets.draft import Draft
+from evaluation_server.datasets.problems import Problems, quote
+from evaluation_server.datasets.records import Records
+from evaluation_server.matching.folding import fold
+from evaluation_server.matching.lookup import locate
+from evaluation_server.matching.names import EXTENSION, is_file_name, is_prose
+from evaluation_server.support.text import excerpt
+
+_PAGE = re.compile(
+    r"[\s,，:：#(（]*(?:(?:pp?\.?|pages?|slides?)[\s=]*\d[\d\s,–-]*|第[\d\s,、–-]+页)[)）]?\Z", re.IGNORECASE
+)
+_BETWEEN_NAMES = re.compile(r"[\n;；|,，、]")
+_AFTER_NAME = re.compile(r"\s*[:：\n]")
+_NOTHING = ("", "n/a", "na", "none", "null", "nan", "无", "無", "暂无")
+_SHOWN = 200
+
+
+class Truth(NamedTuple):
+    """For each row, the grades of its passages and its quotes."""
+
+    relevant: list[dict[str, int]]
+    quotes: list[tuple[str, ...]]
+    # Columns that are named like evidence, but hold tags.
+    tag_columns: list[str]
+
+
+def read_truth(records: Records, known: Container[str], draft: Draft | None = None) -> Truth:
+    """`known` ids settle whether a comma or a space is part of an id."""
+    _take_spans_for_quotes(records)
+    graded = records.lists("relevant", lambda cell: cells.grades(cell, known).items())
+    truth = Truth(list(map(dict, graded)), records.passage_texts("reference_contexts"), [])
+    is_graded = any(grade != 1 for pairs in graded for _, grade in pairs)
+    if (
+        (is_graded or any(records.cells("retrieved")))
+        and any(truth.quotes)
+        and are_passages(truth.relevant, truth.quotes)
+    ):
+        # The texts only spell out the ids, which can be compared as they are and may carry grades.
+        truth.quotes[:] = [
+            () if ids else texts for ids, texts in zip(truth.relevant, truth.quotes, strict=True)
+        ]
+    for field in ("quotes", "sources"):
+        if field in records.fields:
+            _add_mixed(records, field, truth, draft)
+    if any(truth.quotes):
+        truth.quotes[:] = [_distinct(given) for given in truth.quotes]
+    return truth
+
+
+def are_passages(relevant: Sequence[dict[str, int]], texts: Sequence[Sequence[str]]) -> bool:
+    """Whether each id stands for the text beside it, and not for a document that the text is from."""
+    first: dict[str, str] = {}
+    return all(
+        len(ids) == len(given)
+        and all(
+            first.setdefault(name, text) == text and not is_file_name(name)
+            for name, text in zip(ids, given, strict=True)
+        )
+        for ids, given in zip(relevant, texts, strict=True)
+        if ids and given
+    )
+
+
+def _distinct(quotes: tuple[str, ...]) -> tuple[str, ...]:
+    spellings: dict[bytes, str] = {}
+    for text in quotes:
+        spellings.setdefault(fold(text), text)
+    return tuple(text for folded, text in spellings.items() if folded)
+
+
+def _take_spans_for_quotes(records: Records) -> None:
+    """References that say where they start are pieces of a document, and no answers."""
+    first = cells.unpacked(next(filter(None, records.cells("references")), None))
+    spans = isinstance(first, list) and any(isinstance(one, dict) and "start_index" in one for one in first)
+    if spans and "quotes" not in records.fields:
+        records.fields["quotes"] = records.fields.pop("references")
+
+
+def _add_mixed(records: Records, field: str, truth: Truth, draft: Draft | None) -> None:
+    corpus = draft.corpus if draft else None
+
+    def is_document(text: str) -> bool:
+        return is_file_name(text) or bool(corpus and corpus.knows(text))
+
+    rows = records.lists(field, _items)
+    if field == "sources":
+        # As often, such a column says where the question came from.
+        given = [item for row in rows for item in row]
+        telling = sum(is_document(item) or is_prose(item) for item in given)
+        if 2 * telling < len(given) or all("://" in item and not is_document(item) for item in given):
+            truth.tag_columns.extend(records.fields.pop(field))
+            return
+    for index, items in enumerate(rows):
+        has_ids = bool(truth.relevant[index])
+        for item in items:
+            # With no corpus to ask, a few bare words are a name under "source" and a quote under "quote".
+            bare = field == "sources" and not corpus and not is_prose(item)
+            if not is_document(item) and not (bare and not item[0].isdigit()):
+                truth.quotes[index] += (item,)
+            elif has_ids:
+                continue
+            elif not (draft and corpus) or item in corpus:
+                truth.relevant[index][cells.unreserved(item)] = 1
+            else:
+                draft.problems.warn(records.table.path, records.place(index), *corpus.absence(item))
+
+
+def _items(cell: Any) -> list[str]:
+    return [part for text in cells.texts(cell) for part in _split(text) if part.casefold() not in _NOTHING]
+
+
+def _split(text: str) -> list[str]:
+    """Parts a list of files, and a file from the quote that follows it."""
+    if not (extension := EXTENSION.search(text)):
+        return [text]
+    names = [_bare(part) for part in _BETWEEN_NAMES.split(text)]
+    if all(is_file_name(name) or not name for name in names):
+        return names
+    if is_file_name(_bare(text)):
+        return [_bare(text)]
+    mark = _AFTER_NAME.search(text, extension.end())
+    if mark and is_file_name(name := _bare(text[: mark.start()])) and len(name.split()) <= 4:
+        return [name, *_split(text[mark.end() :].strip())]
+    return [text]
+
+
+def _bare(name: str) -> str:
+    return _PAGE.sub("", name[:300].strip()).strip("《》") if len(name) <= 300 else name
+
+
+def check_against(corpus: Corpus, records: Records, truth: Truth, problems: Problems) -> None:
+    """Warns of what the corpus cannot give. The other questions, and the rest of these, still count."""
+    places = locate({one for given in truth.quotes for one in given}, corpus.reader())
+    for index, (grades, quotes) in enumerate(zip(truth.relevant, truth.quotes, strict=True)):
+        for name in [name for name in grades if corpus.was_left_out(name)]:
+            problems.warn(records.table.path, records.place(index), *corpus.absence(name))
+            del grades[name]
+        for text in quotes:
+            if not (place := places[text]).passage_ids:
+                near = place.closest
+                hint = (
+                    f"the closest text, in {quote(near.id)}, is {excerpt(near.text, _SHOWN)!r}"
+                    if near
+                    else "nothing there comes close"
+                )
+                cause = f"the quote {excerpt(text, _SHOWN)!r} is not in {corpus.source.path.name}; {hint}"
+                problems.warn(
+                    records.table.path,
+                    records.place(index),
+                    cause,
+                    "Copy it exactly; until then it counts as not retrieved",
+                )

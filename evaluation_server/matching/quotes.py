@@ -1,0 +1,110 @@
+"""How much of a question's quotes a list of chunks covers, and how early."""
+
+import threading
+from collections.abc import Iterator, Sequence
+
+from cachetools import LRUCache, cached
+
+from evaluation_server.domain.pair import Evidence
+from evaluation_server.matching.excerpts import ELLIPSIS, excerpts, is_interrupted
+from evaluation_server.matching.folding import POINT, Folded, characters
+
+# The least of a quote that counts, in bytes: about three English words or six Han characters.
+LEAST = 16
+
+_REMEMBERED_CHARACTERS = 8_000_000
+
+# From where to where in a quote, and the rank of the chunk that holds it.
+Span = tuple[int, int, int]
+
+
+@cached(LRUCache(_REMEMBERED_CHARACTERS, lambda one: len(one.original) + 200), key=str, lock=threading.Lock())
+def _folded(chunk: str) -> Folded:
+    """Chunks recur from question to question."""
+    return Folded(chunk)
+
+
+def parts_of(quote: str) -> list[Folded]:
+    """The quote, or its pieces where an ellipsis marks an omission between pieces that can stand alone."""
+    parts = [part for part in map(Folded, ELLIPSIS.split(quote)) if part.text]
+    return parts if len(parts) < 2 or all(len(part.text) >= LEAST for part in parts) else [Folded(quote)]
+
+
+def evidence_of(quotes: Sequence[str], texts: Sequence[str]) -> Evidence:
+    """`texts` are the chunks in rank order."""
+    chunks = list(map(_folded, texts))
+    ranks, covering, quoted, covered = [], set[int](), 0, 0
+    for quote in quotes:
+        parts = [(part, _spans(part, chunks)) for part in parts_of(quote)]
+        size = sum([part.characters for part, _ in parts])
+        found = held = 0
+        for rank in sorted({rank for _, spans in parts for *_, rank in spans}):
+            held = sum([_held(part, [span for span in spans if span[2] <= rank]) for part, spans in parts])
+            if not found and 2 * held >= size:
+                found = rank
+        for part, spans in parts:
+            runs = _runs(part, spans)
+            covering.update(rank for at, _, rank in spans if any(start <= at < end for start, end in runs))
+        ranks.append(found)
+        quoted, covered = quoted + size, covered + held
+    return Evidence(
+        ranks=tuple(ranks),
+        covering=tuple(sorted(covering)),
+        chunks=len(chunks),
+        quoted_characters=quoted,
+        covered_characters=covered,
+        returned_characters=sum([chunk.characters for chunk in chunks]),
+    )
+
+
+def _spans(quote: Folded, chunks: Sequence[Folded]) -> list[Span]:
+    spans, length = list[Span](), len(quote.text)
+    for rank, chunk in enumerate(chunks, 1):
+        # A few bytes that both end with tell nothing, unless they are all of one of them.
+        held = {
+            (one.source_end - one.size, one.source_end, rank)
+            for one in excerpts(chunk, quote, LEAST)
+            if one.size >= min(LEAST, length, len(chunk.text))
+        }
+        if (0, length, rank) in held or ("\n" in chunk.original and is_interrupted(chunk, quote)):
+            held = {(0, length, rank)}
+        spans += held
+    if (spans or length < 2 * LEAST) and _runs(quote, spans) != [(0, length)]:
+        spans += _slivers(quote.text, chunks, spans)
+    return spans
+
+
+def _slivers(quote: bytes, chunks: Sequence[Folded], spans: Sequence[Span]) -> Iterator[Span]:
+    """The first and last few bytes of a quote that was cut. They count only where they join the rest."""
+    length = len(quote)
+    sizes = range(min(LEAST, length) - 1, 0, -1)
+    heads = () if any(start == 0 for start, _, _ in spans) else tuple(quote[:size] for size in sizes)
+    tails = () if any(end == length for _, end, _ in spans) else tuple(quote[-size:] for size in sizes)
+    found: list[Span] = []
+    for rank, chunk in enumerate(chunks, 1):
+        if chunk.text.endswith(heads):
+            found.append((0, len(next(filter(chunk.text.endswith, heads))), rank))
+        for start in (0, chunk.line_ends[0]):
+            if chunk.text.startswith(tails, start):
+                tail = next(tail for tail in tails if chunk.text.startswith(tail, start))
+                found.append((length - len(tail), length, rank))
+    # Of several that fit, the longest is the least likely to be chance.
+    for side in ([span for span in found if span[0] == 0], [span for span in found if span[0]]):
+        if side:
+            yield max(side, key=lambda span: span[1] - span[0])
+
+
+def _runs(quote: Folded, spans: Sequence[Span]) -> list[tuple[int, int]]:
+    """The stretches that the spans cover together, without those that are short enough to be chance."""
+    runs: list[tuple[int, int]] = []
+    for start, end, _ in sorted(spans):
+        # A cut within a number loses its point.
+        if runs and not quote.text[runs[-1][1] : start].strip(POINT):
+            runs[-1] = (runs[-1][0], max(runs[-1][1], end))
+        else:
+            runs.append((start, end))
+    return [(start, end) for start, end in runs if end - start >= min(LEAST, len(quote.text))]
+
+
+def _held(quote: Folded, spans: Sequence[Span]) -> int:
+    return sum([characters(quote.text[start:end]) for start, end in _runs(quote, spans)])
