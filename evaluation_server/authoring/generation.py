@@ -18,6 +18,7 @@ from evaluation_server.datasets.identity import with_ids
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.errors import BackendError, InvalidInput, Unavailable
 from evaluation_server.domain.pair import Usage
+from evaluation_server.matching.folding import fold
 from evaluation_server.matching.normalize import normalize
 from evaluation_server.metrics.judge.asking import JudgeCalls, Session
 from evaluation_server.support.concurrency import for_each
@@ -53,18 +54,24 @@ class Author:
     async def add_answers(self, source: Dataset, limit: int | None) -> list[Question]:
         """References that are there already stay as they are."""
         questions = list(source.questions())
-        open_ = [one for one in questions if not one.references and _relevant(one)][:limit]
-        if not open_ or not source.info.passages:
+        open_ = [
+            one
+            for one in questions
+            if not one.references and (one.quotes or (source.info.passages and _relevant(one)))
+        ][:limit]
+        if not open_:
             raise InvalidInput(
-                f"{source.info.name} has no question that lacks a reference answer and has a relevant "
-                "passage with text. Name passages with --corpus; given alone, they get new questions."
+                f"{source.info.name} has no question that lacks a reference answer and has a quote or "
+                "a relevant passage. Name passages with --corpus; given alone, they get new questions."
             )
         needed = {name for question in open_ for name in _relevant(question)}
         texts = {passage.id: passage.text for passage in source.passages() if passage.id in needed}
         self.generated.wanted = len(open_)
 
         def write(question: Question) -> Awaitable[Written]:
-            return write_answer(self._calls, question.text, [texts[name] for name in _relevant(question)])
+            return write_answer(
+                self._calls, question.text, question.quotes or [texts[name] for name in _relevant(question)]
+            )
 
         answers = {
             one.id: written.answer for one, written in await self._each(open_, write, lambda one: one.id)
@@ -85,7 +92,8 @@ class Author:
         while not generated.model_is_down and (batch := excerpts[generated.tried :][: count - len(kept)]):
             for excerpt, written in await self._each(batch, write, lambda excerpt: excerpt.passage_ids[0]):
                 relevant = dict.fromkeys(excerpt.passage_ids, 1)
-                question = Question("", written.question, (written.answer,), relevant)
+                quotes = (written.quote,) if fold(written.quote) else ()
+                question = Question("", written.question, (written.answer,), relevant, quotes=quotes)
                 key = "".join(filter(str.isalnum, normalize(question.text)))
                 if kept.setdefault(key, question) is not question:
                     generated.dropped[_DUPLICATE] += 1
@@ -105,7 +113,7 @@ class Author:
 
         async def attempt(at: int) -> None:
             try:
-                question, answer, flaw = await write(items[at])
+                question, answer, flaw, quote = await write(items[at])
             except (BackendError, Unavailable) as error:
                 generated.failures.append((name(items[at]), str(error)))
             else:
@@ -113,7 +121,7 @@ class Author:
                     generated.dropped[flaw] += 1
                 else:
                     # As the readers would have them, so that the dataset keeps its id when it is read.
-                    usable[at] = Written(cells.text(question), cells.text(answer))
+                    usable[at] = Written(cells.text(question), cells.text(answer), quote=cells.text(quote))
             generated.tried, generated.usage = generated.tried + 1, self._calls.usage
             self._on_progress(generated)
 

@@ -6,6 +6,9 @@ from typing import NamedTuple
 import regex
 from msgspec import Struct
 
+from evaluation_server.domain.dataset import Passage
+from evaluation_server.matching.folding import fold
+from evaluation_server.matching.lookup import locate
 from evaluation_server.metrics.judge import prompts
 from evaluation_server.metrics.judge.asking import JudgeCalls
 from evaluation_server.metrics.judge.prompt import TEXT, Data, Prompt, Schema, record
@@ -25,6 +28,8 @@ class Written(NamedTuple):
     answer: str
     # Why it is not to be used.
     flaw: str = ""
+    # The words of the passage that the answer comes from.
+    quote: str = ""
 
 
 class _Answer(Struct):
@@ -34,6 +39,7 @@ class _Answer(Struct):
 
 class _Question(_Answer):
     question: str = ""
+    quote: str = ""
 
 
 def _check_answer(reply: _Answer, _: Data) -> None:
@@ -74,11 +80,12 @@ _QUESTIONING = Prompt(
     "Write one question that the passage answers, and its answer, both in the language of the passage. "
     "Ask as someone would who needs the fact and has never seen the passage: name the subject, use your own "
     'words, and never refer to "the passage" or "the text". Take the answer from the passage alone, complete '
-    "and as short as it can be. If the passage states no fact, as with a table of contents, set possible to "
-    "false and leave the rest empty.",
-    '{"possible": true or false, "question": "...", "answer": "..."}',
+    "and as short as it can be. As the quote, copy word for word the sentences of the passage that give the "
+    "answer. If the passage states no fact, as with a table of contents, set possible to false and leave the "
+    "rest empty.",
+    '{"possible": true or false, "question": "...", "answer": "...", "quote": "..."}',
     _Question,
-    lambda _: record(possible=_FLAG, question=TEXT, answer=TEXT),
+    lambda _: record(possible=_FLAG, question=TEXT, answer=TEXT, quote=TEXT),
     _check_question,
 )
 
@@ -102,7 +109,16 @@ async def write_question(calls: JudgeCalls, passage: str) -> Written:
     reply = await calls.ask(_QUESTIONING, {"passage": passage})
     if not reply.possible:
         return Written("", "", NOTHING_TO_ASK)
-    return await _verified(calls, reply.question.strip(), reply.answer.strip(), [passage])
+    written = await _verified(calls, reply.question.strip(), reply.answer.strip(), [passage])
+    return written._replace(quote=_as_written(reply.quote, passage))
+
+
+def _as_written(quote: str, passage: str) -> str:
+    """Models reword what they should copy. The closest text stands in then, or else the whole passage."""
+    if not fold(quote):
+        return passage
+    place = locate([quote], lambda: [Passage("", passage)])[quote]
+    return quote if place.passage_ids else place.closest.text if place.closest else passage
 
 
 async def _verified(calls: JudgeCalls, question: str, answer: str, passages: Sequence[str]) -> Written:

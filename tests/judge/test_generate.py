@@ -53,6 +53,27 @@ def test_questions_from_a_corpus_without_what_is_unfit(cli, judge):
     assert (written(cli), judge.calls) == ((info, questions), calls)
 
 
+def test_a_question_records_its_quote_as_the_document_has_it(cli, judge):
+    filler = "The shop opens at nine. Parking is behind the station."
+    quotes = {
+        "Kettles": "Kettles have a warranty of two years.",
+        "Fans": "Fans can be sent back for thirty days.",
+    }
+    write_documents(cli, {name: f"{name} first. {filler} {text} Ask us." for name, text in quotes.items()})
+    said = quotes | {"Fans": "Fans may be sent back for thirty days"}
+    judge.replies["question"] = lambda data: (
+        USUAL["question"](data) | {"quote": said[data["passage"].split()[0]]}
+    )
+
+    report = cli.json(*GENERATE, "docs", *judge.flags)
+    dataset = read_dataset(cli.folder / "out")
+
+    assert {one.text[:-1]: one.quotes for one in dataset.questions()} == {
+        name: (text,) for name, text in quotes.items()
+    }
+    assert dataset.info.id == report["id"]
+
+
 def test_answers_are_added_only_where_they_are_missing_and_supported(cli, judge):
     (cli.folder / "set.csv").write_text(
         "question,answer,context\nA?,,It is red\nB?,mine,Big\nC?,,Cold\nD?,,\n"
