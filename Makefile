@@ -18,7 +18,7 @@ install: .venv/.runtime
 test: compiled
 	$(BIN)/pytest -n auto -m "not slow"
 
-test-slow: compiled
+test-slow: compiled .tools/integrations/.ready
 	$(BIN)/pytest -n auto -m slow
 
 # As an installed copy is. Tests and benchmarks start many processes.
@@ -59,6 +59,7 @@ lock: $(UV)
 	$(COMPILE) pyproject.toml --all-extras --group dev -o requirements/dev.lock
 	$(COMPILE) pyproject.toml -c requirements/dev.lock -o requirements/runtime.lock
 	$(COMPILE) pyproject.toml --group dev --group bench -c requirements/dev.lock -o requirements/bench.lock
+	$(COMPILE) pyproject.toml --group integrations -o requirements/integrations.lock
 
 COMPILE = $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
@@ -76,6 +77,13 @@ $(BIN)/python:
 .tools/codegen/.ready: requirements/codegen.lock | $(UV)
 	$(CODEGEN_PYTHON) -m venv --without-pip .tools/codegen
 	$(UV) pip install --quiet --python .tools/codegen -r $<
+	touch $@
+
+# RAGFlow's SDK asks for Python 3.13, but needs nothing of it.
+.tools/integrations/.ready: requirements/integrations.lock pyproject.toml | $(UV)
+	$(PYTHON) -m venv --without-pip $(@D)
+	$(UV) pip install --quiet --compile-bytecode --python $(@D) -r $< -e .
+	$(UV) pip install --quiet --python $(@D) --python-version 3.13 ragflow-sdk==0.27.0
 	touch $@
 
 # Only its import is timed. It does not import with the newest langchain-community.

@@ -22,6 +22,7 @@ from evaluation_server.domain.comparison import (
 from evaluation_server.domain.evaluation import Evaluation
 from evaluation_server.domain.pair import SEARCH_PREFIX
 from evaluation_server.support.text import clip
+from evaluation_server.support.urls import is_url, url_parts
 
 _TASK_SETTINGS = ("backend", "knowledge_base_id", "embedding_model_id", "rerank_model_id", "chat_model_id")
 _SHARED_START = 40
@@ -132,6 +133,7 @@ def settings_of(evaluation: Evaluation) -> dict[str, str]:
     values = {name: getattr(evaluation.task, name) for name in _TASK_SETTINGS} | asdict(evaluation.params)
     # It changes no score, but it does change the latency.
     values["concurrency"] = evaluation.task.concurrency if evaluation.task.backend else None
+    values |= url_parts(evaluation.task.backend_url)
     return {name: "" if value is None else str(value) for name, value in values.items()}
 
 
@@ -140,8 +142,11 @@ def _changes(baseline: Evaluation, candidate: Evaluation) -> Iterator[SettingCha
     if "import" in (baseline.task.kind, candidate.task.kind):
         return
     before, after = settings_of(baseline), settings_of(candidate)
-    for name, old in before.items():
-        if old == (new := after[name]):
+    # A system that was given by its address has that as its name, and the parts say more.
+    are_urls = is_url(baseline.task.backend) and is_url(candidate.task.backend)
+    for name in before | after:
+        old, new = before.get(name, ""), after.get(name, "")
+        if old == new or (name == "backend" and are_urls):
             continue
         # Two long prompts would look alike if both were cut before the place where they part.
         start = next(

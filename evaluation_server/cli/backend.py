@@ -9,9 +9,9 @@ import msgspec
 import typer
 
 from evaluation_server.app.backend_check import check_backend
+from evaluation_server.app.choices import with_backend
 from evaluation_server.app.logs import configure_logs
 from evaluation_server.cli import options
-from evaluation_server.cli.connection import with_backend
 from evaluation_server.cli.failures import DID_NOT_PASS
 from evaluation_server.cli.output import print_json, say
 from evaluation_server.config.settings import load_settings
@@ -34,6 +34,8 @@ def check(
     *,
     backend: Annotated[str | None, typer.Option(hidden=True)] = None,
     url: options.Url = None,
+    preset: options.Preset = None,
+    chat_model: Annotated[str, options.option("The model to ask, if it takes one.", "ID")] = "",
     knowledge_base: Annotated[
         str, typer.Option(metavar="ID", help="Only ask this one; create nothing.", show_default=False)
     ] = "",
@@ -43,7 +45,7 @@ def check(
     as_json: options.Json = False,
 ) -> None:
     """Make the calls of an evaluation on three passages, say what is wrong, and clean up."""
-    settings, name = with_backend(load_settings(server=""), target or backend, url)
+    settings, name = with_backend(load_settings(server=""), target or backend, url, preset)
     findings: list[CheckResult] = []
 
     def report(finding: CheckResult) -> None:
@@ -54,7 +56,7 @@ def check(
     configure_logs("error")
     try:
         with redirect_stdout(sys.stderr):
-            asyncio.run(check_backend(settings, name, knowledge_base, question, report))
+            asyncio.run(check_backend(settings, name, knowledge_base, question, chat_model, report))
     except asyncio.CancelledError:
         raise KeyboardInterrupt from None
     passed = all(finding.outcome == "passed" for finding in findings)
@@ -70,3 +72,7 @@ def _show(finding: CheckResult) -> None:
         say(f"ok      {line}")
     else:
         say(f"FAILED  {line}", "red")
+    for found in finding.found:
+        say(f"        {found}")
+    if finding.settings:
+        say(f"\nTo read the rest, put this in ragmeter.toml:\n\n{finding.settings}")

@@ -8,8 +8,9 @@ from typing import Annotated, Any
 
 import typer
 
+from evaluation_server.app.choices import with_backend
 from evaluation_server.cli import options
-from evaluation_server.cli.connection import connect_to_task, open_client, settings_for, with_backend
+from evaluation_server.cli.connection import connect_to_task, open_client, settings_for
 from evaluation_server.cli.following import conclude, follow_sweep, wait_for
 from evaluation_server.cli.options import grouped, option
 from evaluation_server.cli.sources import read_source, reading, start_on
@@ -26,7 +27,9 @@ def run(
     files: options.Files,
     service: options.Service,
 ) -> None:
-    settings, backend = with_backend(settings_for(service, service.server), asked.backend, asked.url)
+    settings, backend = with_backend(
+        settings_for(service, service.server), asked.backend, asked.url, asked.preset
+    )
     request, source = _request(asked, backend), read_source(dataset, files)
     with open_client(settings) as client:
         handle = start_on(client, source, lambda dataset_id: client.start(dataset_id, **request))
@@ -96,7 +99,9 @@ def sweep(
     files: options.Files,
     service: options.Service,
 ) -> None:
-    settings, backend = with_backend(settings_for(service, service.server), asked.backend, asked.url)
+    settings, backend = with_backend(
+        settings_for(service, service.server), asked.backend, asked.url, asked.preset
+    )
     request: dict[str, Any] = _request(asked, backend) | {"vary": parse_vary(vary), "rank_by": by}
     source = read_source(dataset, files)
     if settings.server and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:

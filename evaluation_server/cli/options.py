@@ -91,6 +91,10 @@ class Files(Table):
 _of_system = functools.partial(option, rich_help_panel="The system under test")
 _Model = Annotated[str, _of_system('A model that the backend lists, or "none".', "ID")]
 Url = Annotated[str | None, _of_system("An HTTP endpoint, evaluated in place.", "URL", "--url")]
+Preset = Annotated[
+    str | None,
+    _of_system("The platform at --url: openai, dify, ragflow, lightrag, fastgpt or open-webui.", "NAME"),
+]
 
 
 @dataclass(frozen=True)
@@ -103,6 +107,7 @@ class Run:
     limit: Annotated[int | None, count("Ask only the first N questions.")] = None
     name: Name = ""
     url: Url = None
+    preset: Preset = None
     backend: Annotated[
         str | None, _of_system("A configured backend's name, module:object, or a gRPC HOST:PORT.", "NAME")
     ] = None

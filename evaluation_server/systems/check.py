@@ -23,6 +23,7 @@ from evaluation_server.domain.pair import Output
 from evaluation_server.support.concurrency import uninterrupted
 
 QUESTION = "When does the lighthouse keeper feed the cormorants?"
+REPLIES = "replies to a question"
 
 _ANSWERING = Passage(
     "check-1", "The lighthouse keeper does feed the cormorants at dawn, when the tide is out."
@@ -37,10 +38,13 @@ _OTHERS = (
 _TOP_K = 10
 
 
-class CheckResult(Struct, frozen=True):
+class CheckResult(Struct, frozen=True, omit_defaults=True):
     check: str
     outcome: Literal["passed", "failed"]
-    detail: str = ""
+    detail: str
+    # For an HTTP endpoint: what its reply holds, and the TOML that would read the rest.
+    found: tuple[str, ...] = ()
+    settings: str = ""
 
 
 Step = Callable[[], Awaitable[str | None]]
@@ -49,7 +53,10 @@ Step = Callable[[], Awaitable[str | None]]
 class Checker:
     """Each step raises what is wrong, or may return a remark."""
 
-    def __init__(self, backend: Backend, tenant: str, report: Callable[[CheckResult], None]) -> None:
+    def __init__(
+        self, backend: Backend, tenant: str, report: Callable[[CheckResult], None], chat_model_id: str = ""
+    ) -> None:
+        self._chat_model_id = chat_model_id
         self._backend = backend
         self._tenant = tenant
         self._report = report
@@ -66,7 +73,7 @@ class Checker:
         if knowledge_base_id or not self._offer.ingest:
             self._base, self._question = knowledge_base_id, question
             if not knowledge_base_id or await self._step("describes the knowledge base", self._describes):
-                await self._step("replies to a question", self._replies)
+                await self._step(REPLIES, self._replies)
             return
         self._base = str(uuid.uuid4())
         try:
@@ -81,7 +88,7 @@ class Checker:
         await self._step("describes the knowledge base", self._describes)
         if not await self._step("ingests passages", lambda: self._ingest(_ANSWERING)):
             return False
-        if not await self._step("replies to a question", self._replies):
+        if not await self._step(REPLIES, self._replies):
             return False
         if await self._step("finds a passage right after ingesting", lambda: self._finds(_ANSWERING)):
             await self._step("replaces the passages on a repeated ingest", self._replaces)
@@ -179,7 +186,8 @@ class Checker:
 
     async def _ask(self, rerank_model_id: str = "") -> Reply:
         params = Params(search_top_k=_TOP_K, rerank_top_k=_TOP_K if rerank_model_id else None)
-        query = Query(self._base, self._question, self._model("chat"), rerank_model_id, params)
+        chat_model_id = self._chat_model_id or self._model("chat")
+        query = Query(self._base, self._question, chat_model_id, rerank_model_id, params)
         return await self._backend.ask(self._tenant, query)
 
     def _model(self, kind: ModelType) -> str:
@@ -208,4 +216,6 @@ def _summary(reply: Reply) -> str:
         parts.append(f"a final list of {len(final)} ({ids} with an id, {texts} with a text)")
     if reply.rerank is not None and reply.search is not None:
         parts.append(f"{len(reply.search)} before reranking")
+    if first_token := reply.stage_latency_ms.get("first_token"):
+        parts.append(f"first token after {first_token:,.0f} of {reply.latency_ms:,.0f} ms")
     return "; ".join(parts)

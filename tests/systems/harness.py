@@ -45,12 +45,13 @@ class Caller:
     def offer(self):
         return self._models.ListModels(model_pb2.ListModelsRequest())
 
-    def ask(self, question="Why?", base="", chat="", rerank="", **params):
+    def ask(self, question="Why?", base="", chat="", rerank="", history=(), **params):
         request = session_pb2.KnowledgeQARequest(
             knowledge_base_id=base,
             question=question,
             chat_model_id=chat,
             rerank_model_id=rerank,
+            history=history,
             params={"search_top_k": 10} | params,
         )
         return self._sessions.KnowledgeQA(request)

@@ -89,10 +89,10 @@ async def test_a_delete_that_does_nothing_names_what_is_left(sound):
 
 
 def test_the_command_exits_1_and_says_what_is_wrong(cli):
-    with Endpoint(lambda body: {"result": "\x1b[2J", "\x1b[2Jdocs": []}) as endpoint:
+    with Endpoint(lambda body: {"output": "\x1b[2J", "\x1b[2Jdocs": []}) as endpoint:
         printed = cli.run("backend", "check", "--url", endpoint.url, status=1).stdout
     assert "FAILED  replies to a question" in printed
-    assert "keys result" in printed
+    assert "keys output" in printed
     assert "\x1b[2J" not in printed
     assert "No module named" in cli.run("backend", "check", "missing:ask", status=2).stderr
 

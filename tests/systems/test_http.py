@@ -11,6 +11,8 @@ from evaluation_server.systems.http.section import HttpBackend
 from tests.support.model_server import Reply
 from tests.systems.harness import Endpoint, build, failure, hosted, stages
 
+MADE_UP = "3f2b8c1e-7d4a-4e9b-a1c6-0b5d9e8f7a21"
+
 
 @pytest.fixture
 def endpoint():
@@ -45,6 +47,19 @@ def bridge(endpoint, **settings):
             {"search": [("a", ""), ("b", "")], "rerank": [("b", "")]},
         ),
         ({"search": ["a"]}, {"search": [("a", "")], "rerank": []}),
+        ({"result": "Oslo", "context": [{"page_content": "t"}]}, {"answer": "Oslo", "search": [("", "t")]}),
+        ({"answer": "Oslo", "context": "All the texts as one."}, {"answer": "Oslo"}),
+        ({"answer": "Oslo", "sources": []}, {"answer": "Oslo", "search": []}),
+        ({"result": "success", "sources": [{"url": "a"}]}, {"search": [("a", "")]}),
+        (
+            {"response": "Oslo", "source_nodes": [{"node": {"id_": "a", "text": "t"}, "score": 1}]},
+            {"answer": "Oslo", "search": [("a", "t")]},
+        ),
+        ({"retrieved": [{"id": MADE_UP, "metadata": {"id": "a"}}]}, {"search": [(MADE_UP, "")]}),
+        (
+            {"context": [{"id": MADE_UP, "page_content": "t", "metadata": {"id": "a"}}]},
+            {"search": [("a", "t")]},
+        ),
         ({"answer": "half \ud83d"}, {"answer": "half ?"}),
         (Reply(b'\xef\xbb\xbf{"answer": "Oslo"}'), {"answer": "Oslo"}),
     ],
@@ -90,7 +105,7 @@ async def test_other_shapes(endpoint, settings, reply, expected):
         ([1], "of type list"),
         ({"error": {"message": "index is closed"}, "answer": "", "retrieved": []}, "index is closed"),
         ({"errors": [{"message": "no such field"}]}, "no such field"),
-        ({"retrieved": [{"doc": "a", "content": "t"}]}, "keys doc, content"),
+        ({"retrieved": [{"doc": "a", "body": "t"}]}, "keys doc, body"),
         ({"retrieved": "a"}, "expected a list"),
         ({"retrieved": {"id": "a"}}, "expected a list"),
         ({"retrieved": ["a", None]}, "retrieved[1] is null"),
@@ -171,7 +186,7 @@ async def test_echoed_secrets_reach_neither_errors_nor_logs(endpoint, monkeypatc
         _, message = await failure(system.ask())
     assert "refused" in message
     assert endpoint.requests[0].headers["authorization"] == f"Basic {basic}"
-    assert config.location == endpoint.url
+    assert config.location == endpoint.url + "?key=***"
     assert [secret for secret in secrets if secret in message + caplog.text + repr(config)] == []
 
 

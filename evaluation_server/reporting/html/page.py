@@ -119,10 +119,11 @@ def _setup(runs: Sequence[Run], comparisons: Sequence[Comparison]) -> list[tuple
     """Of several tasks, only the settings in which they differ."""
     changed = {change.name for one in comparisons for change in one.changes}
     settings = [settings_of(run.evaluation) for run in runs]
-    names = [name for name, value in settings[0].items() if (name in changed if comparisons else value)]
+    known = dict.fromkeys(name for one in settings for name in one)
+    names = [name for name in known if (name in changed if comparisons else settings[0].get(name))]
     return [
         ("task", *(run.task.id for run in runs)),
-        *((name, *(one[name] for one in settings)) for name in names),
+        *((name, *(one.get(name, "") for one in settings)) for name in names),
         *figures.cost_rows([run.evaluation.summary for run in runs]),
     ]
 

@@ -10,7 +10,7 @@ from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.support.secrets import Secrets
 from ragmeter.backend import inputs
 
-_NAMES = ("question", *inputs.NAMES)
+_NAMES = ("question", "messages", "chat_model", *inputs.NAMES)
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
 
@@ -23,8 +23,12 @@ class BodyTemplate:
         self._secrets = secrets
         self.names: set[str] = set()
         self._template = self._parse(dict(template))
+        if "messages" in self.names:
+            self.names |= {"question", "history"}
         if "question" not in self.names:
-            raise InvalidInput('The request body needs "{{question}}" as one of its values.')
+            raise InvalidInput(
+                'The request body needs "{{question}}" or "{{messages}}" as one of its values.'
+            )
 
     def fill(self, question: str, values: Mapping[str, Any]) -> Any:
         if missing := inputs.ignored(values, self.names):
@@ -32,7 +36,8 @@ class BodyTemplate:
                 f"The evaluation sets {missing[0]}, but the endpoint would never see it. "
                 f'Put "{{{{{missing[0]}}}}}" in the backend\'s `body` in ragmeter.toml.'
             )
-        return _fill(self._template, {**values, "question": question})
+        messages = [*values.get("history", ()), {"role": "user", "content": question}]
+        return _fill(self._template, {**values, "question": question, "messages": messages})
 
     def _parse(self, node: JsonValue) -> Any:
         if isinstance(node, dict):

@@ -18,7 +18,7 @@ _METADATA_ID_KEYS = ("passage_id", "doc_id", "id")
 _FRAMEWORK_KEYS = ("page_content", "pageContent", "id_")
 _NAME_KEYS = ("source", "url", "title")
 # Under "result", these say how the call went.
-_STATUSES = ("ok", "success", "succeeded", "error", "fail", "failed", "failure")
+STATUS_WORDS = ("ok", "done", "success", "succeeded", "error", "fail", "failed", "failure")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _CLEARLY_AN_ID = re.compile(r"[!-~]{1,255}")
 
@@ -65,7 +65,9 @@ def usual_keys(reply: Any) -> dict[str, str]:
     """For each stage that a dict or an object has, its key. A stage's own name always counts."""
     keys = {stage: stage for stage in STAGES if _has(reply, stage)}
     for key in ANSWER_KEYS:
-        if isinstance(text := _get(reply, key), str) and not (key == "result" and text.lower() in _STATUSES):
+        if isinstance(text := _get(reply, key), str) and not (
+            key == "result" and text.lower() in STATUS_WORDS
+        ):
             keys.setdefault("answer", key)
     for key in LIST_KEYS:
         if isinstance(_get(reply, key), list | tuple):
