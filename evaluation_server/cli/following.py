@@ -1,7 +1,6 @@
 """Shows a task's progress until it ends, then its results."""
 
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import typer
@@ -13,19 +12,10 @@ from evaluation_server.cli.options import Service
 from evaluation_server.cli.output import note, print_json, print_report, progress
 from evaluation_server.domain.backend import parse_param
 from evaluation_server.domain.sweep import REQUEST_FIELDS
-from ragmeter import Client, Evaluation, Handle, Status, SweepHandle, to_dict, values
-from ragmeter.table import flat_scores
-
-_LINE_SECONDS = 5.0
-
-
-def state_of(task: values.Task | values.Progress) -> str:
-    return "interrupted" if task.interrupted else task.status.name.lower()
-
-
-def headline(scores: values.Scores, leads: Sequence[str]) -> str:
-    means = flat_scores(scores)
-    return "  ".join(f"{name} {means[name]:.3f}" for name in leads or list(means)[:3] if name in means)
+from ragmeter import Client, Evaluation, Handle, Status, SweepHandle, to_dict
+from ragmeter.progress import Lines, describe
+from ragmeter.progress import headline as headline
+from ragmeter.progress import state_of as state_of
 
 
 def wait_for(handle: Handle, cancel: Callable[[], object] | None = None) -> Evaluation:
@@ -84,19 +74,10 @@ def conclude(client: Client, evaluation: Evaluation, service: Service) -> None:
         raise typer.Exit(DID_NOT_PASS)
 
 
-def _describe(evaluation: Evaluation) -> tuple[str, int, int, str]:
-    task = evaluation.task
-    if task.phase == "ingesting":
-        return task.phase, task.ingested, task.passages, "passages"
-    failed = f"  {task.failed:,} failed" if task.failed else ""
-    details = f"pairs{failed}  {headline(evaluation.metric, evaluation.summary.lead_metrics)}"
-    return task.phase or state_of(task), task.finished, task.total, details.rstrip()
-
-
 @contextmanager
 def _display() -> Iterator[Callable[[Evaluation], None]]:
     if not progress.is_terminal:
-        yield _Lines().show
+        yield Lines(note).show
         return
     counts = TextColumn("{task.completed:,.0f}/{task.total:,.0f} {task.fields[details]}", markup=False)
     columns = (TextColumn("{task.description}"), BarColumn(20), TimeElapsedColumn(), counts)
@@ -104,20 +85,7 @@ def _display() -> Iterator[Callable[[Evaluation], None]]:
         row = bar.add_task("", total=0, details="", visible=False)
 
         def show(evaluation: Evaluation) -> None:
-            phase, done, total, details = _describe(evaluation)
+            phase, done, total, details = describe(evaluation)
             bar.update(row, description=phase, completed=done, total=total, details=details, visible=True)
 
         yield show
-
-
-class _Lines:
-    """For a log file: a line at each new phase, and every few seconds."""
-
-    def __init__(self) -> None:
-        self._phase, self._shown_at = "", 0.0
-
-    def show(self, evaluation: Evaluation) -> None:
-        phase, done, total, details = _describe(evaluation)
-        if phase != self._phase or time.monotonic() - self._shown_at > _LINE_SECONDS:
-            self._phase, self._shown_at = phase, time.monotonic()
-            note(f"{phase} {done:,}/{total:,} {details}")

@@ -1,4 +1,4 @@
-"""The client for Ragmeter. All that it returns is in ragmeter.values."""
+"""Ragmeter in Python: `evaluate` inside this process, and `Client` for a server. See also ragmeter.values."""
 
 from ragmeter.blocking import Client, Handle, SweepHandle
 from ragmeter.client import AsyncClient
@@ -13,8 +13,10 @@ from ragmeter.errors import (
     UnauthenticatedError,
     UnavailableError,
 )
+from ragmeter.evaluating import compare, evaluate, evaluate_async, score
 from ragmeter.handle import AsyncHandle, Event
 from ragmeter.messages import to_dict
+from ragmeter.results import ComparisonResult, Result
 from ragmeter.sweep import AsyncSweepHandle
 from ragmeter.values import (
     Comparison,
@@ -41,6 +43,7 @@ __all__ = [
     "AsyncSweepHandle",
     "Client",
     "Comparison",
+    "ComparisonResult",
     "Dataset",
     "DeadlineExceededError",
     "Diagnosis",
@@ -61,6 +64,7 @@ __all__ = [
     "RagmeterError",
     "Reason",
     "RecordedOutput",
+    "Result",
     "Status",
     "Sweep",
     "SweepHandle",
@@ -68,5 +72,9 @@ __all__ = [
     "Turn",
     "UnauthenticatedError",
     "UnavailableError",
+    "compare",
+    "evaluate",
+    "evaluate_async",
+    "score",
     "to_dict",
 ]

@@ -50,6 +50,7 @@ class Backend(BackendServicer):
         delete: Callable[..., object] | None = None,
     ) -> None:
         self._ask = UserFunction(asking(ask), 1, ("tenant", *inputs.NAMES))
+        self.name = self._ask.name
         self._ingest = UserFunction(ingest, 1, _WHERE + _CHUNKING) if ingest else None
         self._delete = UserFunction(delete, 0, _WHERE) if delete else None
         functions = filter(None, (self._ask, self._ingest, self._delete))
