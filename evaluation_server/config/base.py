@@ -1,11 +1,16 @@
 """What the sections of ragmeter.toml share."""
 
 from abc import abstractmethod
-from typing import Annotated
+from collections.abc import Hashable, Mapping
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from evaluation_server.domain.backend import Query
 from evaluation_server.support.retry import Retry
+
+if TYPE_CHECKING:
+    from evaluation_server.config.models import ModelConfig
 
 Seconds = Annotated[float, Field(gt=0)]
 
@@ -28,6 +33,10 @@ class BackendSection(Section):
     @abstractmethod
     def location(self) -> str:
         """Where the system is, without any secret. It tells apart two that were given the same name."""
+
+    def endpoint_of(self, query: Query, models: "Mapping[str, ModelConfig]") -> Hashable:
+        """What limits the rate of this question. Calls that share it are paced together."""
+        return self.location, query.chat_model_id, query.rerank_model_id
 
     @property
     def retry(self) -> Retry:

@@ -84,6 +84,14 @@ class ModelConfig(Section):
             raise ValueError("url is missing; give an address such as http://127.0.0.1:8080/v1")
         return self
 
+    def endpoint(self, name: str) -> tuple[str, str, str]:
+        """Providers limit each key's calls to each model."""
+        return (
+            self.url.rstrip("/"),
+            self.model or name,
+            self.api_key.get_secret_value() if self.api_key else "",
+        )
+
     @property
     def revision(self) -> str:
         """Changes with whatever changes the model's replies."""

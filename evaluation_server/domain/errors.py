@@ -89,6 +89,18 @@ class Unavailable(RagmeterError):
         self.retry_after = retry_after
 
 
+class Overloaded(Unavailable):
+    """A failure that fewer calls may mend."""
+
+
+class Throttled(Overloaded):
+    """The other side refused a call for its rate limit."""
+
+
+class TimedOut(Overloaded):
+    """The other side took too long."""
+
+
 class StoreError(RagmeterError):
     reason = Reason.STORE_FAILED
 

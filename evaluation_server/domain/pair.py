@@ -18,10 +18,14 @@ class Usage(Struct, frozen=True, omit_defaults=True):
     prompt_tokens: int = 0
     completion_tokens: int = 0
     cost: float | None = None
+    cut_answers: int = 0
+    cut_texts: int = 0
 
     @property
     def is_sound(self) -> bool:
-        return _are_sound(self.prompt_tokens, self.completion_tokens, self.cost or 0.0)
+        return _are_sound(
+            self.prompt_tokens, self.completion_tokens, self.cost or 0.0, self.cut_answers, self.cut_texts
+        )
 
     def __add__(self, other: "Usage") -> "Usage":
         priced = self.cost is not None or other.cost is not None
@@ -29,6 +33,8 @@ class Usage(Struct, frozen=True, omit_defaults=True):
             self.prompt_tokens + other.prompt_tokens,
             self.completion_tokens + other.completion_tokens,
             (self.cost or 0.0) + (other.cost or 0.0) if priced else None,
+            self.cut_answers + other.cut_answers,
+            self.cut_texts + other.cut_texts,
         )
 
 

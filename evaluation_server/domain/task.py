@@ -166,6 +166,7 @@ class Progress(Struct, frozen=True):
     ingested: int
     error: str
     interrupted: bool = False
+    slowdown: str = ""
 
 
 class Event(Struct, frozen=True, omit_defaults=True):
@@ -193,6 +194,7 @@ class Task(Struct, omit_defaults=True):
     passages: int = 0
     ingested: int = 0
     error: str = ""
+    slowdown: str = ""
     cancel_requested: bool = False
     # Failed pairs stored up to this sequence are asked again; later ones have had their turn.
     retry_through: int = 0
@@ -225,6 +227,7 @@ class Task(Struct, omit_defaults=True):
             ingested=self.ingested,
             error=self.error,
             interrupted=interrupted,
+            slowdown=self.slowdown if self.phase == "evaluating" else "",
         )
 
     def event(self, kind: EventKind, interrupted: bool = False) -> Event:

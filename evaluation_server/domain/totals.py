@@ -8,6 +8,7 @@ from evaluation_server.domain.pair import SEARCH_PREFIX, ChunkCounts, PairResult
 # arrive, and a pair that is replaced can be taken out again exactly.
 _UNIT = 2**96
 _SCALE = float(_UNIT)
+_CUTS = ("cut_answers", "cut_texts")
 
 
 class Tally(Struct, array_like=True):
@@ -50,6 +51,7 @@ def means(tallies: Tallies) -> dict[str, float]:
 
 def _spending(usage: Usage) -> dict[str, float]:
     tokens: dict[str, float] = {"prompt": usage.prompt_tokens, "completion": usage.completion_tokens}
+    tokens |= {name: count for name in _CUTS if (count := getattr(usage, name))}
     return tokens if usage.cost is None else {**tokens, "cost": usage.cost}
 
 
@@ -57,7 +59,8 @@ def spent(tallies: Tallies) -> Usage | None:
     if not tallies:
         return None
     cost = tallies["cost"].sum if "cost" in tallies else None
-    return Usage(round(tallies["prompt"].sum), round(tallies["completion"].sum), cost)
+    cuts = {name: round(tallies[name].sum) for name in _CUTS if name in tallies}
+    return Usage(round(tallies["prompt"].sum), round(tallies["completion"].sum), cost, **cuts)
 
 
 class Totals(Struct, omit_defaults=True):

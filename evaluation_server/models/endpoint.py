@@ -1,5 +1,6 @@
 """What the clients of a model behind HTTP share."""
 
+from functools import cached_property
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -10,6 +11,7 @@ from evaluation_server.config.models import ModelConfig
 from evaluation_server.domain.errors import BackendError, Unavailable
 from evaluation_server.domain.pair import Usage
 from evaluation_server.support.http import HttpClient
+from evaluation_server.support.pacing import Pacer, pacer_for
 from evaluation_server.support.secrets import Secrets
 
 T = TypeVar("T")
@@ -34,6 +36,10 @@ class Endpoint:
         self.label = f'Model "{name}"'
         self._model = config.model or name
         self._http = HttpClient(self.label, secrets, config.timeout, headers)
+
+    @cached_property
+    def pacer(self) -> Pacer:
+        return pacer_for(self.config.endpoint(self._model))
 
     def quote(self, text: str) -> str:
         """The start of what the model said, fit for a message."""

@@ -25,6 +25,8 @@ _TOKENIZER_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "s
 
 
 class OnnxEmbedder:
+    pacer = None
+
     def __init__(self, name: str, config: ModelConfig) -> None:
         self.config = config
         self.label = f'Model "{name}"'

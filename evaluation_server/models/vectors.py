@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from evaluation_server.config.models import ModelConfig
 from evaluation_server.domain.errors import BackendError
 from evaluation_server.domain.pair import Usage
+from evaluation_server.support.pacing import Pacer
 
 Vectors = NDArray[np.float32]
 
@@ -16,6 +17,9 @@ Vectors = NDArray[np.float32]
 class Embedder(Protocol):
     config: ModelConfig
     label: str
+
+    @property
+    def pacer(self) -> Pacer | None: ...
 
     async def embed(self, texts: Sequence[str]) -> tuple[Vectors, Usage]:
         """A row of length 1 for each text, from one call. The caller batches, and adds any prefix."""

@@ -3,23 +3,28 @@
 import asyncio
 import functools
 import json
-import os
 import re
-import ssl
 import time
-import urllib.request
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any, NamedTuple
 
 import aiohttp
-import certifi
 import msgspec
 from aiohttp.http_exceptions import ContentEncodingError
 from yarl import URL
 
-from evaluation_server.domain.errors import BackendError, InvalidInput, RagmeterError, Refused, Unavailable
+from evaluation_server.domain.errors import (
+    BackendError,
+    InvalidInput,
+    RagmeterError,
+    Refused,
+    Throttled,
+    TimedOut,
+    Unavailable,
+)
+from evaluation_server.support.network import proxy_for, trusted_certificates
 from evaluation_server.support.secrets import Secrets, basic_credentials, public_url
 from evaluation_server.support.text import clip
 
@@ -30,7 +35,8 @@ _ERROR_BODY_BYTES = 64 * 2**10
 _IDLE_SECONDS = 4.0
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"[\t -~]*")
-
+_NUMBER = re.compile(r"[0-9]{1,9}(\.[0-9]+)?")
+_RETRY_DELAY = re.compile(rb'"retryDelay"\s*:\s*"(%s)s"' % _NUMBER.pattern.encode())
 
 Form = aiohttp.FormData
 
@@ -65,8 +71,8 @@ class HttpClient:
         self._headers = {header.lower(): value for header, value in (headers or {}).items()}
         self._max_reply_bytes = max_reply_bytes
         # Now, since at the first call it would count as the other side's latency.
-        self._tls = _tls_context(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
-        self._proxy_for = functools.cache(_proxy_for)
+        self._tls = trusted_certificates()
+        self._proxy_for = functools.cache(proxy_for)
         self._session: aiohttp.ClientSession | None = None
 
     async def json(self, method: str, url: URL | str, body: Any = None, **options: Any) -> Any:
@@ -102,7 +108,7 @@ class HttpClient:
                     raise await self._status_error(response)
                 yield response
         except TimeoutError:
-            raise Unavailable(f"{self.name} did not finish its reply within {self._timeout:g} s.") from None
+            raise TimedOut(f"{self.name} did not finish its reply within {self._timeout:g} s.") from None
         except aiohttp.ClientError as error:
             raise self._transport_error(error, url) from None
 
@@ -147,9 +153,11 @@ class HttpClient:
     def _request(
         self, method: str, url: URL, body: Any, params: Mapping[str, Any] | None, headers: Mapping[str, str]
     ) -> Any:
+        if url.scheme == "https" and self._tls.problem:
+            raise BackendError(f"{self.name} cannot be verified: {self._tls.problem}")
         # A session belongs to the running loop, and a client may be made in a thread that has none.
         self._session = self._session or aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ssl=self._tls, keepalive_timeout=_IDLE_SECONDS),
+            connector=aiohttp.TCPConnector(limit=0, ssl=self._tls.context, keepalive_timeout=_IDLE_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(),
         )
@@ -184,10 +192,7 @@ class HttpClient:
             content = await response.content.readexactly(_ERROR_BODY_BYTES)
         except asyncio.IncompleteReadError as short:
             content = short.partial
-        message = f"{start}: {self.quote(content)}"
-        if status in (408, 429) or status >= 500:
-            return Unavailable(message, retry_after=retry_after(response.headers))
-        return Refused(message, status)
+        return error_for(status, f"{start}: {self.quote(content)}", content, response.headers)
 
     def _transport_error(self, error: aiohttp.ClientError, url: URL | str) -> RagmeterError:
         start = f"{self.name} failed at {self.quote(public_url(str(url)))}"
@@ -202,10 +207,26 @@ class HttpClient:
         )
 
 
-def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The seconds that Retry-After asks for, whether it gives a number or a date."""
-    value = headers.get("retry-after", "").strip()
-    if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", value):
+def error_for(status: int, message: str, content: bytes, headers: Mapping[str, str]) -> RagmeterError:
+    """What a failed status means: a rate limit, a timeout, another passing fault, or a refusal."""
+    # OpenAI reports an account without credit as a rate limit.
+    if status == 429 and b'"insufficient_quota"' in content:
+        return Refused(message, 402)
+    delay = retry_after(headers, content)
+    if status in (429, 529) or (status == 503 and delay is not None):
+        return Throttled(message, retry_after=delay)
+    if status in (408, 504):
+        return TimedOut(message)
+    return Unavailable(message, retry_after=delay) if status >= 500 else Refused(message, status)
+
+
+def retry_after(headers: Mapping[str, str], content: bytes = b"") -> float | None:
+    """The seconds that a reply asks to wait: in retry-after-ms, Gemini's retryDelay, or Retry-After."""
+    if _NUMBER.fullmatch(milliseconds := headers.get("retry-after-ms", "").strip()):
+        return float(milliseconds) / 1000
+    if delay := _RETRY_DELAY.search(content):
+        return float(delay[1])
+    if _NUMBER.fullmatch(value := headers.get("retry-after", "").strip()):
         return float(value)
     with suppress(ValueError, OverflowError):
         if date := parsedate_tz(value):
@@ -217,17 +238,3 @@ def _in_query(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_in_query, value))
     return json.dumps(value) if isinstance(value, bool) else "" if value is None else str(value)
-
-
-@functools.cache
-def _tls_context(file: str | None, folder: str | None) -> ssl.SSLContext:
-    return ssl.create_default_context(cafile=file or (None if folder else certifi.where()), capath=folder)
-
-
-def _proxy_for(scheme: str, host: str | None) -> str | None:
-    """A proxy from the environment is for other machines. aiohttp's own look-up would also read .netrc."""
-    if host in (None, "localhost", "127.0.0.1", "::1") or urllib.request.proxy_bypass(str(host)):
-        return None
-    proxies = urllib.request.getproxies()
-    proxy = proxies.get(scheme) or proxies.get("all")
-    return f"http://{proxy}" if proxy and "://" not in proxy else proxy

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import grpc
 
 from evaluation_server.domain import errors
-from ragmeter.metadata import REASON_KEY, RETRY_DELAY_KEY
+from ragmeter.metadata import OVERLOAD_KEY, REASON_KEY, RETRY_DELAY_KEY
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +37,8 @@ async def abort(context: RpcContext, error: Exception) -> NoReturn:
     trailers = [(REASON_KEY, error.reason.value)]
     if isinstance(error, errors.Unavailable) and error.retry_after is not None:
         trailers.append((RETRY_DELAY_KEY, str(round(error.retry_after * 1000))))
+    if isinstance(error, errors.Throttled | errors.TimedOut):
+        trailers.append((OVERLOAD_KEY, "throttled" if isinstance(error, errors.Throttled) else "timed-out"))
     message = str(error).encode(errors="replace")[:_MESSAGE_BYTES].decode(errors="ignore")
     await context.abort(code, message, tuple(trailers))
 

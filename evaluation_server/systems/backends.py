@@ -51,7 +51,7 @@ class ConfiguredBackends:
                 location = (
                     config.location_in(self._host) if isinstance(config, HostedSection) else config.location
                 )
-                self._opened[name] = StubBackend(stubs, config, location)
+                self._opened[name] = StubBackend(stubs, config, location, self._settings.models)
             return self._opened[name]
 
     async def close(self) -> None:

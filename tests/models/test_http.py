@@ -1,14 +1,25 @@
 import gzip
+import os
 import socket
+import ssl
 import time
 from contextlib import asynccontextmanager
 from email.utils import formatdate
 
+import certifi
 import pytest
 from pydantic import SecretStr
 
-from evaluation_server.domain.errors import BackendError, InvalidInput, Refused, Unavailable
+from evaluation_server.domain.errors import (
+    BackendError,
+    InvalidInput,
+    Refused,
+    Throttled,
+    TimedOut,
+    Unavailable,
+)
 from evaluation_server.support.http import HttpClient, retry_after
+from evaluation_server.support.network import proxy_for, trusted_certificates
 from evaluation_server.support.secrets import Secrets
 from tests.support.model_server import ModelServer, Reply
 
@@ -105,3 +116,47 @@ async def test_loopback_ignores_a_proxy_and_no_cookie_links_two_calls(model_serv
         async with client() as http:
             assert [await http.json("POST", f"{model_server.url}/anything") for _ in range(2)] == [1, 2]
     assert "cookie" not in model_server.requests[1].headers
+
+
+@pytest.mark.parametrize(
+    ("reply", "kind", "delay"),
+    [
+        (Reply({}, 429, {"retry-after-ms": "250", "Retry-After": "1"}), Throttled, 0.25),
+        (Reply([{"error": {"details": [{"retryDelay": "41s"}]}}], 429), Throttled, 41),
+        (Reply({}, 529), Throttled, None),
+        (Reply({}, 503, {"Retry-After": "2"}), Throttled, 2),
+        (Reply({}, 504), TimedOut, None),
+        (Reply({"error": {"code": "insufficient_quota"}}, 429), Refused, None),
+    ],
+)
+async def test_overload_is_told_from_other_failures(model_server, reply, kind, delay):
+    with pytest.raises(kind) as caught:
+        await receive(model_server, reply)
+    assert getattr(caught.value, "retry_after", None) == delay
+
+
+@pytest.fixture
+def environment(monkeypatch):
+    for name in list(os.environ):
+        if name.lower().endswith("_proxy") or name.startswith("SSL_CERT"):
+            monkeypatch.delenv(name)
+    return monkeypatch
+
+
+async def test_settings_for_other_hosts_do_not_break_loopback(model_server, environment):
+    environment.setenv("all_proxy", "socks5://127.0.0.1:1")
+    environment.setenv("no_proxy", "::1/128, 10.0.0.0/8,.corp.test")
+    environment.setenv("SSL_CERT_FILE", "/no/such/file")
+    assert await receive(model_server, Reply(1)) == 1
+    assert [proxy_for("https", host) for host in ("10.1.2.3", "llm.corp.test", "127.0.0.2")] == [None] * 3
+    with pytest.raises(BackendError, match=r"all_proxy .* SOCKS .* Set https_proxy"):
+        proxy_for("https", "elsewhere.test")
+    async with client() as http:
+        with pytest.raises(BackendError, match="SSL_CERT_FILE names /no/such/file"):
+            await http.json("POST", model_server.url.replace("http", "https"))
+
+
+def test_the_systems_certificates_are_trusted(environment):
+    system = ssl.create_default_context().get_ca_certs(binary_form=True)
+    mozilla = ssl.create_default_context(cafile=certifi.where()).get_ca_certs(binary_form=True)
+    assert {*trusted_certificates().context.get_ca_certs(binary_form=True)} == {*system, *mozilla}

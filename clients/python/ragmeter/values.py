@@ -221,6 +221,10 @@ class Usage:
     """Tokens that models wrote."""
     cost: float | None = None
     """Cost in the currency of the configured prices. Unset when no price is known."""
+    cut_answers: int = 0
+    """Answers that a token limit cut short."""
+    cut_texts: int = 0
+    """Texts that an embedding model read only the start of."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -440,6 +444,8 @@ class Task:
     labelled_at: datetime | None = None
     """When its ground truth was given. Of two tasks that differ in it, the later one's counts. Unset
     for an import."""
+    slowdown: str = ""
+    """How calls to an overloaded system or model are being held back, in words. Otherwise empty."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -571,6 +577,8 @@ class Progress:
     """Why the task failed or is partial."""
     interrupted: bool = False
     """On a heartbeat: the process that ran the task is gone."""
+    slowdown: str = ""
+    """How calls were being held back, as in Task."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,5 @@
 """Calls to the judge's models: cached, limited, retried and counted."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import TypeVar
@@ -13,6 +12,7 @@ from evaluation_server.domain.store import VerdictCache
 from evaluation_server.metrics.judge.models import JudgeModels
 from evaluation_server.metrics.judge.prompt import Data, Prompt, delimited, digest
 from evaluation_server.metrics.judge.replies import Unusable
+from evaluation_server.support.fairness import FairSlots
 from evaluation_server.support.outage import OutageDetector, Patience
 
 T = TypeVar("T")
@@ -31,7 +31,7 @@ class Session:
     def __init__(
         self,
         models: JudgeModels,
-        slots: asyncio.Semaphore,
+        slots: FairSlots,
         cache: VerdictCache,
         *,
         tenant: str,
@@ -66,7 +66,8 @@ class JudgeCalls:
         async def compare() -> list[float]:
             rows = []
             for start in range(0, len(texts), config.batch_size):
-                vectors, usage = await embedder.embed(texts[start : start + config.batch_size])
+                embed = partial(embedder.embed, texts[start : start + config.batch_size])
+                vectors, usage = await self._settings.retry.call(embed, embedder.pacer, self._session.tenant)
                 self._spend(usage)
                 rows += list(vectors)
             if len(set(map(len, rows))) > 1:
@@ -74,7 +75,7 @@ class JudgeCalls:
             return [float(rows[0] @ row) for row in rows[1:]]
 
         key = digest(config.revision, str(config.path), texts)
-        return await self._once("embedding", key, list[float], lambda: self._settings.retry.call(compare))
+        return await self._once("embedding", key, list[float], compare)
 
     async def is_chat_down(self) -> bool:
         return await self._session.outages["chat"].is_down(partial(self._ping, "chat"))
@@ -91,7 +92,7 @@ class JudgeCalls:
     async def _guarded(self, kind: str, obtain: Callable[[], Awaitable[T]]) -> T:
         outage = self._session.outages[kind]
         # The slot is held between attempts, so that a judge which asks for a pause gets one.
-        async with self._session.slots:
+        async with self._session.slots.held_by(self._session.tenant):
             await outage.check(partial(self._ping, kind))
             with outage.watching():
                 return await obtain()
@@ -104,7 +105,8 @@ class JudgeCalls:
         chat, complaint = self._session.models.chat, ""
         for _ in range(self._settings.attempts):
             try:
-                completion = await self._settings.retry.call(partial(chat.complete, prompt, data, complaint))
+                complete = partial(chat.complete, prompt, data, complaint)
+                completion = await self._settings.retry.call(complete, chat.model.pacer, self._session.tenant)
                 self._spend(completion.usage)
                 return chat.read(completion, prompt, data)
             except Unusable as problem:

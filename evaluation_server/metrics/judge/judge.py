@@ -1,12 +1,11 @@
 """The configured judge: its models, its rubrics, and the limit on calls that all tasks share."""
 
-import asyncio
-
 from evaluation_server.config.settings import Settings
 from evaluation_server.domain.store import VerdictCache
 from evaluation_server.metrics.judge.asking import Session
 from evaluation_server.metrics.judge.metrics import for_rubric
 from evaluation_server.metrics.judge.models import JudgeModels
+from evaluation_server.support.fairness import FairSlots
 
 
 class Judge:
@@ -14,7 +13,7 @@ class Judge:
         self.models = JudgeModels(settings)
         self.rubrics = [for_rubric(name, rubric) for name, rubric in settings.judge.rubrics.items()]
         self.concurrency = settings.judge.concurrency
-        self._slots = asyncio.Semaphore(self.concurrency)
+        self._slots = FairSlots(self.concurrency)
         self._cache = cache
 
     def session(self, tenant: str, has_worked: bool) -> Session:

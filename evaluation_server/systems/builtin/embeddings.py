@@ -49,7 +49,7 @@ class Embeddings:
     def __init__(self, root: Path, tenant: str, name: str, embedder: Embedder) -> None:
         config = embedder.config
         self._file = root / "embeddings" / f"{hashed(tenant)}.sqlite"
-        self._embedder = embedder
+        self._embedder, self._tenant = embedder, tenant
         self.spent_on_passages = Usage()
         self._identity = hashed(
             config.model or name,
@@ -61,7 +61,9 @@ class Embeddings:
         )
 
     async def edition(self) -> ModelIdentity:
-        (probe,), _ = await Retry(attempts=3).call(partial(self._embedder.embed, [PROBE]))
+        (probe,), _ = await Retry(attempts=3).call(
+            partial(self._embedder.embed, [PROBE]), self._embedder.pacer, self._tenant
+        )
         known = await in_thread(self._known_probe, probe)
         return ModelIdentity(self._identity, known, self._embedder.config.passage_prefix)
 
@@ -88,7 +90,9 @@ class Embeddings:
 
         async def embed(batch: list[str]) -> None:
             # Retried here, so that one rate limit does not restart the whole ingest.
-            vectors, usage = await Retry().call(partial(self._embed, edition, batch))
+            vectors, usage = await Retry().call(
+                partial(self._embed, edition, batch), self._embedder.pacer, self._tenant
+            )
             self.spent_on_passages += usage
             found.update(vectors)
 

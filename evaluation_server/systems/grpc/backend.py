@@ -4,14 +4,16 @@ import asyncio
 import functools
 import itertools
 import time
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import grpc
+from cachetools import LRUCache
 from msgspec.structs import asdict, replace
 
 from evaluation_server.config.base import BackendSection
+from evaluation_server.config.models import ModelConfig
 from evaluation_server.domain.backend import (
     Chunk,
     IndexSettings,
@@ -27,6 +29,7 @@ from evaluation_server.domain.backend import (
 from evaluation_server.domain.dataset import Passage
 from evaluation_server.domain.pair import Usage
 from evaluation_server.support.messages import from_message, to_message
+from evaluation_server.support.pacing import Pacer, pacer_for
 from evaluation_server.support.retry import Retry
 from evaluation_server.systems.grpc.faults import fault_of
 from evaluation_server.systems.grpc.stubs import Stubs
@@ -48,11 +51,19 @@ _LOOKUP_SECONDS = 20.0
 
 
 class StubBackend:
-    def __init__(self, stubs: Stubs, policy: BackendSection, location: str) -> None:
+    def __init__(
+        self,
+        stubs: Stubs,
+        policy: BackendSection,
+        location: str,
+        models: Mapping[str, ModelConfig] | None = None,
+    ) -> None:
+        self._models = models or {}
         self.stubs = stubs
         self.location = location
         self._policy = policy
         self._retry = policy.retry
+        self._pacers: LRUCache[Hashable, Pacer] = LRUCache(256)
         self._delete_retry = replace(self._retry, attempts=min(policy.attempts, _DELETE_ATTEMPTS))
 
     async def offer(self, tenant: str) -> Offer:
@@ -126,7 +137,9 @@ class StubBackend:
             )
             return _reply(response, 1000 * (time.perf_counter() - started))
 
-        return await self._retry.call(attempt)
+        endpoint = self._policy.endpoint_of(query, self._models)
+        pacer = self._pacers.get(endpoint) or self._pacers.setdefault(endpoint, pacer_for(endpoint))
+        return await self._retry.call(attempt, pacer, tenant)
 
     async def _delete(self, tenant: str, stub: object, method: str, request: object) -> bool:
         gone = (grpc.StatusCode.NOT_FOUND,)

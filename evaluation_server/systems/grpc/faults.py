@@ -7,9 +7,9 @@ import grpc
 from google.protobuf.message import DecodeError
 from google.rpc import error_details_pb2, status_pb2
 
-from evaluation_server.domain.errors import BackendError, Unavailable
+from evaluation_server.domain.errors import BackendError, Throttled, TimedOut, Unavailable
 from evaluation_server.support.text import clip
-from ragmeter.metadata import REASON_KEY, RETRY_DELAY_KEY
+from ragmeter.metadata import OVERLOAD_KEY, REASON_KEY, RETRY_DELAY_KEY
 
 _TRANSIENT = (
     grpc.StatusCode.UNAVAILABLE,
@@ -34,7 +34,12 @@ def fault_of(error: Any, action: str, details: str) -> Unavailable | BackendErro
     delay = _requested_delay(trailers)
     if code not in _TRANSIENT or (delay is not None and delay < 0):
         return BackendError(message)
-    return Unavailable(message, retry_after=delay)
+    overload = trailers.get(OVERLOAD_KEY)
+    if code is grpc.StatusCode.DEADLINE_EXCEEDED or overload == "timed-out":
+        return TimedOut(message)
+    if code is grpc.StatusCode.RESOURCE_EXHAUSTED or overload == "throttled" or delay is not None:
+        return Throttled(message, retry_after=delay)
+    return Unavailable(message)
 
 
 def _requested_delay(trailers: dict[str, Any]) -> float | None:

@@ -39,11 +39,15 @@ class Params(_message.Message):
     def __init__(self, top_k: _Optional[int] = ..., search_top_k: _Optional[int] = ..., vector_threshold: _Optional[float] = ..., keyword_threshold: _Optional[float] = ..., rerank_top_k: _Optional[int] = ..., rerank_threshold: _Optional[float] = ..., prompt: _Optional[str] = ..., context_template: _Optional[str] = ..., temperature: _Optional[float] = ..., seed: _Optional[int] = ..., max_tokens: _Optional[int] = ..., fallback_answer: _Optional[str] = ..., search_mode: _Optional[str] = ..., chunk_size: _Optional[int] = ..., chunk_overlap: _Optional[int] = ...) -> None: ...
 
 class Usage(_message.Message):
-    __slots__ = ("prompt_tokens", "completion_tokens", "cost")
+    __slots__ = ("prompt_tokens", "completion_tokens", "cost", "cut_answers", "cut_texts")
     PROMPT_TOKENS_FIELD_NUMBER: _ClassVar[int]
     COMPLETION_TOKENS_FIELD_NUMBER: _ClassVar[int]
     COST_FIELD_NUMBER: _ClassVar[int]
+    CUT_ANSWERS_FIELD_NUMBER: _ClassVar[int]
+    CUT_TEXTS_FIELD_NUMBER: _ClassVar[int]
     prompt_tokens: int
     completion_tokens: int
     cost: float
-    def __init__(self, prompt_tokens: _Optional[int] = ..., completion_tokens: _Optional[int] = ..., cost: _Optional[float] = ...) -> None: ...
+    cut_answers: int
+    cut_texts: int
+    def __init__(self, prompt_tokens: _Optional[int] = ..., completion_tokens: _Optional[int] = ..., cost: _Optional[float] = ..., cut_answers: _Optional[int] = ..., cut_texts: _Optional[int] = ...) -> None: ...

@@ -27,7 +27,7 @@ STATUS_FAILED: Status
 STATUS_CANCELLED: Status
 
 class Task(_message.Message):
-    __slots__ = ("id", "dataset_id", "status", "total", "finished", "failed", "phase", "passages", "ingested", "error", "cleanup_error", "interrupted", "name", "tenant", "kind", "backend", "knowledge_base_id", "in_place", "chat_model_id", "rerank_model_id", "embedding_model_id", "concurrency", "source_task_id", "sequence", "created_at", "started_at", "finished_at", "dataset_name", "sweep_id", "backend_url", "tags", "commit", "repeats", "labelled_at")
+    __slots__ = ("id", "dataset_id", "status", "total", "finished", "failed", "phase", "passages", "ingested", "error", "cleanup_error", "interrupted", "name", "tenant", "kind", "backend", "knowledge_base_id", "in_place", "chat_model_id", "rerank_model_id", "embedding_model_id", "concurrency", "source_task_id", "sequence", "created_at", "started_at", "finished_at", "dataset_name", "sweep_id", "backend_url", "tags", "commit", "repeats", "labelled_at", "slowdown")
     ID_FIELD_NUMBER: _ClassVar[int]
     DATASET_ID_FIELD_NUMBER: _ClassVar[int]
     STATUS_FIELD_NUMBER: _ClassVar[int]
@@ -62,6 +62,7 @@ class Task(_message.Message):
     COMMIT_FIELD_NUMBER: _ClassVar[int]
     REPEATS_FIELD_NUMBER: _ClassVar[int]
     LABELLED_AT_FIELD_NUMBER: _ClassVar[int]
+    SLOWDOWN_FIELD_NUMBER: _ClassVar[int]
     id: str
     dataset_id: str
     status: Status
@@ -96,7 +97,8 @@ class Task(_message.Message):
     commit: str
     repeats: int
     labelled_at: _timestamp_pb2.Timestamp
-    def __init__(self, id: _Optional[str] = ..., dataset_id: _Optional[str] = ..., status: _Optional[_Union[Status, str]] = ..., total: _Optional[int] = ..., finished: _Optional[int] = ..., failed: _Optional[int] = ..., phase: _Optional[str] = ..., passages: _Optional[int] = ..., ingested: _Optional[int] = ..., error: _Optional[str] = ..., cleanup_error: _Optional[str] = ..., interrupted: bool = ..., name: _Optional[str] = ..., tenant: _Optional[str] = ..., kind: _Optional[str] = ..., backend: _Optional[str] = ..., knowledge_base_id: _Optional[str] = ..., in_place: bool = ..., chat_model_id: _Optional[str] = ..., rerank_model_id: _Optional[str] = ..., embedding_model_id: _Optional[str] = ..., concurrency: _Optional[int] = ..., source_task_id: _Optional[str] = ..., sequence: _Optional[int] = ..., created_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., started_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., finished_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., dataset_name: _Optional[str] = ..., sweep_id: _Optional[str] = ..., backend_url: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., commit: _Optional[str] = ..., repeats: _Optional[int] = ..., labelled_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    slowdown: str
+    def __init__(self, id: _Optional[str] = ..., dataset_id: _Optional[str] = ..., status: _Optional[_Union[Status, str]] = ..., total: _Optional[int] = ..., finished: _Optional[int] = ..., failed: _Optional[int] = ..., phase: _Optional[str] = ..., passages: _Optional[int] = ..., ingested: _Optional[int] = ..., error: _Optional[str] = ..., cleanup_error: _Optional[str] = ..., interrupted: bool = ..., name: _Optional[str] = ..., tenant: _Optional[str] = ..., kind: _Optional[str] = ..., backend: _Optional[str] = ..., knowledge_base_id: _Optional[str] = ..., in_place: bool = ..., chat_model_id: _Optional[str] = ..., rerank_model_id: _Optional[str] = ..., embedding_model_id: _Optional[str] = ..., concurrency: _Optional[int] = ..., source_task_id: _Optional[str] = ..., sequence: _Optional[int] = ..., created_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., started_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., finished_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., dataset_name: _Optional[str] = ..., sweep_id: _Optional[str] = ..., backend_url: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., commit: _Optional[str] = ..., repeats: _Optional[int] = ..., labelled_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., slowdown: _Optional[str] = ...) -> None: ...
 
 class Interval(_message.Message):
     __slots__ = ("low", "high", "standard_error")
@@ -235,7 +237,7 @@ class Evaluation(_message.Message):
     def __init__(self, task: _Optional[_Union[Task, _Mapping]] = ..., params: _Optional[_Union[_params_pb2.Params, _Mapping]] = ..., metric: _Optional[_Union[_pair_pb2.Scores, _Mapping]] = ..., scored: _Optional[_Mapping[str, int]] = ..., summary: _Optional[_Union[Summary, _Mapping]] = ..., signature: _Optional[_Union[Signature, _Mapping]] = ...) -> None: ...
 
 class Progress(_message.Message):
-    __slots__ = ("status", "phase", "total", "finished", "failed", "passages", "ingested", "error", "interrupted")
+    __slots__ = ("status", "phase", "total", "finished", "failed", "passages", "ingested", "error", "interrupted", "slowdown")
     STATUS_FIELD_NUMBER: _ClassVar[int]
     PHASE_FIELD_NUMBER: _ClassVar[int]
     TOTAL_FIELD_NUMBER: _ClassVar[int]
@@ -245,6 +247,7 @@ class Progress(_message.Message):
     INGESTED_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
     INTERRUPTED_FIELD_NUMBER: _ClassVar[int]
+    SLOWDOWN_FIELD_NUMBER: _ClassVar[int]
     status: Status
     phase: str
     total: int
@@ -254,4 +257,5 @@ class Progress(_message.Message):
     ingested: int
     error: str
     interrupted: bool
-    def __init__(self, status: _Optional[_Union[Status, str]] = ..., phase: _Optional[str] = ..., total: _Optional[int] = ..., finished: _Optional[int] = ..., failed: _Optional[int] = ..., passages: _Optional[int] = ..., ingested: _Optional[int] = ..., error: _Optional[str] = ..., interrupted: bool = ...) -> None: ...
+    slowdown: str
+    def __init__(self, status: _Optional[_Union[Status, str]] = ..., phase: _Optional[str] = ..., total: _Optional[int] = ..., finished: _Optional[int] = ..., failed: _Optional[int] = ..., passages: _Optional[int] = ..., ingested: _Optional[int] = ..., error: _Optional[str] = ..., interrupted: bool = ..., slowdown: _Optional[str] = ...) -> None: ...

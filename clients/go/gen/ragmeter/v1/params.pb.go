@@ -201,7 +201,11 @@ type Usage struct {
 	// Tokens that models wrote.
 	CompletionTokens int64 `protobuf:"varint,2,opt,name=completion_tokens,json=completionTokens,proto3" json:"completion_tokens,omitempty"`
 	// Cost in the currency of the configured prices. Unset when no price is known.
-	Cost          *float64 `protobuf:"fixed64,3,opt,name=cost,proto3,oneof" json:"cost,omitempty"`
+	Cost *float64 `protobuf:"fixed64,3,opt,name=cost,proto3,oneof" json:"cost,omitempty"`
+	// Answers that a token limit cut short.
+	CutAnswers int64 `protobuf:"varint,4,opt,name=cut_answers,json=cutAnswers,proto3" json:"cut_answers,omitempty"`
+	// Texts that an embedding model read only the start of.
+	CutTexts      int64 `protobuf:"varint,5,opt,name=cut_texts,json=cutTexts,proto3" json:"cut_texts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -257,6 +261,20 @@ func (x *Usage) GetCost() float64 {
 	return 0
 }
 
+func (x *Usage) GetCutAnswers() int64 {
+	if x != nil {
+		return x.CutAnswers
+	}
+	return 0
+}
+
+func (x *Usage) GetCutTexts() int64 {
+	if x != nil {
+		return x.CutTexts
+	}
+	return 0
+}
+
 var File_ragmeter_v1_params_proto protoreflect.FileDescriptor
 
 const file_ragmeter_v1_params_proto_rawDesc = "" +
@@ -299,11 +317,14 @@ const file_ragmeter_v1_params_proto_rawDesc = "" +
 	"\x10_fallback_answerB\x0e\n" +
 	"\f_search_modeB\r\n" +
 	"\v_chunk_sizeB\x10\n" +
-	"\x0e_chunk_overlap\"{\n" +
+	"\x0e_chunk_overlap\"\xb9\x01\n" +
 	"\x05Usage\x12#\n" +
 	"\rprompt_tokens\x18\x01 \x01(\x03R\fpromptTokens\x12+\n" +
 	"\x11completion_tokens\x18\x02 \x01(\x03R\x10completionTokens\x12\x17\n" +
-	"\x04cost\x18\x03 \x01(\x01H\x00R\x04cost\x88\x01\x01B\a\n" +
+	"\x04cost\x18\x03 \x01(\x01H\x00R\x04cost\x88\x01\x01\x12\x1f\n" +
+	"\vcut_answers\x18\x04 \x01(\x03R\n" +
+	"cutAnswers\x12\x1b\n" +
+	"\tcut_texts\x18\x05 \x01(\x03R\bcutTextsB\a\n" +
 	"\x05_costBDZBgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/v1;ragmeterv1b\x06proto3"
 
 var (

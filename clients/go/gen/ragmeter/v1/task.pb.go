@@ -162,7 +162,9 @@ type Task struct {
 	// How often each question is asked.
 	Repeats *int32 `protobuf:"varint,32,opt,name=repeats,proto3,oneof" json:"repeats,omitempty"`
 	// When its ground truth was given. Of two tasks that differ in it, the later one's counts. Unset for an import.
-	LabelledAt    *timestamppb.Timestamp `protobuf:"bytes,33,opt,name=labelled_at,json=labelledAt,proto3" json:"labelled_at,omitempty"`
+	LabelledAt *timestamppb.Timestamp `protobuf:"bytes,33,opt,name=labelled_at,json=labelledAt,proto3" json:"labelled_at,omitempty"`
+	// How calls to an overloaded system or model are being held back, in words. Otherwise empty.
+	Slowdown      string `protobuf:"bytes,34,opt,name=slowdown,proto3" json:"slowdown,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -433,6 +435,13 @@ func (x *Task) GetLabelledAt() *timestamppb.Timestamp {
 		return x.LabelledAt
 	}
 	return nil
+}
+
+func (x *Task) GetSlowdown() string {
+	if x != nil {
+		return x.Slowdown
+	}
+	return ""
 }
 
 // A 95% confidence interval.
@@ -992,7 +1001,9 @@ type Progress struct {
 	// Why the task failed or is partial.
 	Error string `protobuf:"bytes,8,opt,name=error,proto3" json:"error,omitempty"`
 	// On a heartbeat: the process that ran the task is gone.
-	Interrupted   bool `protobuf:"varint,9,opt,name=interrupted,proto3" json:"interrupted,omitempty"`
+	Interrupted bool `protobuf:"varint,9,opt,name=interrupted,proto3" json:"interrupted,omitempty"`
+	// How calls were being held back, as in Task.
+	Slowdown      string `protobuf:"bytes,10,opt,name=slowdown,proto3" json:"slowdown,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1090,11 +1101,19 @@ func (x *Progress) GetInterrupted() bool {
 	return false
 }
 
+func (x *Progress) GetSlowdown() string {
+	if x != nil {
+		return x.Slowdown
+	}
+	return ""
+}
+
 var File_ragmeter_v1_task_proto protoreflect.FileDescriptor
 
 const file_ragmeter_v1_task_proto_rawDesc = "" +
 	"\n" +
-	"\x16ragmeter/v1/task.proto\x12\vragmeter.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16ragmeter/v1/pair.proto\x1a\x18ragmeter/v1/params.proto\"\xf8\t\n" +
+	"\x16ragmeter/v1/task.proto\x12\vragmeter.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16ragmeter/v1/pair.proto\x1a\x18ragmeter/v1/params.proto\"\x94\n" +
+	"\n" +
 	"\x04Task\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
 	"\n" +
@@ -1136,7 +1155,8 @@ const file_ragmeter_v1_task_proto_rawDesc = "" +
 	"\x06commit\x18\x1f \x01(\tR\x06commit\x12\x1d\n" +
 	"\arepeats\x18  \x01(\x05H\aR\arepeats\x88\x01\x01\x12;\n" +
 	"\vlabelled_at\x18! \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"labelledAtB\b\n" +
+	"labelledAt\x12\x1a\n" +
+	"\bslowdown\x18\" \x01(\tR\bslowdownB\b\n" +
 	"\x06_totalB\v\n" +
 	"\t_finishedB\t\n" +
 	"\a_failedB\v\n" +
@@ -1216,7 +1236,7 @@ const file_ragmeter_v1_task_proto_rawDesc = "" +
 	"\tsignature\x18\x06 \x01(\v2\x16.ragmeter.v1.SignatureR\tsignature\x1a9\n" +
 	"\vScoredEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\"\xdc\x02\n" +
+	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\"\xf8\x02\n" +
 	"\bProgress\x12+\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x13.ragmeter.v1.StatusR\x06status\x12\x14\n" +
 	"\x05phase\x18\x02 \x01(\tR\x05phase\x12\x19\n" +
@@ -1226,7 +1246,9 @@ const file_ragmeter_v1_task_proto_rawDesc = "" +
 	"\bpassages\x18\x06 \x01(\x05H\x03R\bpassages\x88\x01\x01\x12\x1f\n" +
 	"\bingested\x18\a \x01(\x05H\x04R\bingested\x88\x01\x01\x12\x14\n" +
 	"\x05error\x18\b \x01(\tR\x05error\x12 \n" +
-	"\vinterrupted\x18\t \x01(\bR\vinterruptedB\b\n" +
+	"\vinterrupted\x18\t \x01(\bR\vinterrupted\x12\x1a\n" +
+	"\bslowdown\x18\n" +
+	" \x01(\tR\bslowdownB\b\n" +
 	"\x06_totalB\v\n" +
 	"\t_finishedB\t\n" +
 	"\a_failedB\v\n" +
