@@ -45,6 +45,7 @@ def read_corpus(path: Path, options: ReadOptions) -> Dataset:
     digest = DatasetDigest()
     with Problems().all_at_once() as problems, reading(path):
         corpus = Corpus(open_corpus(path, options), digest, problems)
+    options.notes.update(dict.fromkeys(problems.warnings))
     return Dataset(digest.info(path.name), corpus.reader(), [])
 
 

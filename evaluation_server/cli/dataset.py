@@ -25,6 +25,7 @@ from evaluation_server.datasets import (
 from evaluation_server.datasets.writer import require_free
 from evaluation_server.domain.dataset import SAMPLE_DATASET_ID, DatasetInfo
 from evaluation_server.support.text import excerpt
+from evaluation_server.support.wording import counted
 
 app = typer.Typer(no_args_is_help=True)
 
@@ -59,11 +60,15 @@ def check(
     }
     tags = sorted({name for question in dataset.questions() for name in question.tags})
     if as_json:
-        print_json({**_fields(dataset.info), "languages": languages, "tags": tags, "problems": []})
+        faults = {"problems": [], "warnings": list(dataset.warnings)}
+        print_json({**_fields(dataset.info), "languages": languages, "tags": tags, **faults})
         return
     spoken = {f"Language of {kind}": _shares(counts) for kind, counts in languages.items()}
     _describe(dataset.info, {**spoken, "Tags": ", ".join(tags)})
-    say("No problems found.", "green")
+    if dataset.warnings:
+        say(f"It can be used, but see the {counted(len(dataset.warnings), 'warning')} above.", "yellow")
+    else:
+        say("No problems found.", "green")
     if not dataset.info.passages:
         note("There is no corpus, so this serves to evaluate a system in place. --corpus adds one.")
 
@@ -185,6 +190,7 @@ def _describe(info: DatasetInfo | ragmeter.Dataset, more: dict[str, str]) -> Non
         "Questions": f"{info.questions:,}",
         "  with a reference answer": f"{info.answered:,}",
         "  with a relevant passage": f"{info.judged:,}",
+        "  of those, with a quote": f"{info.quoted:,}" if info.quoted else "",
         "Passages": f"{info.passages:,}",
         "Labels": "model-labelled" if info.model_labelled else "",
         **more,

@@ -21,7 +21,7 @@ T = TypeVar("T")
 def reading(flags: Table) -> Iterator[ReadOptions]:
     """Gives the options for reading files, and then says what the reader chose on its own."""
     given: dict[str, Any] = vars(flags) | {"columns": parse_columns(flags.columns or ())}
-    options = ReadOptions(**given)
+    options = ReadOptions(**given, progress=note)
     try:
         yield options
     finally:

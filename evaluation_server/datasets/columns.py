@@ -177,6 +177,7 @@ OUTPUTS = Schema(
         "context": ("context",),
         "tags": _TAGS,
         "latency_ms": ("latency_ms",),
+        "matches": ("matches",),
     },
     required=[["answer", "retrieved", "contexts", "context"]],
 )

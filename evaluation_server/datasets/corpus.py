@@ -15,7 +15,7 @@ from evaluation_server.datasets.options import ReadOptions
 from evaluation_server.datasets.problems import Problems, quote, quote_all
 from evaluation_server.datasets.records import holds_whole_floats
 from evaluation_server.domain.dataset import DatasetDigest, Passage
-from evaluation_server.matching.names import EXTENSION, Names
+from evaluation_server.matching.names import Names, has_extension
 
 # A passage travels in one gRPC message, of at most 4 MiB.
 PASSAGE_LIMIT = 3 * MIB
@@ -72,7 +72,7 @@ class Corpus:
         if found and files:
             # Beside Handbook.pdf, Handbook.xlsx is not read, and must not pass for it.
             return files[found] or name
-        return found if found and EXTENSION.search(name + found) else name
+        return found if found and has_extension(name, found) else name
 
     def knows(self, name: str) -> bool:
         """Whether it names a passage, several, or a file that was left out."""

@@ -91,7 +91,7 @@ def _add_mixed(records: Records, field: str, truth: Truth, draft: Draft | None) 
         return is_file_name(text) or bool(corpus and corpus.knows(text))
 
     rows = records.lists(field, _items)
-    if field == "sources":
+    if field == "sources" and not records.is_chosen(field):
         # As often, such a column says where the question came from.
         given = [item for row in rows for item in row]
         telling = sum(is_document(item) or is_prose(item) for item in given)

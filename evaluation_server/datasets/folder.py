@@ -1,6 +1,5 @@
 """A folder of documents as passages, one for each file."""
 
-import logging
 import os
 import tempfile
 import time
@@ -16,8 +15,6 @@ from evaluation_server.datasets.options import ReadOptions
 from evaluation_server.datasets.problems import Problems, quote, refuse
 from evaluation_server.domain.dataset import Passage
 from evaluation_server.support.wording import listed
-
-log = logging.getLogger(__name__)
 
 _PLAIN = (".txt", ".md", ".markdown")
 _KINDS = "PDF, DOCX, PPTX, HTML, Markdown or text"
@@ -78,7 +75,7 @@ class Folder:
                 yield name, (self._spool.tell(), self._spool.write(document.text.encode()))
             if time.monotonic() - shown_at > _PROGRESS_SECONDS:
                 shown_at = time.monotonic()
-                log.info(f"Read {count:,} of {len(names):,} documents")
+                self._options.progress(f"Read {count:,} of {len(names):,} documents")
 
 
 def _is_usable(document: documents.Document, file: Path, problems: Problems) -> bool:

@@ -1,7 +1,7 @@
 """What a user can say about their files."""
 
 import codecs
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,10 +18,18 @@ FIELDS = (
     "relevant",
     "contexts",
     "reference_contexts",
+    "quotes",
+    "sources",
     "tags",
     *CORPUS_FIELDS,
 )
-_SINGULARS = {"reference": "references", "context": "contexts", "tag": "tags"}
+_SINGULARS = {
+    "reference": "references",
+    "context": "contexts",
+    "tag": "tags",
+    "quote": "quotes",
+    "source": "sources",
+}
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,8 @@ class ReadOptions:
     sheet: str | None = None
     # What the reader chose on its own, for the user to see.
     notes: dict[str, None] = field(default_factory=dict, compare=False)
+    # Told every few seconds how far a slow read has come.
+    progress: Callable[[str], None] = field(default=lambda _: None, compare=False)
 
     def note(self, remark: str) -> None:
         self.notes[remark] = None

@@ -37,6 +37,7 @@ def read_dataset(path: Path, options: ReadOptions | None = None) -> Dataset:
             _read_file(_only_table(path) if path.is_dir() else path, options, draft)
     if not draft.questions:
         raise refuse(path, "the dataset has no questions", "Add some")
+    options.notes.update(dict.fromkeys(problems.warnings))
     name = path.resolve().name if path.is_dir() else stem(path)
     return draft.finish(os.fsencode(name).decode(errors="replace"))
 

@@ -45,6 +45,10 @@ class Records:
         if not table.typed:
             self._restore_integers()
 
+    def is_chosen(self, field: str) -> bool:
+        """Whether the user named its column."""
+        return field in self._schema.chosen
+
     def __len__(self) -> int:
         return len(self._rows)
 

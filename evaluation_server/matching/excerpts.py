@@ -45,23 +45,30 @@ class Excerpt(NamedTuple):
 def excerpts(chunk: Folded, source: Folded, least: int = DISTINCTIVE) -> Iterator[Excerpt]:
     """An excerpt needs `least` bytes, unless it is all of the chunk or all of the source."""
     length = len(chunk.text)
+    # Whichever stops first, the other has its end. This rules out most pairs of texts.
+    if (
+        chunk.text[-least:] not in source.text
+        and source.text[-least:] not in chunk.text
+        and chunk.text[-1:] != source.text[-1:]
+    ):
+        return
     if inside := _ends_of(chunk.text, source.text):
         yield from (Excerpt(0, length, length, end, length == len(source.text)) for end in inside)
         return
     for end, source_end in _possible_ends(chunk.text, source.text, least):
         size = _common_suffix(chunk.text, end, source.text, source_end)
-        if not size or _cuts(chunk, end, size):
+        if not size or _cuts(chunk, end, len(source.text)):
             continue
         start, whole = end - size, size == len(source.text)
         if start == 0 or size == source_end:
-            if (whole or size >= least) and not _cuts(chunk, start, size):
+            if (whole or size >= least) and not _cuts(chunk, start, len(source.text)):
                 yield Excerpt(start, end, size, source_end, whole)
             continue
         is_tail = (end, source_end) == (length, len(source.text))
-        if size < least and not is_tail:
+        if size < DISTINCTIVE and not is_tail:
             continue
         if (title_end := _title_end(chunk, start, end, source, source_end - end)) is not None and (
-            end - title_end >= least or is_tail
+            end - title_end >= DISTINCTIVE or is_tail
         ):
             title = chunk.text[:title_end]
             alike = source.text.find(title, 0, title_end + _ARTICLE) >= 0
@@ -75,9 +82,11 @@ def stands_at(chunk: Folded, start: int, end: int) -> bool:
 
 def is_interrupted(chunk: Folded, source: Folded) -> bool:
     """Whether the chunk has all of the source, with other lines in between, as at a page break."""
-    text, wanted, lines = chunk.text, source.text, chunk.line_ends
-    edge = wanted[:_SHARED_BY_CHANCE]
-    for start in (end - len(edge) for end in _ends_of(edge, text) if len(wanted) >= DISTINCTIVE):
+    text, wanted, edge = chunk.text, source.text, source.text[:_SHARED_BY_CHANCE]
+    if len(wanted) < DISTINCTIVE or edge not in text:
+        return False
+    lines = chunk.line_ends
+    for start in (end - len(edge) for end in _ends_of(edge, text, _MOST_REPEATS**2)):
         # The last line that the two have in common. A header may begin as the source goes on.
         shared = _common_prefix(text[start : start + len(wanted)], wanted)
         first = bisect_right(lines, start + shared) - 1

@@ -69,10 +69,6 @@ def unwrapped(text: str) -> str:
     return _WRAP.sub("", text) if "\n" in text else text
 
 
-def characters(folded: bytes) -> int:
-    return len(folded) if folded.isascii() else len(folded.decode(errors="ignore"))
-
-
 class Folded:
     """A folded text that remembers where its words, sentences and lines ended."""
 
@@ -83,7 +79,8 @@ class Folded:
 
     @lazy
     def characters(self) -> int:
-        return characters(self.text)
+        """Of the text as written, with one space between words."""
+        return len(" ".join(self.original.split()))
 
     @lazy
     def line_ends(self) -> Sequence[int]:
@@ -93,7 +90,8 @@ class Folded:
     def heading_ends(self) -> list[int]:
         """The places near the start where a title could end."""
         marks, lines = self._mark_ends, self.line_ends
-        ends = {*marks[: bisect_right(marks, LONGEST_TITLE)], *lines[: bisect_right(lines, _LONGEST_HEADING)]}
+        reach = len(self._spaced[: LONGEST_TITLE - 1].translate(None, _GAPS))
+        ends = {*marks[: bisect_left(marks, reach)], *lines[: bisect_right(lines, _LONGEST_HEADING)]}
         return sorted(end for end in ends if 0 < end < len(self.text))
 
     def ends_line(self, position: int) -> bool:

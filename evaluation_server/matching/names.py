@@ -23,6 +23,10 @@ def is_file_name(text: str) -> bool:
     return found is not None and len(re.split(r"[/\\]", found[1])[-1].split()) <= _MOST_WORDS
 
 
+def has_extension(*names: str) -> bool:
+    return bool(EXTENSION.search("\n".join(names)))
+
+
 def is_prose(text: str) -> bool:
     """Whether it reads as a piece of a document, and not as the name of one."""
     if is_file_name(text) or (text.isascii() and len(text.split()) < 2):

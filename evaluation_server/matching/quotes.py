@@ -7,7 +7,7 @@ from cachetools import LRUCache, cached
 
 from evaluation_server.domain.pair import Evidence
 from evaluation_server.matching.excerpts import ELLIPSIS, excerpts, is_interrupted
-from evaluation_server.matching.folding import POINT, Folded, characters
+from evaluation_server.matching.folding import POINT, Folded
 
 # The least of a quote that counts, in bytes: about three English words or six Han characters.
 LEAST = 16
@@ -61,14 +61,11 @@ def _spans(quote: Folded, chunks: Sequence[Folded]) -> list[Span]:
     spans, length = list[Span](), len(quote.text)
     for rank, chunk in enumerate(chunks, 1):
         # A few bytes that both end with tell nothing, unless they are all of one of them.
-        held = {
-            (one.source_end - one.size, one.source_end, rank)
-            for one in excerpts(chunk, quote, LEAST)
-            if one.size >= min(LEAST, length, len(chunk.text))
-        }
-        if (0, length, rank) in held or ("\n" in chunk.original and is_interrupted(chunk, quote)):
-            held = {(0, length, rank)}
-        spans += held
+        for one in excerpts(chunk, quote, LEAST):
+            if one.size >= min(LEAST, length, len(chunk.text)):
+                spans.append((one.source_end - one.size, one.source_end, rank))
+        if "\n" in chunk.original and (0, length, rank) not in spans[-1:] and is_interrupted(chunk, quote):
+            spans.append((0, length, rank))
     if (spans or length < 2 * LEAST) and _runs(quote, spans) != [(0, length)]:
         spans += _slivers(quote.text, chunks, spans)
     return spans
@@ -107,4 +104,6 @@ def _runs(quote: Folded, spans: Sequence[Span]) -> list[tuple[int, int]]:
 
 
 def _held(quote: Folded, spans: Sequence[Span]) -> int:
-    return sum([characters(quote.text[start:end]) for start, end in _runs(quote, spans)])
+    """Characters of the quote as written, in proportion to its letters and digits that are covered."""
+    covered = b"".join([quote.text[start:end] for start, end in _runs(quote, spans)])
+    return round(quote.characters * len(covered.decode(errors="ignore")) / len(quote.text.decode()))

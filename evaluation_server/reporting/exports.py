@@ -83,6 +83,10 @@ def write_trec(evaluation: Evaluation, pairs: Pairs, file: BinaryIO) -> None:
 
 def write_qrels(evaluation: Evaluation, pairs: Pairs, file: BinaryIO) -> None:
     for pair in pairs:
+        if pair.question.quotes and not pair.question.relevant:
+            raise InvalidInput(
+                f"Question {pair.question.id!r} has quotes, which TREC files cannot hold. Export as jsonl."
+            )
         for passage_id, grade in pair.question.relevant.items():
             file.write(_trec_line(pair.question.id, 0, passage_id, grade))
 

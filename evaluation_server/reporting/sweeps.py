@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from evaluation_server.domain.comparison import Comparison
 from evaluation_server.domain.sweep import Sweep, SweepEntry
+from evaluation_server.metrics.evidence import OF_QUOTES
 from evaluation_server.reporting import figures
 from evaluation_server.reporting.blocks import Block, Grid, Heading, Line
 from evaluation_server.reporting.comparisons import verdict_blocks
@@ -17,14 +18,25 @@ def sweep_blocks(found: Sweep) -> Iterator[Block]:
     compared = {one.candidate.task_id: one for one in found.comparisons}
     names = list(found.ranked_by)
     yield Heading(f"Ranked by {'the mean of ' * (len(names) > 1)}{listed(names, 6)}", 1)
+    # Larger chunks buy recall with precision, so one is never shown without the other.
+    names += [
+        one.name
+        for one in OF_QUOTES
+        if one.name not in names and one.name in found.ranking[0].evaluation.scored
+    ]
+    sides = [side for one in found.comparisons for side in (one.baseline, one.candidate)]
+    amounts = {
+        one.task_id: f"{one.retrieved_characters:,}" for one in sides if one.retrieved_characters is not None
+    }
+    figured = ("Characters retrieved",) * bool(amounts) + ("Failed", "Latency p50")
     rows = [
-        (str(place), *_row(entry, names, compared.get(entry.task_id)))
+        (str(place), *_row(entry, names, amounts, compared.get(entry.task_id)))
         for place, entry in enumerate(found.ranking, 1)
     ]
     yield Grid(
-        ("", "Setting", "Task", *names, "Failed", "Latency p50", "Against the baseline"),
+        ("", "Setting", "Task", *names, *figured, "Against the baseline"),
         rows,
-        ("Failed", "Latency p50"),
+        figured,
     )
     if not found.comparisons:
         return
@@ -36,7 +48,9 @@ def sweep_blocks(found: Sweep) -> Iterator[Block]:
     yield Line(f"For the rest of it, compare {best.baseline.task_id} {best.candidate.task_id}")
 
 
-def _row(entry: SweepEntry, names: Sequence[str], comparison: Comparison | None) -> Iterator[str]:
+def _row(
+    entry: SweepEntry, names: Sequence[str], amounts: dict[str, str], comparison: Comparison | None
+) -> Iterator[str]:
     task, means, latency = (
         entry.evaluation.task,
         dict(entry.evaluation.metric.items()),
@@ -47,6 +61,8 @@ def _row(entry: SweepEntry, names: Sequence[str], comparison: Comparison | None)
         one = comparison.metrics.get(name) if comparison else None
         change = f" ({signed(one.delta)}, p {figures.p_value(one.p_value)})" if one else ""
         yield f"{means[name]:.3f}{change}" if name in means else ""
+    if amounts:
+        yield amounts.get(task.id, "")
     yield f"{task.failed + task.total - task.finished:,}"
     yield f"{latency.p50_ms:,.1f} ms" if latency else ""
     yield comparison.verdict if comparison else "baseline" if means else "no scores"

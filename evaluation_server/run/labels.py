@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from evaluation_server.domain.pair import Context, Output, PairResult
 from evaluation_server.domain.store import Pairs
 from evaluation_server.domain.task import Task
-from evaluation_server.matching.names import EXTENSION, Names, are_one_document
+from evaluation_server.matching.names import Names, are_one_document, has_extension
 from evaluation_server.run.pages import pair_pages, unscored_pages
 
 
@@ -27,7 +27,7 @@ class Labels:
         given = dict.fromkeys((*(output.retrieved or ()), *(output.search or ())))
         returned, renamed = Names(given), {}
         for label in relevant:
-            spellings = [one for one in returned.fitting(label) if EXTENSION.search(one + label)]
+            spellings = [one for one in returned.fitting(label) if has_extension(one, label)]
             if others := [one for one in spellings if one not in relevant]:
                 labels = self._all or await self._read()
                 rivals = [one for name in (label, *others) for one in labels.fitting(name)]
@@ -55,8 +55,7 @@ def _may_differ(pair: PairResult) -> bool:
     relevant, output = pair.question.relevant, pair.output
     if not (relevant and output):
         return False
-    names = "\n".join((*relevant, *(output.retrieved or ()), *(output.search or ())))
-    return "." in names and bool(EXTENSION.search(names))
+    return has_extension(*relevant, *(output.retrieved or ()), *(output.search or ()))
 
 
 def _renamed(output: Output, names: dict[str, str]) -> Output:

@@ -13,7 +13,7 @@ from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.errors import BackendError
 from evaluation_server.domain.pair import ChunkCounts, Context, Evidence, Output
 from evaluation_server.domain.task import Spec
-from evaluation_server.matching.names import are_one_document, is_prose
+from evaluation_server.matching.names import are_one_document, is_file_name, is_prose
 from evaluation_server.matching.passages import Match, PassageMatcher
 from evaluation_server.matching.ranks import ranking_of
 from evaluation_server.matching.tokens import Tokenizer
@@ -89,10 +89,12 @@ class Recorder:
             chunks = chunks[:depth]
         matches = await self._matcher.match(chunks)
         ids, ranks = ranking_of([match.passage_ids for match in matches], depth)
-        contexts = await self._contexts(chunks[:depth], matches[:depth]) if texts else ()
+        contexts = await self._contexts(question, chunks[:depth], matches[:depth]) if texts else ()
         return _List(ids, ranks, contexts, matches)
 
-    async def _contexts(self, chunks: Sequence[Chunk], matches: Sequence[Match]) -> tuple[Context, ...]:
+    async def _contexts(
+        self, question: Question, chunks: Sequence[Chunk], matches: Sequence[Match]
+    ) -> tuple[Context, ...]:
         """A chunk that came as an id alone stands for its whole passage."""
         texts = [chunk.text for chunk in chunks]
         if bare := [at for at, chunk in enumerate(chunks) if chunk.is_bare]:
@@ -105,8 +107,7 @@ class Recorder:
                 whole = await self._whole_texts(list(named.values()))
                 texts = [whole[named[at]] if at in named else text for at, text in enumerate(texts)]
                 bare = [at for at in bare if not matches[at].passage_ids]
-            # Nothing else tells whether these strings are ids or texts.
-            if not any(is_prose(texts[at]) for at in bare if texts[at]) and len(bare) == len(chunks):
+            if len(bare) == len(chunks) and not _are_texts(question, texts):
                 texts = [""] * len(chunks)
         return tuple(Context(text, match.passage_ids) for text, match in zip(texts, matches, strict=True))
 
@@ -139,6 +140,12 @@ class _List(NamedTuple):
     def counts(self) -> ChunkCounts:
         unmatched = sum([not match.passage_ids for match in self.matches])
         return ChunkCounts(len(self.matches), unmatched, sum([match.ambiguous for match in self.matches]))
+
+
+def _are_texts(question: Question, strings: Sequence[str]) -> bool:
+    """Of strings that could as well be ids, where no corpus tells."""
+    wants_texts = bool(question.quotes and not question.relevant)
+    return any(is_prose(one) or (wants_texts and not is_file_name(one)) for one in strings if one)
 
 
 def _is_name(chunk: Chunk, passage_id: str) -> bool:

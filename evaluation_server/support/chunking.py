@@ -13,6 +13,7 @@ def _up_to_last(*marks: str) -> Breaks:
 # Where a piece may end, best first.
 WORDS = _up_to_last(r"[\s。！？；，]")
 PARAGRAPHS = _up_to_last("\n\n", "\n", r"。|\. ", " ")
+SENTENCES = _up_to_last("\n\n", r"[。！？]|[.!?]\s", "\n", r"[\s；，]")
 
 
 def split(text: str, size: int | None, overlap: int = 0, breaks: Breaks = WORDS) -> Iterator[str]:

@@ -1,9 +1,11 @@
 """Results as a flat table."""
 
+import dataclasses
+import json
 from collections.abc import Sequence
 from typing import Any
 
-from ragmeter.values import Output, Scores
+from ragmeter.values import Evidence, Output, Scores
 
 
 def flat_scores(scores: Scores) -> dict[str, float]:
@@ -33,10 +35,12 @@ def schema_of(metrics: Sequence[str]) -> Any:
             ("retrieved", texts),
             ("search", texts),
             ("relevant", pa.map_(text, pa.int32())),
+            ("quotes", texts),
             ("contexts", texts),
             ("tags", pa.map_(text, text)),
             ("latency_ms", pa.float64()),
             ("error", text),
+            ("matches", text),
             *((name, pa.float64()) for name in metrics),
         ]
     )
@@ -53,13 +57,23 @@ def row_of(pair: Any) -> dict[str, Any]:
         "retrieved": output.retrieved,
         "search": output.search,
         "relevant": dict(sorted(question.relevant.items())),
+        "quotes": question.quotes,
         "contexts": [context.text for context in output.contexts],
         "tags": dict(sorted(question.tags.items())),
         "latency_ms": output.latency_ms,
         "error": pair.error
         or "; ".join(f"{name}: {why}" for name, why in pair.metric_errors.items())
         or None,
+        "matches": _matches(output),
     }
+
+
+def _matches(output: Any) -> str | None:
+    """What it takes to score a row again and its lists do not show, in JSON."""
+    known = {name: ranks for name in ("retrieved_ranks", "search_ranks") if (ranks := getattr(output, name))}
+    if held := output.search_evidence:
+        known["search_evidence"] = {one.name: getattr(held, one.name) for one in dataclasses.fields(Evidence)}
+    return json.dumps(known) if known else None
 
 
 def table_of(pairs: Sequence[Any], metrics: Sequence[str]) -> Any:

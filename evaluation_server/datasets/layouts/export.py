@@ -8,12 +8,15 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
+from evaluation_server.datasets.cells import BadCell
 from evaluation_server.datasets.formats.files import TextFile, require_file
+from evaluation_server.datasets.matches import matches_of, with_matches
 from evaluation_server.datasets.options import ReadOptions
 from evaluation_server.datasets.problems import InvalidDataset, refuse
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.pair import Context, Finding, Output, PairResult, Scores
 from evaluation_server.domain.task import UNFINISHED, Signature, Status
+from evaluation_server.matching.quotes import evidence_of
 
 
 class _Origin(Struct, frozen=True):
@@ -33,7 +36,9 @@ class _Row(Struct):
     retrieved: tuple[str, ...] | None = None
     search: tuple[str, ...] | None = None
     relevant: dict[str, int] = {}
+    quotes: tuple[str, ...] = ()
     contexts: tuple[str, ...] = ()
+    matches: str = ""
     tags: dict[str, str] = {}
     latency_ms: float | None = None
     error: str = ""
@@ -82,23 +87,31 @@ def _pairs(file: TextFile, first: _Row) -> Iterator[PairResult]:
             )
         if not all(0 <= score <= 1 for _, score in row.metric.items()):
             raise _not_an_export(file.path, place, "a score is not between 0 and 1")
-        yield _pair(len(seen), row)
+        try:
+            yield _pair(len(seen), row)
+        except BadCell as bad:
+            raise _not_an_export(file.path, place, bad.cause) from None
         seen.add(row.id)
     if len(seen) != first.task.total and first.task.status is Status.SUCCEEDED:
         raise _not_an_export(file.path, "", f"it has {len(seen):,} of its {first.task.total:,} rows")
 
 
 def _pair(position: int, row: _Row) -> PairResult:
-    question = Question(row.id, row.question, row.references, row.relevant, row.tags)
+    question = Question(row.id, row.question, row.references, row.relevant, row.tags, row.quotes)
     contexts = tuple(map(Context, row.contexts))
     output = Output(row.answer, row.retrieved, row.search, contexts, latency_ms=row.latency_ms)
+    output = with_matches(output, matches_of(row.matches))
     if row.error and output == Output():
         return PairResult(position, question, error=row.error)
     # With an output, the error is a list of the metrics that failed.
     names = "|".join(map(re.escape, row.signature.metrics))
     parts = re.split(f"(?:^|; )({names}): ", row.error) if row.error else []
     errors = dict(zip(parts[1::2], parts[2::2], strict=True))
-    return PairResult(position, question, output, row.metric, metric_errors=errors, verdicts=row.verdicts)
+    is_scored = row.quotes and row.metric.retrieval_metrics and (any(row.contexts) or not row.retrieved)
+    evidence = evidence_of(row.quotes, row.contexts) if is_scored else None
+    return PairResult(
+        position, question, output, row.metric, metric_errors=errors, verdicts=row.verdicts, evidence=evidence
+    )
 
 
 def _not_an_export(path: Path, place: str, cause: str) -> InvalidDataset:

@@ -9,6 +9,7 @@ from evaluation_server.datasets import cells
 from evaluation_server.datasets.columns import fold
 from evaluation_server.datasets.evidence import read_truth
 from evaluation_server.datasets.formats.table import is_blank
+from evaluation_server.datasets.matches import matches_of, with_matches
 from evaluation_server.datasets.records import Records
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.pair import Context, Output
@@ -39,7 +40,12 @@ class OutputTable:
 
     def pairs(self) -> list[tuple[Question, Output]]:
         records = self._records
+        # Those of an export are all quotes, whatever they look like.
+        verbatim = records.lists("quotes", cells.texts) if self._exported else None
+        if verbatim:
+            records.fields.pop("quotes", None)
         truth = read_truth(records, self._known)
+        quotes = verbatim if verbatim and any(verbatim) else truth.quotes
         retrieved = self._stage("retrieved", self._rankings("retrieved"))
         contexts = self._contexts()
         if not any(retrieved) and any(chunk.passage_ids for chunk in chain(*contexts)):
@@ -51,7 +57,7 @@ class OutputTable:
             records.lists("references", cells.texts),
             truth.relevant,
             records.tags(filter(self._is_category, [*records.other_columns(), *truth.tag_columns])),
-            truth.quotes,
+            quotes,
         )
         outputs = zip(
             self._stage("answer", records.values("answer", cells.text, "")),
@@ -59,11 +65,14 @@ class OutputTable:
             self._stage("search", self._rankings("search")),
             contexts,
             records.values("latency_ms", _milliseconds, None),
+            records.values("matches", matches_of if self._exported else lambda _: None, None),
             strict=True,
         )
         return [
-            (question, Output(answer, ranking, search, chunks, latency_ms=latency))
-            for question, (answer, ranking, search, chunks, latency) in zip(questions, outputs, strict=True)
+            (question, with_matches(Output(answer, ranking, search, chunks, latency_ms=latency), matches))
+            for question, (answer, ranking, search, chunks, latency, matches) in zip(
+                questions, outputs, strict=True
+            )
         ]
 
     def _rankings(self, field: str) -> list[tuple[str, ...]]:

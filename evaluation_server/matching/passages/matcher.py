@@ -7,7 +7,7 @@ from evaluation_server.domain.backend import Chunk, StoredCorpus
 from evaluation_server.domain.dataset import Passage
 from evaluation_server.matching.excerpts import is_snippet
 from evaluation_server.matching.folding import Folded, fold
-from evaluation_server.matching.names import EXTENSION, Names
+from evaluation_server.matching.names import Names, has_extension
 from evaluation_server.matching.passages.match import Match
 from evaluation_server.matching.passages.passages import PassageCache
 from evaluation_server.matching.passages.search import TextSearch
@@ -63,7 +63,7 @@ class PassageMatcher:
         self._names = self._names or Names(hashes)
         found = self._names.resolve(name) or ""
         # Ids that are no paths may differ in case alone, and still be two.
-        is_path = EXTENSION.search(name + found) or "/" in name + found
+        is_path = has_extension(name, found) or "/" in name + found
         return found if is_path else ""
 
     def _match_id(self, chunk: Chunk, hashes: dict[str, int]) -> Match | None:

@@ -45,6 +45,7 @@ class QuestionTable:
                 "language": language_of(question.text),
                 "references": question.references,
                 "relevant": [passage_id for passage_id, grade in question.relevant.items() if grade > 0],
+                "quotes": [clip(quote, _LONGEST_PASSAGE) for quote in question.quotes],
                 "results": self._results[question.id],
             }
             for question in self._questions.values()
@@ -61,20 +62,27 @@ class QuestionTable:
         answer = (
             None if output.answer is None else clip(without_reasoning(output.answer).strip(), _LONGEST_ANSWER)
         )
+        listed = pair.evidence.chunks if pair.evidence else len(set(output.retrieved or ()))
         result = {
             "stage": stage_of(pair),
             "scores": [round(scores[name], _DIGITS) if name in scores else None for name in self._metrics],
             "answer": answer,
             "rank": first_relevant_rank(pair),
-            "passages": list(self._passages(output))
+            "passages": list(self._chunks(output) if pair.evidence else self._passages(output))
             if output.retrieved is not None or output.contexts
             else None,
-            "unlisted": max(len(set(output.retrieved or ())) - _MOST_PASSAGES, 0) or None,
+            "unlisted": max(listed - _MOST_PASSAGES, 0) or None,
+            "covering": pair.evidence.covering if pair.evidence else None,
             "searchRanks": _search_ranks(pair) or None,
             "errors": [*filter(None, [pair.error]), *map(": ".join, pair.metric_errors.items())] or None,
             "verdicts": [(one.metric, one.value, one.claim, one.reason) for one in pair.verdicts] or None,
         }
         return {name: value for name, value in result.items() if value is not None}
+
+    def _chunks(self, output: Output) -> Iterator[tuple[str | None, int | None]]:
+        """Against quotes, every chunk has a rank of its own."""
+        for context in output.contexts[:_MOST_PASSAGES]:
+            yield ", ".join(context.passage_ids) or None, self._number(context.text)
 
     def _passages(self, output: Output) -> Iterator[tuple[str | None, int | None]]:
         """Each is an id and the number of its text. Recorded outputs may have either without the other."""

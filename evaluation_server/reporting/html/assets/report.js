@@ -163,20 +163,22 @@ function finding([metric, value, claim, reason]) {
 }
 
 function ranking(question, result) {
-  const items = result.passages.map(([id, text]) => {
-    const relevant = question.relevant.includes(id);
-    const name = id === null ? null : element("b", relevant ? "toned" : "", `${id || "unmatched"}${relevant ? " ✓ relevant" : ""} `);
+  const items = result.passages.map(([id, text], at) => {
+    const relevant = result.covering ? result.covering.includes(at + 1) : question.relevant.includes(id);
+    const mark = relevant ? ` ✓ ${result.covering ? "has quoted text" : "relevant"}` : "";
+    const name = id === null && !mark ? null : element("b", relevant ? "toned" : "", `${id === "" ? "unmatched" : id ?? ""}${mark} `);
     const line = element("summary", "", name, isolated(data.texts[text] ?? "", question.language));
     return element("li", relevant ? "good" : "", element("details", "", line));
   });
   const listed = new Set(result.passages.map(([id]) => id));
   const searched = new Map(result.searchRanks);
-  const absent = question.relevant.filter((id) => !listed.has(id));
+  const absent = result.covering ? [] : question.relevant.filter((id) => !listed.has(id));
   const named = absent.slice(0, 10).map((id) => (searched.has(id) ? `${id} (rank ${searched.get(id)} before reranking)` : id));
   const notes = [
     items.length ? "" : "None was returned.",
     result.unlisted ? `${result.unlisted} more follow.${result.rank ? ` The first relevant one is at rank ${result.rank}.` : ""}` : "",
     absent.length ? `Relevant, but not listed here: ${named.join(", ")}${absent.length > named.length ? ", …" : "."}` : "",
+    ...question.quotes.map((quote) => `Quote: ${quote}`),
   ];
   return [element("ol", "", items), ...notes.filter(Boolean).map((note) => element("small", "", note))];
 }
