@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Sequence
+from os.path import commonprefix
 from typing import Any, NamedTuple
 
 from evaluation_server.datasets import cells
@@ -9,10 +10,11 @@ from evaluation_server.datasets.corpus import Corpus
 from evaluation_server.datasets.draft import Draft
 from evaluation_server.datasets.problems import Problems, quote
 from evaluation_server.datasets.records import Records
+from evaluation_server.domain.dataset import Passage
 from evaluation_server.matching.folding import fold
 from evaluation_server.matching.lookup import locate
 from evaluation_server.matching.names import EXTENSION, is_file_name, is_prose
-from evaluation_server.support.text import excerpt
+from evaluation_server.support.text import clip
 
 _PAGE = re.compile(
     r"[\s,，:：#(（]*(?:(?:pp?\.?|pages?|slides?)[\s=]*\d[\d\s,–-]*|第[\d\s,、–-]+页)[)）]?\Z", re.IGNORECASE
@@ -145,16 +147,23 @@ def check_against(corpus: Corpus, records: Records, truth: Truth, problems: Prob
             del grades[name]
         for text in quotes:
             if not (place := places[text]).passage_ids:
-                near = place.closest
-                hint = (
-                    f"the closest text, in {quote(near.id)}, is {excerpt(near.text, _SHOWN)!r}"
-                    if near
-                    else "nothing there comes close"
-                )
-                cause = f"the quote {excerpt(text, _SHOWN)!r} is not in {corpus.source.path.name}; {hint}"
+                cause = _absence(text, corpus, place.closest)
                 problems.warn(
                     records.table.path,
                     records.place(index),
                     cause,
                     "Copy it exactly; until then it counts as not retrieved",
                 )
+
+
+def _absence(text: str, corpus: Corpus, near: Passage | None) -> str:
+    wanted, given = (" ".join(one.split()) for one in (text, near.text if near else ""))
+    # Two long texts would look alike if both were cut before the place where they part.
+    if (shared := len(commonprefix([wanted, given]))) > _SHOWN // 2:
+        wanted, given = ("…" + one[shared - _SHOWN // 4 :] for one in (wanted, given))
+    hint = (
+        f"the closest text, in {quote(near.id)}, is {clip(given, _SHOWN)!r}"
+        if near
+        else "nothing comes close"
+    )
+    return f"the quote {clip(wanted, _SHOWN)!r} is not in {corpus.source.path.name}; {hint}"

@@ -99,6 +99,12 @@ def is_interrupted(chunk: Folded, source: Folded) -> bool:
     return False
 
 
+def ends_page(chunk: Folded, text: bytes) -> bool:
+    """Whether the chunk ends with the text, but for a few lines."""
+    start = chunk.text.rfind(text, max(len(chunk.text) - len(text) - _LONGEST_INTERRUPTION, 0))
+    return start >= 0 and chunk.ends_line(start + len(text))
+
+
 def is_snippet(text: str, source: Folded) -> bool:
     """Whether the text is the source's, apart from marked omissions."""
     return all(fold(part) in source.text for part in ELLIPSIS.split(text))

@@ -21,6 +21,8 @@ _GRAM, _MOST_GRAMS = 9, 32
 # A gram that occurs more often than this stops voting.
 _MOST_VOTES = 300
 _MARGIN = 400
+# With less than this share of a quote's grams, a text is not worth showing.
+_CLOSE = 0.2
 # Cut only where the folded pieces add up to the folded whole.
 _SENTENCE = re.compile(
     r".{1,300}?(?:[。！？]|[.!?]\s(?![\s*_]*\d)|\n\n(?!\d)|\Z)|.{1,300}(?:\s|，)|.{1,300}", re.DOTALL
@@ -49,7 +51,7 @@ def locate(quotes: Collection[str], passages: Passages) -> dict[str, Location]:
         if evidence.covered_characters == evidence.quoted_characters:
             found[quote] = Location(tuple(near[rank - 1].text.id for rank in evidence.covering))
         else:
-            found[quote] = Location(closest=near[0].text if near else None)
+            found[quote] = Location(closest=near[0].text if near and near[0].share >= _CLOSE else None)
     return found
 
 
@@ -71,7 +73,8 @@ def _holders(wanted: set[bytes], passages: Passages) -> dict[bytes, dict[str, No
 
 
 class _Near(NamedTuple):
-    votes: int
+    # Of the quote's grams.
+    share: float
     text: Passage
     surroundings: str
 
@@ -93,7 +96,7 @@ def _nearest(quotes: list[str], passages: Passages) -> list[list[_Near]]:
     texts = list(map(fold, quotes))
     owners: dict[bytes, list[tuple[int, int]]] = defaultdict(list)
     for number, text in enumerate(texts):
-        for offset in range(0, len(text) - _GRAM + 1, max(3, len(text) // _MOST_GRAMS)):
+        for offset in _offsets(text):
             owners[text[offset : offset + _GRAM]].append((number, offset))
     grams, spent = list(owners), Counter[int]()
     automaton, nearest = BytesAhoCorasick(grams), [list[_Near]() for _ in quotes]
@@ -107,13 +110,18 @@ def _nearest(quotes: list[str], passages: Passages) -> list[list[_Near]]:
         for number, places in hits.items():
             size, near = len(texts[number]), nearest[number]
             votes, start, end = max(_clusters(places, size + size // 2), key=lambda one: one[0])
-            if len(near) < 2 or votes > near[-1].votes:
+            share = votes / len(_offsets(texts[number]))
+            if len(near) < 2 or share > near[-1].share:
                 sentences = sentences or _Sentences(passage.text)
                 reach = size + _MARGIN
                 shown = Passage(passage.id, sentences.between(start, end).strip())
-                near.append(_Near(votes, shown, sentences.between(start - reach, end + reach)))
-                near[:] = sorted(near, key=lambda one: -one.votes)[:2]
+                near.append(_Near(share, shown, sentences.between(start - reach, end + reach)))
+                near[:] = sorted(near, key=lambda one: -one.share)[:2]
     return nearest
+
+
+def _offsets(text: bytes) -> range:
+    return range(0, len(text) - _GRAM + 1, max(3, len(text) // _MOST_GRAMS))
 
 
 def _clusters(places: list[tuple[int, int]], width: int) -> Iterator[tuple[int, int, int]]:

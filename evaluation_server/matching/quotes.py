@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from cachetools import LRUCache, cached
 
 from evaluation_server.domain.pair import Evidence
-from evaluation_server.matching.excerpts import ELLIPSIS, excerpts, is_interrupted
+from evaluation_server.matching.excerpts import ELLIPSIS, ends_page, excerpts, is_interrupted
 from evaluation_server.matching.folding import POINT, Folded
 
 # The least of a quote that counts, in bytes: about three English words or six Han characters.
@@ -77,8 +77,12 @@ def _slivers(quote: bytes, chunks: Sequence[Folded], spans: Sequence[Span]) -> I
     sizes = range(min(LEAST, length) - 1, 0, -1)
     heads = () if any(start == 0 for start, _, _ in spans) else tuple(quote[:size] for size in sizes)
     tails = () if any(end == length for _, end, _ in spans) else tuple(quote[-size:] for size in sizes)
+    # Up to a page break, it is followed by the page's footer and not by the end of the chunk.
+    gap = quote[: min((start for start, end, _ in spans if end == length), default=0)]
     found: list[Span] = []
     for rank, chunk in enumerate(chunks, 1):
+        if heads and len(gap) >= LEAST // 2 and ends_page(chunk, gap):
+            found.append((0, len(gap), rank))
         if chunk.text.endswith(heads):
             found.append((0, len(next(filter(chunk.text.endswith, heads))), rank))
         for start in (0, chunk.line_ends[0]):

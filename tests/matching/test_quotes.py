@@ -86,6 +86,11 @@ def test_the_pieces_of_any_cut_add_up(quote):
         assert covered(quote, document[at:], document[:at]) == 1, document[:at]
 
 
+def test_a_cut_at_a_page_break_loses_nothing():
+    pages = [f"{BEFORE} {WARRANTY[:27]}\nPage 3 of 9", f"Acme handbook\n{WARRANTY[27:]} {AFTER}"]
+    assert covered(WARRANTY, *pages) == 1
+
+
 def test_a_few_shared_letters_count_for_nothing():
     assert evidence_of([WARRANTY], [f"{BEFORE} The", f"labour. {AFTER}", "and"]).covering == ()
 
