@@ -24,6 +24,15 @@ class _Reply(Struct):
 
 class HttpEmbedder(Endpoint):
     async def embed(self, texts: Sequence[str]) -> tuple[Vectors, Usage]:
+        rows, usage = await self._in_batches(texts, self._embed)
+        if len(set(map(len, rows))) > 1:
+            raise BackendError(f"{self.label} gave vectors of different lengths.")
+        return unit_vectors(rows, self.label), usage
+
+    async def count_cut(self, texts: Sequence[str]) -> int:
+        return 0
+
+    async def _embed(self, texts: Sequence[str]) -> tuple[list[list[float]], Usage]:
         reply = await self._post("/embeddings", {"input": list(texts)}, _Reply)
         rows = {
             at if item.index is None else item.index: item.embedding for at, item in enumerate(reply.data)
@@ -33,9 +42,7 @@ class HttpEmbedder(Endpoint):
                 f"{self.label} did not embed each of {len(texts)} texts once; "
                 f"it gave {len(reply.data)} vectors."
             )
-        if len({len(row) for row in rows.values()}) > 1:
-            raise BackendError(f"{self.label} gave vectors of different lengths.")
-        return unit_vectors([rows[at] for at in range(len(texts))], self.label), self._usage(reply.usage)
+        return [rows[at] for at in range(len(texts))], self._usage(reply.usage)
 
 
 def open_embedder(name: str, config: ModelConfig) -> Embedder:

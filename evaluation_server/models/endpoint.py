@@ -1,5 +1,8 @@
 """What the clients of a model behind HTTP share."""
 
+import sys
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
@@ -8,9 +11,9 @@ import msgspec
 from msgspec import Meta, Struct
 
 from evaluation_server.config.models import ModelConfig
-from evaluation_server.domain.errors import BackendError, Unavailable
+from evaluation_server.domain.errors import BackendError, Refused, Unavailable
 from evaluation_server.domain.pair import Usage
-from evaluation_server.support.http import HttpClient
+from evaluation_server.support.http import HttpClient, error_for
 from evaluation_server.support.pacing import Pacer, pacer_for
 from evaluation_server.support.secrets import Secrets
 
@@ -22,6 +25,22 @@ class TokenCounts(Struct):
     prompt_tokens: Count | None = None
     completion_tokens: Count | None = None
     total_tokens: Count | None = None
+
+
+class _Failure(Struct):
+    error: dict[str, Any] | str | None = None
+
+
+class _Failures(_Failure):
+    choices: list[_Failure] | None = None
+
+
+class TextRefused(Refused):
+    """The model refused this one text, mostly for its length."""
+
+    def __init__(self, error: Refused, text: str) -> None:
+        super().__init__(str(error), error.status)
+        self.text = text
 
 
 class Endpoint:
@@ -36,6 +55,7 @@ class Endpoint:
         self.label = f'Model "{name}"'
         self._model = config.model or name
         self._http = HttpClient(self.label, secrets, config.timeout, headers)
+        self._largest_batch = sys.maxsize
 
     @cached_property
     def pacer(self) -> Pacer:
@@ -52,6 +72,7 @@ class Endpoint:
         base = urlsplit(self.config.url)
         url = base._replace(path=base.path.rstrip("/").removesuffix(path) + path).geturl()
         content = await self._send(url, {**self.config.extra_body, "model": self._model, **body})
+        self._check_for_error(content)
         try:
             return msgspec.json.decode(content, type=reply)
         except (ValueError, msgspec.DecodeError, RecursionError) as error:
@@ -67,7 +88,43 @@ class Endpoint:
             # llama.cpp reports an overlong input as a server error, though no retry can shorten it.
             if "is too large to process" not in str(error):
                 raise
-            raise BackendError(f"{error} Set a smaller chunk_size, or raise the server's limit.") from None
+            raise Refused(f"{error} Set a smaller chunk_size, or raise the server's limit.", 413) from None
+
+    def _check_for_error(self, content: bytes) -> None:
+        """OpenRouter has sent status 200 before a provider fails, so it puts the status in the body."""
+        if b'"error"' not in content:
+            return
+        with suppress(ValueError, msgspec.DecodeError, RecursionError):
+            reply = msgspec.json.decode(content, type=_Failures)
+            for error in filter(None, (one.error for one in (reply, *(reply.choices or ())))):
+                code = str(error.get("code") if isinstance(error, dict) else "")
+                message = (
+                    f"{self.label} replied with an error: {self._http.quote(msgspec.json.encode(error))}"
+                )
+                is_status = len(code) == 3 and code.isdecimal()
+                raise error_for(int(code), message, content, {}) if is_status else BackendError(message)
+
+    async def _in_batches(
+        self, texts: Sequence[str], call: Callable[[Sequence[str]], Awaitable[tuple[list[T], Usage]]]
+    ) -> tuple[list[T], Usage]:
+        """A result for each text. A refused batch is halved, to find the size limit or the text at fault."""
+        results: list[T] = []
+        usage, size = Usage(), min(len(texts), self._largest_batch)
+        was_halved = False
+        while batch := texts[len(results) : len(results) + size]:
+            try:
+                more, used = await call(batch)
+            except Refused as error:
+                if error.status not in (400, 413, 422):
+                    raise
+                if len(batch) == 1:
+                    raise TextRefused(error, batch[0]) from None
+                size, was_halved = (len(batch) + 1) // 2, True
+            else:
+                results, usage = results + more, usage + used
+        if was_halved:
+            self._largest_batch = size
+        return results, usage
 
     def _usage(self, counts: TokenCounts | None) -> Usage:
         counts = counts or TokenCounts()

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 import numpy as np
@@ -21,7 +21,12 @@ if TYPE_CHECKING:
     from fastembed import TextEmbedding
 
 _POOLING_FILE = "1_Pooling/config.json"
+_LENGTH_FILE = "sentence_bert_config.json"
 _TOKENIZER_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"]
+
+
+def _tokenizer(model: Any) -> Any:
+    return model.model.tokenizer
 
 
 class OnnxEmbedder:
@@ -41,6 +46,14 @@ class OnnxEmbedder:
 
     async def embed(self, texts: Sequence[str]) -> tuple[Vectors, Usage]:
         return await asyncio.get_running_loop().run_in_executor(self._thread, self._embed, texts), Usage()
+
+    async def count_cut(self, texts: Sequence[str]) -> int:
+        def count() -> int:
+            if self._model is None:
+                self._embed(["load"])
+            return sum(bool(_tokenizer(self._model).encode(text).overflowing) for text in texts)
+
+        return await asyncio.get_running_loop().run_in_executor(self._thread, count)
 
     async def close(self) -> None:
         self._thread.shutdown(wait=False, cancel_futures=True)
@@ -80,12 +93,24 @@ class OnnxEmbedder:
             dim=0,
             model_file=self.config.onnx_file,
         )
-        return TextEmbedding(alias, cache_dir=str(folder), specific_model_path=str(folder))
+        model = TextEmbedding(alias, cache_dir=str(folder), specific_model_path=str(folder))
+        # The length that the model was published with, which is often below its tokenizer's.
+        if (folder / _LENGTH_FILE).is_file():
+            length = json.loads((folder / _LENGTH_FILE).read_bytes()).get("max_seq_length")
+            if length:
+                _tokenizer(model).enable_truncation(length)
+        return model
 
     def _download(self) -> Path:
         from huggingface_hub import snapshot_download
 
-        files = [*_TOKENIZER_FILES, _POOLING_FILE, self.config.onnx_file, f"{self.config.onnx_file}?data"]
+        files = [
+            *_TOKENIZER_FILES,
+            _POOLING_FILE,
+            _LENGTH_FILE,
+            self.config.onnx_file,
+            f"{self.config.onnx_file}?data",
+        ]
         return Path(snapshot_download(self._repository, allow_patterns=files))
 
     def _pooling(self, folder: Path) -> str:

@@ -22,7 +22,10 @@ class Embedder(Protocol):
     def pacer(self) -> Pacer | None: ...
 
     async def embed(self, texts: Sequence[str]) -> tuple[Vectors, Usage]:
-        """A row of length 1 for each text, from one call. The caller batches, and adds any prefix."""
+        """A row of length 1 for each text. The caller batches, and adds any prefix."""
+
+    async def count_cut(self, texts: Sequence[str]) -> int:
+        """How many of them the model reads only the start of, as far as that can be known."""
 
     async def close(self) -> None: ...
 

@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 
@@ -25,6 +26,23 @@ async def test_minilm_gives_the_published_similarities_in_any_batch():
     assert (vectors[1:3] @ vectors[0]).tolist() == pytest.approx([0.6660, 0.1046], abs=1e-3)
     assert (await embed(texts[:1], pooling="mean"))[0].tolist() == vectors[0].tolist()
     assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+
+
+@pytest.mark.slow
+async def test_the_published_length_is_kept_to_and_longer_texts_are_counted(tmp_path):
+    from huggingface_hub import snapshot_download
+
+    shutil.copytree(
+        snapshot_download(MINILM["model"], allow_patterns=["*.json", "onnx/model.onnx"]), tmp_path / "m"
+    )
+    (tmp_path / "m/sentence_bert_config.json").write_text('{"max_seq_length": 256}')
+    embedder = open_embedder("local", ModelConfig(**MINILM, path=tmp_path / "m", pooling="mean"))
+    # Two tokens mark the start and the end.
+    texts = ["word " * 200, "word " * 254, "word " * 254 + "tulip " * 100]
+    assert await embedder.count_cut(texts) == 1
+    shorter, whole, cut = (await embedder.embed(texts))[0].tolist()
+    await embedder.close()
+    assert shorter != whole == cut
 
 
 async def test_an_incomplete_folder_is_explained(tmp_path):

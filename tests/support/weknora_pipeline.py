@@ -46,7 +46,7 @@ class Pipeline:
             document.update(chunks=chunks, parse_status="completed", enable_status="enabled")
 
     def search(self, base, request):
-        """Like SQLite's keyword index, it takes no notice of keyword_threshold."""
+        """Like WeKnora's keyword indexes, it takes no notice of keyword_threshold."""
         query, indexes = request["query_text"], base["indexing_strategy"]
         dense = indexes["vector_enabled"] and not request.get("disable_vector_match")
         target = self._embed(base, query) if dense else None
@@ -98,7 +98,9 @@ class Pipeline:
                 "answer", agent.get("fallback_response") or "Sorry, I am unable to answer this question."
             )
             return
-        yield event("references", knowledge_references=kept)
+        # As with Redis, where only the copy under data keeps how each hit was found.
+        relayed = [hit | {"match_type": VECTOR} for hit in kept]
+        yield event("references", knowledge_references=relayed, data={"references": kept})
         prompt = agent.get("system_prompt") or f"ALWAYS respond in {language}"
         asked = (agent.get("context_template") or "{{query}}").replace("{{query}}", query)
         body = {

@@ -30,7 +30,7 @@ def describe(evaluation: Evaluation) -> tuple[str, int, int, str]:
         return task.phase, task.ingested, task.passages, "passages"
     failed = f"  {task.failed:,} failed" if task.failed else ""
     details = f"pairs{failed}  {headline(evaluation.metric, evaluation.summary.lead_metrics)}"
-    return task.phase or state_of(task), task.finished, task.total, details.rstrip()
+    return task.phase or state_of(task), task.finished, task.total, f"{details}  {task.slowdown}".rstrip()
 
 
 class Lines:

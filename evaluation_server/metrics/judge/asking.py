@@ -66,9 +66,10 @@ class JudgeCalls:
         async def compare() -> list[float]:
             rows = []
             for start in range(0, len(texts), config.batch_size):
-                embed = partial(embedder.embed, texts[start : start + config.batch_size])
+                batch = texts[start : start + config.batch_size]
+                embed = partial(embedder.embed, batch)
                 vectors, usage = await self._settings.retry.call(embed, embedder.pacer, self._session.tenant)
-                self._spend(usage)
+                self._spend(usage + Usage(cut_texts=await embedder.count_cut(batch)))
                 rows += list(vectors)
             if len(set(map(len, rows))) > 1:
                 raise BackendError(f"{embedder.label} gave vectors of different lengths.")

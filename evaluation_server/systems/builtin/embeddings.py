@@ -58,6 +58,8 @@ class Embeddings:
             str(config.path),
             config.onnx_file,
             config.pooling,
+            # Local vectors from before max_seq_length was read are not reused.
+            *(["max_seq_length"] if config.provider == "onnx" else []),
         )
 
     async def edition(self) -> ModelIdentity:
@@ -81,7 +83,7 @@ class Embeddings:
         found, usage = await in_thread(self._cached, edition, [text], {}), Usage()
         if not found:
             found, usage = await self._embed(edition, [text])
-        return found[text], usage
+        return found[text], usage + Usage(cut_texts=await self._embedder.count_cut([text]))
 
     async def of_passages(self, edition: ModelIdentity, passages: Sequence[str]) -> Vectors:
         config = self._embedder.config
@@ -98,6 +100,7 @@ class Embeddings:
 
         missing = sorted({*texts} - found.keys())
         await for_each(_batches(missing, config.batch_size), embed, config.parallel_batches)
+        self.spent_on_passages += Usage(cut_texts=await self._embedder.count_cut(texts))
         return np.stack([found[text] for text in texts])
 
     async def _embed(self, edition: ModelIdentity, texts: Sequence[str]) -> tuple[dict[str, Vectors], Usage]:

@@ -12,7 +12,9 @@ import msgspec
 from msgspec import Struct
 
 from evaluation_server.domain.dataset import Passage
-from evaluation_server.domain.errors import Conflict
+from evaluation_server.domain.errors import BackendError, Conflict
+from evaluation_server.models.endpoint import TextRefused
+from evaluation_server.support.text import clip
 from evaluation_server.systems.builtin.analysis import Analyzer
 from evaluation_server.systems.builtin.bm25 import KeywordIndex, KeywordWriter
 from evaluation_server.systems.builtin.chunking import Piece, pieces
@@ -71,7 +73,15 @@ class Builder:
     async def _embed(self, indexed: Sequence[Piece]) -> None:
         # Endpoints refuse blank text.
         if self._embeddings and self._summary.edition and (kept := [p for p in indexed if p.text.strip()]):
-            vectors = await self._embeddings.of_passages(self._summary.edition, [p.text for p in kept])
+            try:
+                vectors = await self._embeddings.of_passages(self._summary.edition, [p.text for p in kept])
+            except TextRefused as error:
+                prefix = self._summary.edition.passage_prefix
+                piece = next(p for p in kept if prefix + p.text == error.text)
+                raise BackendError(
+                    f"Passage {clip(piece.passage_id, 100)!r} cannot be embedded. If {len(piece.text):,} "
+                    f"characters are over the model's limit, set a smaller chunk_size. {error}"
+                ) from None
             await in_thread(append_vectors, self._folder, [p.key for p in kept], vectors, on=self._thread)
             self._summary.vectors += len(kept)
 

@@ -14,6 +14,7 @@ from evaluation_server.domain.dataset import Passage
 from evaluation_server.domain.errors import Conflict
 from evaluation_server.domain.pair import Usage
 from evaluation_server.matching.dictionary import UserDictionary
+from evaluation_server.matching.reasoning import without_reasoning
 from evaluation_server.models.chat import ChatModel, Message
 from evaluation_server.models.embedding import open_embedder
 from evaluation_server.models.rerank import Reranker
@@ -151,5 +152,6 @@ class Pipeline:
             completion = await model.complete(
                 messages, temperature=params.temperature, seed=params.seed, max_tokens=params.max_tokens
             )
-        outcome.usage += completion.usage
+        visible = without_reasoning(completion.text)
+        outcome.usage += model.usage_of_answer(completion, visible, params.max_tokens)
         return completion.text

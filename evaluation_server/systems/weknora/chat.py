@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import aclosing
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -12,13 +12,25 @@ from evaluation_server.systems.weknora.api import Api
 from evaluation_server.systems.weknora.hits import Hit
 from evaluation_server.systems.weknora.scratch import Conversation
 
+T = TypeVar("T")
+
+
+class _References(msgspec.Struct):
+    references: list[Hit] | None = None
+
+
+class _ReferencesEvent(msgspec.Struct):
+    """By way of Redis, knowledge_references loses match_type. The copy under data keeps it."""
+
+    knowledge_references: list[Hit] | None = None
+    data: _References | None = None
+
 
 class _Event(msgspec.Struct):
     response_type: str
     content: str = ""
     done: bool = False
     assistant_message_id: str = ""
-    knowledge_references: list[Hit] | None = None
     data: dict[str, Any] | None = None
 
 
@@ -42,14 +54,16 @@ async def chat(
         aclosing(api.http.events(response)) as events,
     ):
         async for _, data in events:
-            event = _decoded(api, data)
+            event = _decoded(api, data, _Event)
             match event.response_type:
                 case "agent_query":
                     talk.running_message_id = event.assistant_message_id
                 case "tool_result":
                     transcript.rejected += (event.data or {}).get("candidate_count", 0)
                 case "references":
-                    transcript.references = event.knowledge_references or []
+                    found = _decoded(api, data, _ReferencesEvent)
+                    whole = found.data and found.data.references
+                    transcript.references = whole or found.knowledge_references or []
                     check(transcript.references)
                 case "answer":
                     transcript.answer.append(event.content)
@@ -64,8 +78,8 @@ async def chat(
     raise Unavailable("WeKnora's answer broke off before its end.")
 
 
-def _decoded(api: Api, data: bytes) -> _Event:
+def _decoded(api: Api, data: bytes, shape: type[T]) -> T:
     try:
-        return msgspec.json.decode(data, type=_Event)
-    except msgspec.DecodeError:
+        return msgspec.json.decode(data, type=shape)
+    except (ValueError, msgspec.DecodeError, RecursionError):
         raise BackendError(f"WeKnora sent an unreadable event: {api.http.quote(data)}") from None
