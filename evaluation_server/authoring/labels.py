@@ -10,11 +10,12 @@ from typing import NamedTuple
 import msgspec
 
 from evaluation_server.datasets import ReadOptions, cells
-from evaluation_server.datasets.columns import OUTPUTS, fold
+from evaluation_server.datasets.columns import OUTPUTS
 from evaluation_server.datasets.formats import open_table
 from evaluation_server.datasets.layouts.output_table import OutputTable
 from evaluation_server.datasets.problems import Problems, quote, quote_all, refuse
 from evaluation_server.datasets.records import Records
+from evaluation_server.datasets.schema import fold
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.pair import Output
 

@@ -22,6 +22,7 @@ from evaluation_server.datasets import (
     read_sample,
     write_dataset,
 )
+from evaluation_server.datasets.account import as_understood
 from evaluation_server.datasets.writer import require_free
 from evaluation_server.domain.dataset import SAMPLE_DATASET_ID, DatasetInfo
 from evaluation_server.support.text import excerpt
@@ -59,12 +60,17 @@ def check(
         "passages": count_languages(passage.text for passage in passages),
     }
     tags = sorted({name for question in dataset.questions() for name in question.tags})
+    first = next(dataset.questions())
     if as_json:
         faults = {"problems": [], "warnings": list(dataset.warnings)}
+        faults |= {"columns": msgspec.to_builtins(dataset.accounts), "first": msgspec.to_builtins(first)}
         print_json({**_fields(dataset.info), "languages": languages, "tags": tags, **faults})
         return
     spoken = {f"Language of {kind}": _shares(counts) for kind, counts in languages.items()}
     _describe(dataset.info, {**spoken, "Tags": ", ".join(tags)})
+    say("The first question, as understood:")
+    for name, value in as_understood(first).items():
+        say(f"  {name:25}{value}")
     if dataset.warnings:
         say(f"It can be used, but see the {counted(len(dataset.warnings), 'warning')} above.", "yellow")
     else:

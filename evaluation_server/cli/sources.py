@@ -18,10 +18,10 @@ T = TypeVar("T")
 
 
 @contextmanager
-def reading(flags: Table) -> Iterator[ReadOptions]:
+def reading(flags: Table, needs_truth: bool = False) -> Iterator[ReadOptions]:
     """Gives the options for reading files, and then says what the reader chose on its own."""
     given: dict[str, Any] = vars(flags) | {"columns": parse_columns(flags.columns or ())}
-    options = ReadOptions(**given, progress=note)
+    options = ReadOptions(**given, progress=note, needs_truth=needs_truth)
     try:
         yield options
     finally:
@@ -29,10 +29,10 @@ def reading(flags: Table) -> Iterator[ReadOptions]:
             note(remark)
 
 
-def read_source(source: str, flags: Files) -> Dataset | str:
+def read_source(source: str, flags: Files, needs_truth: bool = False) -> Dataset | str:
     """A checked dataset for a path; anything that looks like an id is left for the service to know."""
     if source != SAMPLE_DATASET_ID and (Path(source).exists() or not re.fullmatch(r"[\w-]+", source)):
-        with reading(flags) as options:
+        with reading(flags, needs_truth) as options:
             return read_dataset(Path(source), options)
     if any(vars(flags).values()):
         raise InvalidInput(

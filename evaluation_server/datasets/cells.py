@@ -35,10 +35,11 @@ class BadCell(Exception):
         self.cause, self.remedy = cause, remedy
 
 
-class SpreadsheetError(msgspec.Struct, frozen=True):
+class Unreadable(msgspec.Struct, frozen=True):
     """A cell with no value to read, such as one that shows #REF!."""
 
     cause: str
+    remedy: str = "Type the value, or repair the formula and save in a spreadsheet program"
 
 
 def clean(spelled: str) -> str:
@@ -61,8 +62,8 @@ def text(cell: object) -> str:
         return str(int(cell)) if cell.is_integer() else repr(cell)
     if isinstance(cell, datetime.datetime):
         return cell.isoformat(" ").removesuffix(" 00:00:00")
-    if isinstance(cell, SpreadsheetError):
-        raise BadCell(cell.cause, "Type the value, or repair the formula and save in a spreadsheet program")
+    if isinstance(cell, Unreadable):
+        raise BadCell(cell.cause, cell.remedy)
     if isinstance(cell, list | dict | tuple | bytes):
         raise BadCell(
             f"{quote(cell)} is not one text", "Give a single text, or name one with --column FIELD=PATH"
@@ -174,6 +175,13 @@ def _item(value: object) -> Item:
     )
 
 
+def is_flagged(item: dict[Any, Any]) -> bool:
+    """Whether the object says if it is relevant."""
+    with suppress(BadCell):
+        return _grade_of(item, keys_of(item).grade) is not None
+    return False
+
+
 def _grade_of(item: dict[Any, Any], key: str | None) -> int | None:
     """A fraction is a retriever's score, and no judgement."""
     level = item.get(key)
@@ -189,23 +197,43 @@ def texts(cell: object) -> list[str]:
     return [item.text for item in items(cell) if item.text and (item.grade is None or item.grade > 0)]
 
 
+def one_text(cell: object) -> str:
+    """The text of a list or an object that holds no more than one."""
+    value = _unpacked(cell)
+    found = texts(value) if isinstance(value, list | dict) else [text(value)]
+    return text(value if len(found) > 1 else "".join(found))
+
+
+def answers(cell: object) -> list[str]:
+    """Texts that are each a correct answer."""
+    value = unpacked(cell)
+    if isinstance(value, list) and len(value) > 1 and any(isinstance(one, list) for one in value):
+        cause = f"the groups in {quote(value)} may each be an answer, or be the parts of one"
+        raise BadCell(cause, "Pass --column references=NAME[] if each text is an answer")
+    return texts(cell)
+
+
 def ids(cell: object, known: Container[str] = ()) -> list[str]:
     """Ids in order. `known` ids settle whether a comma or a space is part of an id."""
     value = _unpacked(cell)
     if type(value) is list and _are_plain_ids(value):
         return value
     if isinstance(value, dict) and not _is_object(value):
-        return ranked(value)
+        return _ranked(value)
     if isinstance(value, str):
         value = _split_ids(text(value), known)
     return list(filter(None, map(_item_id, flattened(with_scores_named(value, "id")))))
 
 
-def ranked(scores: dict[Any, Any]) -> list[str]:
+def by_score(scores: dict[str, float]) -> list[str]:
     """As trec_eval: by score in single precision, then by id, both descending."""
+    return [name for _, name in sorted(zip(array("f", scores.values()), scores, strict=True), reverse=True)]
+
+
+def _ranked(scores: dict[Any, Any]) -> list[str]:
     given = {required_id(name): score for name, score in scores.items() if score is not None}
     try:
-        return [name for _, name in sorted(zip(array("f", given.values()), given, strict=True), reverse=True)]
+        return by_score(given)
     except (TypeError, OverflowError):
         raise BadCell(f"{quote(scores)} has no order", "Give a list of ids, best first") from None
 
@@ -230,6 +258,10 @@ def _item_id(item: object) -> str:
             raise BadCell(f"an object has no id among its keys {quote_all(item)}", _USE_A_PATH)
         item = item[key]
     return identifier(item)
+
+
+def has_separator(cell: str) -> bool:
+    return any(separator.search(cell) for separator in _ID_SEPARATORS)
 
 
 def _split_ids(cell: str, known: Container[str]) -> list[str]:
@@ -280,7 +312,7 @@ def mapping(cell: object) -> dict[Any, Any] | None:
 
 def tags(column: str, cell: object) -> dict[str, str]:
     """A mapping gives a tag for each key; any other cell gives one, named after its column."""
-    entries = mapping(cell)
+    entries, column = mapping(cell), column.removeprefix(TAG_PREFIX)
     labels = {
         text(name): _label(value) for name, value in ({column: cell} if entries is None else entries).items()
     }
@@ -290,4 +322,4 @@ def tags(column: str, cell: object) -> dict[str, str]:
 def _label(cell: object) -> str:
     if isinstance(cell, list):
         return ", ".join(filter(None, map(_label, cell)))
-    return "" if isinstance(cell, dict | tuple | bytes | SpreadsheetError) else text(cell)
+    return "" if isinstance(cell, dict | tuple | bytes | Unreadable) else text(cell)

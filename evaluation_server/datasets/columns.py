@@ -1,114 +1,51 @@
 """The names that people and other tools give to each field."""
 
-import re
-import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from pathlib import Path
+from itertools import product
 
-from evaluation_server.datasets.problems import InvalidDataset, Problem, quote, quote_all
-
-# These may spread over numbered columns: answer1, answer2.
-_REPEATABLE = ("references", "relevant", "retrieved", "contexts", "reference_contexts", "quotes", "sources")
+from evaluation_server.datasets.schema import Schema
 
 
-@lru_cache(maxsize=4096)
-def fold(name: str) -> str:
-    """A column name without case, spaces, punctuation or a remark in brackets."""
-    plain = unicodedata.normalize("NFKC", name).casefold()
-    return re.sub(r"(?<=.)\(.*\)|[\W_]", "", plain.strip())
+def _each(qualities: str, things: str) -> str:
+    return " ".join(map("_".join, product(qualities.split(), things.split())))
 
 
-@dataclass(frozen=True)
-class Schema:
-    """For each field, groups of names in order of preference; the names in one group are equally good."""
-
-    names: Mapping[str, Sequence[str]]
-    # The table needs at least one field of each group.
-    required: Sequence[Sequence[str]]
-    # The user's own choices, and whether they can make any for this table.
-    chosen: Mapping[str, str] = field(default_factory=dict)
-    configurable: bool = False
-
-    def choosing(self, columns: Mapping[str, str]) -> "Schema":
-        chosen = {name: column for name, column in columns.items() if name in self.names}
-        return replace(self, chosen=chosen, configurable=True)
-
-    def recognised(self, cells: Iterable[str]) -> int:
-        """How many fields these cells name. The header is the row that names most."""
-        short = [cell for cell in cells if 0 < len(cell) < 200]
-        return sum(bool(self._candidates(name, short)) for name in self.names)
-
-    def satisfied_by(self, columns: Sequence[str]) -> bool:
-        return all(any(self._candidates(name, columns) for name in group) for group in self.required)
-
-    def knows(self, column: str) -> bool:
-        return any(_matching(name, group, [column]) for name in self.names for group in self.names[name])
-
-    def resolve(self, file: Path, columns: Sequence[str]) -> dict[str, list[str]]:
-        """The columns that hold each field."""
-        taken = [column for name in self.chosen for column in self._candidates(name, columns)]
-        free = [column for column in columns if column not in taken]
-        found = {
-            name: self._candidates(name, columns if name in self.chosen else free) for name in self.names
-        }
-        fields = {name: matches for name, matches in found.items() if matches}
-        faults = [*self._missing(fields, columns), *self._ambiguous(fields)]
-        if faults:
-            raise InvalidDataset([Problem(str(file), "header", *fault) for fault in faults])
-        return fields
-
-    def _candidates(self, name: str, columns: Sequence[str]) -> list[str]:
-        if name in self.chosen:
-            wanted = self.chosen[name]
-            exact = [column for column in columns if column == wanted]
-            return exact or [column for column in columns if fold(column) == fold(wanted) != ""]
-        return next(filter(None, (_matching(name, group, columns) for group in self.names[name])), [])
-
-    def _missing(self, fields: Mapping[str, list[str]], columns: Sequence[str]) -> Iterable[tuple[str, str]]:
-        present = f"the columns are {quote_all(columns)}"
-        for name, column in self.chosen.items():
-            if name not in fields:
-                yield f"there is no column {quote(column)}; {present}", f"Correct --column {name}=NAME"
-        for group in self.required:
-            if not any(name in fields or name in self.chosen for name in group):
-                usual = " or ".join(self.names[name][0].split()[0] for name in group)
-                option = f", or pass --column {group[0]}=NAME" if self.configurable else ""
-                yield f"there is no {usual} column; {present}", f"Name one {usual} in a header row{option}"
-
-    def _ambiguous(self, fields: Mapping[str, list[str]]) -> Iterable[tuple[str, str]]:
-        for name, matches in fields.items():
-            numbered = name in _REPEATABLE and len({fold(match) for match in matches}) == len(matches)
-            if len(matches) > 1 and not (numbered and len({_unnumbered(match) for match in matches}) == 1):
-                option = f", or choose with --column {name}=NAME" if self.configurable else ""
-                yield f"the columns {quote_all(matches)} could each be {name}", f"Rename all but one{option}"
-
-
-def _unnumbered(column: str) -> str:
-    return fold(column).rstrip("0123456789")
-
-
-@lru_cache
-def _folded(group: str) -> frozenset[str]:
-    return frozenset(map(fold, group.split()))
-
-
-def _matching(name: str, group: str, columns: Sequence[str]) -> list[str]:
-    key = _unnumbered if name in _REPEATABLE else fold
-    matches = [column for column in columns if key(column) in _folded(group)]
-    return sorted(matches, key=lambda column: int(fold(column).removeprefix(_unnumbered(column)) or 0))
-
+_TRUE = "ground_truth gt gold golden true correct expected ideal target ref reference standard oracle"
+_FOUND = "retrieved retrieval predicted pred returned"
+_PIECES = "doc document chunk passage node"
+_IDS = _each(f"{_PIECES} context corpus", "id")
 
 _QUESTION_KEY = "qid query_id question_id 问题id 问题编号"
 _PASSAGE_KEY = "pid corpus_id doc_id passage_id document_id chunk_id docno 段落id 文档id"
 _ID = ("id", _QUESTION_KEY, "编号 序号")
-_QUESTION = ("question 问题 問題", "query user_input question_text query_text 提问 查询 题目", "input")
+_QUESTION = (
+    "question 问题 問題",
+    "query user_input question_text query_text 提问 查询 题目",
+    "input",
+    "queries user_question user_query test_question 测试问题 用户问题 用户提问 用户输入 问句 提問 質問 질문",
+    "q",
+)
 _REFERENCES = (
     "references reference reference_answer reference_answers ground_truth ground_truths ground_truth_answer "
     "expected_output expected_answer expected_answers expected_response gold_answer gold_answers "
-    "golden_answer golden_answers correct_answer 参考答案 标准答案 正确答案 參考答案",
+    "golden_answer golden_answers correct_answer best_answer 参考答案 标准答案 正确答案 參考答案",
     "expected gold",
+    f"truth gt ideal generation_gt answer_gt {_each(_TRUE, 'answer response output')} "
+    f"{_each('期望 预期 标准 参考 正确 真实 理想 人工 標準 正確', '答案 回答 回复 输出 结果')}",
+)
+_SAID = (
+    "response actual_output generated_answer model_answer system_answer predicted_answer prediction "
+    "模型回答 模型答案 系统回答 生成答案",
+    f"pred {_each('generated predicted pred actual model system llm rag bot ai', 'answer response output')} "
+    f"{_each('模型 系统 实际 生成 预测 机器人 AI RAG', '答案 回答 回复 输出')}",
+)
+# Whether these hold ids or texts shows in their cells.
+_RELEVANT_TOO = (
+    f"retrieval_gt {_each('ground_truth gt gold golden positive correct', 'id')} "
+    f"{_each(f'{_TRUE} relevant positive supporting', f'{_IDS} doc document chunk')}"
+)
+_TEXTS_TOO = (
+    f"{_each(f'{_TRUE} positive supporting', 'context passage paragraph')} "
+    "relevant_context positive_ctxs positive pos"
 )
 _RELEVANT = (
     "relevant relevant_id relevant_ids relevant_doc relevant_docs relevant_doc_id relevant_doc_ids "
@@ -123,7 +60,7 @@ _REFERENCE_CONTEXTS = (
 _CONTEXTS = "contexts passages passage 上下文 段落"
 _QUOTES = (
     "quotes quote 原文 引文 引用原文 原文片段 原文引用",
-    "evidence evidences 证据 依据",
+    "evidence evidences evidence_list 证据 依据",
     "excerpt excerpts source_text supporting_text",
 )
 _SOURCES = (
@@ -131,6 +68,7 @@ _SOURCES = (
     "source_file source_files source_document source_documents 来源 来源文件",
     "file file_name document 文件 文件名",
 )
+_ALIASES = ("answer_aliases alternative_answers alt_ans 其他答案",)
 _TAGS = ("tags 标签",)
 
 QUESTIONS = Schema(
@@ -138,38 +76,53 @@ QUESTIONS = Schema(
         "id": _ID,
         "question": _QUESTION,
         # Beside a ground truth, an answer column holds what some system said.
-        "references": (*_REFERENCES, "answer answers 答案", "回答"),
+        "references": (*_REFERENCES, "answer answers 答案", "回答", "a target"),
+        "aliases": _ALIASES,
         "relevant": (
             _RELEVANT,
             f"{_PASSAGE_KEY} pids doc_ids passage_ids document_ids chunk_ids context_ids",
+            _RELEVANT_TOO,
         ),
-        "reference_contexts": (_REFERENCE_CONTEXTS, _CONTEXTS, "context"),
+        "reference_contexts": (_REFERENCE_CONTEXTS, _TEXTS_TOO, _CONTEXTS, "context"),
+        # These count only beside marks of which passages are relevant.
+        "candidates": ("paragraphs", "ctxs"),
+        "supporting_facts": ("supporting_facts",),
+        "distractors": ("distractors negative negatives negative_ctxs negative_passages neg",),
+        "hard_distractors": ("hard_negative_ctxs hard_negatives",),
         "quotes": _QUOTES,
         "sources": _SOURCES,
         "tags": _TAGS,
     },
     required=[["question"]],
+    rows="rows",
 )
-QUERIES = Schema({**QUESTIONS.names, "question": ("text", *_QUESTION)}, required=[["id"], ["question"]])
+QUERIES = Schema(
+    {**QUESTIONS.names, "question": ("text", *_QUESTION)},
+    required=[["id"], ["question"]],
+    keyed={"text": "text"},
+)
 OUTPUTS = Schema(
     {
         "id": _ID,
         "question": _QUESTION,
-        "answer": (
-            "response actual_output generated_answer model_answer system_answer predicted_answer prediction "
-            "模型回答 模型答案 系统回答 生成答案",
-            "answer 回答",
-            "output 答案",
-        ),
+        "answer": (*_SAID, "answer 回答", "output 答案", "a"),
         "references": (*_REFERENCES, "answers"),
+        "aliases": _ALIASES,
         "retrieved": (
             "retrieved retrieved_ids retrieved_doc_ids retrieved_passage_ids retrieved_context_ids "
             "retrieved_docs 检索结果",
+            f"{_each(_FOUND, f'id {_IDS}')} {_each(_FOUND, 'doc document')}",
         ),
         "search": ("search",),
-        "relevant": (_RELEVANT,),
-        "contexts": ("retrieved_contexts retrieval_context 检索上下文", _CONTEXTS),
-        "reference_contexts": (_REFERENCE_CONTEXTS,),
+        "relevant": (_RELEVANT, _RELEVANT_TOO),
+        "contexts": (
+            "retrieved_contexts retrieval_context 检索上下文",
+            _CONTEXTS,
+            f"{_each(_FOUND, 'context content chunk passage text')} retrieval_result "
+            "source_documents source_nodes ctxs "
+            f"{_each('检索 召回', '内容 片段 文本 段落 上下文')}",
+        ),
+        "reference_contexts": (_REFERENCE_CONTEXTS, _TEXTS_TOO),
         "quotes": _QUOTES,
         # In the plural, they are as often what the system cited.
         "sources": ("source 出处 source_file",),
@@ -180,6 +133,8 @@ OUTPUTS = Schema(
         "matches": ("matches",),
     },
     required=[["answer", "retrieved", "contexts", "context"]],
+    rows="rows",
+    keyed={"scores": "retrieved"},
 )
 CORPUS = Schema(
     {
@@ -192,14 +147,32 @@ CORPUS = Schema(
         ),
     },
     required=[["passage_text"]],
+    rows="passage_rows",
+    keyed={"text": "text"},
 )
 QRELS = Schema(
     {
         "qid": (_QUESTION_KEY, "query topic"),
         "pid": (_PASSAGE_KEY,),
-        "score": ("score", "relevance grade rel label"),
+        "score": ("score", "relevance grade rel label", "relevant is_relevant"),
+    },
+    required=[["qid"], ["pid"]],
+    keyed={"scores": "relevant_ids"},
+)
+# The same with a row for each question.
+QRELS_LISTS = Schema(
+    {"qid": QRELS.names["qid"], "relevant": (_RELEVANT, _RELEVANT_TOO)}, required=[["qid"], ["relevant"]]
+)
+# A run with a row for each hit.
+HITS = Schema(
+    {
+        "qid": QRELS.names["qid"],
+        "pid": (_PASSAGE_KEY,),
+        "rank": ("rank 排名", "distance"),
+        "score": ("score", "similarity"),
     },
     required=[["qid"], ["pid"]],
 )
+PASSAGE_IDS = Schema({"relevant": (_PASSAGE_KEY,)}, required=[])
 ANSWERS = Schema({"id": ("id", "aid answer_id"), "text": ("text", "answer")}, required=[["id"], ["text"]])
 QAS = Schema({"qid": (_QUESTION_KEY,), "aid": ("aid answer_id",)}, required=[["qid"], ["aid"]])

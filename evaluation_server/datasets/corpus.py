@@ -8,10 +8,10 @@ from pathlib import Path
 from evaluation_server.datasets import cells, identity
 from evaluation_server.datasets.columns import CORPUS
 from evaluation_server.datasets.folder import Folder
-from evaluation_server.datasets.formats import open_table
+from evaluation_server.datasets.formats import open_table, sharded
 from evaluation_server.datasets.formats.files import MIB
 from evaluation_server.datasets.formats.table import Table
-from evaluation_server.datasets.options import ReadOptions
+from evaluation_server.datasets.options import Account, ReadOptions
 from evaluation_server.datasets.problems import Problems, quote, quote_all
 from evaluation_server.datasets.records import holds_whole_floats
 from evaluation_server.domain.dataset import DatasetDigest, Passage
@@ -109,12 +109,16 @@ class Corpus:
 
 
 def open_corpus(path: Path, options: ReadOptions) -> Source:
+    path = sharded(path) or path
     if path.is_dir():
         folder = Folder(path, options)
         return Source(path, folder.scan, dict.fromkeys(folder.files, "") | folder.ids)
     schema = CORPUS.choosing(options.columns)
     table = open_table(path, schema, replace(options, sheet=None), large=True)
     fields = {name: columns[0] for name, columns in schema.resolve(path, table.columns).items()}
+    used = {one for column in fields.values() for one in (column, *table.sources.get(column, ()))}
+    unused = [column for column in table.columns if column not in used]
+    options.tell(Account(str(table.path), {name: [column] for name, column in fields.items()}, [], unused))
     floats = (
         not table.typed
         and "passage_id" in fields

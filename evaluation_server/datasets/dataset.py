@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from evaluation_server.datasets.options import Account
 from evaluation_server.domain.dataset import DatasetDigest, DatasetInfo, Passage, Question
 
 
@@ -18,6 +19,8 @@ class Dataset:
         self.info, self._passages, self._questions = info, passages, questions
         # Files that were left out, and quotes that the corpus lacks.
         self.warnings = warnings
+        # How each of its tables was read.
+        self.accounts: Sequence[Account] = ()
 
     @classmethod
     def of(

@@ -5,9 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec import Struct
+
+from evaluation_server.datasets.problems import quote_all
 from evaluation_server.domain.errors import InvalidInput
 
-CORPUS_FIELDS = ("passage_id", "passage_title", "passage_text")
+CORPUS_FIELDS = ("passage_id", "passage_title", "passage_text", "passage_rows")
 FIELDS = (
     "id",
     "question",
@@ -20,7 +23,9 @@ FIELDS = (
     "reference_contexts",
     "quotes",
     "sources",
+    "distractors",
     "tags",
+    "rows",
     *CORPUS_FIELDS,
 )
 _SINGULARS = {
@@ -32,6 +37,24 @@ _SINGULARS = {
 }
 
 
+class Account(Struct, frozen=True):
+    """What became of each column of a table."""
+
+    file: str
+    fields: dict[str, list[str]]
+    tags: list[str]
+    unused: list[str]
+
+    def __str__(self) -> str:
+        parts = [f"{name} from {quote_all(columns)}" for name, columns in self.fields.items()]
+        parts += [
+            f"{use} {quote_all(columns)}"
+            for use, columns in (("tags from", self.tags), ("unused:", self.unused))
+            if columns
+        ]
+        return f"{self.file}: {'; '.join(parts)}."
+
+
 @dataclass(frozen=True)
 class ReadOptions:
     corpus: Path | None = None
@@ -40,18 +63,30 @@ class ReadOptions:
     split: str | None = None
     # Of every text file. Without it, that of each is detected.
     encoding: str | None = None
-    sheet: str | None = None
+    # One sheet of a workbook, or several.
+    sheet: str | Sequence[str] | None = None
+    # Refuses a table that gives no metric anything to score, if its other columns may.
+    needs_truth: bool = False
     # What the reader chose on its own, for the user to see.
     notes: dict[str, None] = field(default_factory=dict, compare=False)
     # Told every few seconds how far a slow read has come.
     progress: Callable[[str], None] = field(default=lambda _: None, compare=False)
+    accounts: list[Account] = field(default_factory=list, compare=False)
+
+    @property
+    def sheets(self) -> Sequence[str]:
+        return [self.sheet] if isinstance(self.sheet, str) else self.sheet or ()
+
+    def tell(self, account: Account) -> None:
+        self.accounts.append(account)
+        self.note(str(account))
 
     def note(self, remark: str) -> None:
         self.notes[remark] = None
 
     def for_another_table(self) -> "ReadOptions":
         """Without the choices that are about the main table alone."""
-        return ReadOptions(encoding=self.encoding, notes=self.notes)
+        return ReadOptions(encoding=self.encoding, notes=self.notes, accounts=self.accounts)
 
     def __post_init__(self) -> None:
         for name in self.columns:

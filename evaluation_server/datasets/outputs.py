@@ -8,10 +8,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from evaluation_server.datasets import identity
-from evaluation_server.datasets.columns import OUTPUTS
+from evaluation_server.datasets.account import give_account, look_for_missing
+from evaluation_server.datasets.columns import HITS, OUTPUTS
 from evaluation_server.datasets.draft import add_grade
 from evaluation_server.datasets.formats import open_table
+from evaluation_server.datasets.formats.table import Table
 from evaluation_server.datasets.layouts import trec
+from evaluation_server.datasets.layouts.long_rows import gather_hits
 from evaluation_server.datasets.layouts.output_table import OutputTable
 from evaluation_server.datasets.options import ReadOptions
 from evaluation_server.datasets.problems import Problems, quote, quote_all, refuse
@@ -32,25 +35,63 @@ def read_outputs(path: Path, options: ReadOptions | None = None, qrels: Path | N
             with problems.carry_on():
                 judged = _read_qrels(qrels, options, problems)
         if trec.is_run(path, options):
-            rankings = trec.read_run(path, options, problems)
-            if not qrels:
-                raise refuse(
-                    path, "a TREC run does not say what is relevant", "Pass the judgments with --qrels"
-                )
-            _require_shared_ids(path, list(rankings), judged)
-            # As trec_eval -c: every judged topic counts, and no other.
-            pairs = [
-                (Question(topic, relevant=judged[topic]), Output(retrieved=rankings.get(topic, ())))
-                for topic in judged
-            ]
+            return _judged_run(path, trec.read_run(path, options, problems), judged, qrels)
+        schema = OUTPUTS.choosing(options.columns)
+        table = open_table(path, schema, options)
+        if (
+            not schema.satisfied_by(table.columns)
+            and "retrieved" not in schema.chosen
+            and _has_hits(table, qrels)
+        ):
+            records = Records(table, HITS, problems)
+            pairs = _judged_run(path, trec.read_hits(records), judged, qrels)
         else:
-            schema = OUTPUTS.choosing(options.columns)
-            records = Records(open_table(path, schema, options), schema, problems)
+            records = Records(table, schema, problems)
+            gather_hits(records)
             known = {name for relevant in judged.values() for name in relevant}
             pairs = _distinct(records, OutputTable(records, known).pairs())
             if judged:
                 pairs = _with_qrels(path, pairs, judged)
+        give_account(records, options)
+        if not problems.concern(path):
+            look_for_missing(records, *_missing(pairs), options, problems)
+    for warning in problems.warnings:
+        options.note(warning)
     return pairs
+
+
+def _has_hits(table: Table, qrels: Path | None) -> bool:
+    return HITS.satisfied_by(table.columns) and bool(
+        qrels or {"rank", "score"} & HITS.fields_of(table.columns).keys()
+    )
+
+
+def _judged_run(
+    path: Path, rankings: dict[str, tuple[str, ...]], judged: Qrels, qrels: Path | None
+) -> list[Pair]:
+    """As trec_eval -c: every judged topic counts, and no other."""
+    if not qrels:
+        raise refuse(path, "a run does not say what is relevant", "Pass the judgments with --qrels")
+    _require_shared_ids(path, list(rankings), judged)
+    return [
+        (Question(topic, relevant=judged[topic]), Output(retrieved=rankings.get(topic, ())))
+        for topic in judged
+    ]
+
+
+def _missing(pairs: list[Pair]) -> tuple[list[str], bool]:
+    """The fields that no row has, the likeliest first, and whether some metric applies without them."""
+    references = any(question.references or question.answerable is not None for question, _ in pairs)
+    judged = any(question.is_judged for question, _ in pairs)
+    answer = any(output.answer is not None for _, output in pairs)
+    texts = any(output.contexts for _, output in pairs)
+    ranking = texts or any(output.retrieved is not None for _, output in pairs)
+    given = {"references": references, "answer": answer, "relevant": judged, "reference_contexts": judged}
+    missing = [name for name, is_there in given.items() if not is_there]
+    # Labels are of no use without a ranking.
+    missing = [name for name in missing if ranking or name in ("references", "answer")]
+    scorable = (references and (answer or texts)) or (judged and ranking)
+    return missing or ([] if scorable else ["retrieved"]), scorable
 
 
 @contextmanager

@@ -82,7 +82,7 @@ def test_another_encoding_is_found_and_named(save, encoding, text, rows):
         ReadOptions(),
     )
     assert {each.text for each in read_dataset(path, options).questions()} == {text}
-    assert list(options.notes) == [f"{path} was read as {encoding}."]
+    assert [note for note in options.notes if "was read as" in note] == [f"{path} was read as {encoding}."]
 
 
 @pytest.mark.parametrize("text", ["Ring the\x07 bell?", "豃餥麨磪", "☃☃ ✓ → ½ ©", "é"])
@@ -174,7 +174,7 @@ def test_a_workbook_gives_what_its_cells_show(tmp_path):
 def test_sheets_and_cells_that_need_a_decision(tmp_path, refusal):
     path = tmp_path / "q.xlsx"
     workbook(path, Old=[["question", "answer"], ["A", "#REF!"], ["B", "=1+1"]], New=[["question"], ["C"]])
-    assert "--sheet" in refusal(questions, path)[0]
+    assert refusal(questions, path) == refusal(questions, path, sheet="Old")
     assert questions(path, sheet="new")[0].text == "C"
     error, formula = refusal(questions, path, sheet="Old")
     assert error.startswith(

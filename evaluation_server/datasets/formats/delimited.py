@@ -7,17 +7,19 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
-from evaluation_server.datasets.columns import Schema
 from evaluation_server.datasets.formats.files import TextFile
 from evaluation_server.datasets.formats.table import HEADER_SEARCH_ROWS, Row, Table
 from evaluation_server.datasets.options import ReadOptions
 from evaluation_server.datasets.problems import Problems, refuse
+from evaluation_server.datasets.schema import Schema
 
 _DELIMITERS = ",;\t|"
 # With one column, a comma is part of the text.
 _NO_DELIMITER = "\x1f"
 # The apostrophe that keeps a spreadsheet from taking text for a formula.
 _GUARDED = re.compile(r"'(\s*[=+\-@＝＋－＠]|[\t\n])")
+# A line of MS MARCO, which has no header: an id, a tab and a text.
+_HEADLESS = re.compile(r"[^\s\"]*\d[^\s\"]*\t[^\t]+")
 # The last line of a table that was copied from a chat.
 _CODE_FENCE = ["```"]
 
@@ -26,7 +28,7 @@ csv.field_size_limit(2**31 - 1)
 
 class DelimitedTable(Table):
     unit = "line"
-    typed = False
+    typed = nests = False
 
     def __init__(self, path: Path, schema: Schema, options: ReadOptions) -> None:
         self.path = path
@@ -35,9 +37,15 @@ class DelimitedTable(Table):
             head = [line[:100_000] for line in islice(text, HEADER_SEARCH_ROWS)]
         if not any(map(str.strip, head)):
             raise refuse(path, "the file is empty", "Save or download it again")
+        self._quoting: Literal[0, 3] = csv.QUOTE_NONE
+        self._is_headless = "text" in schema.keyed and _lacks_header(head, schema)
+        if self._is_headless:
+            self._above, self._delimiter = 0, "\t"
+            self.columns = self._header = ["id", schema.keyed["text"]]
+            return
         self._above = max(range(len(head)), key=lambda index: _header_rank(head[index], schema))
         self._delimiter = _delimiter(head[self._above], schema)
-        self._quoting: Literal[0, 3] = csv.QUOTE_MINIMAL
+        self._quoting = csv.QUOTE_MINIMAL
         if self._delimiter == "\t" and self._has_bare_quotes():
             self._quoting = csv.QUOTE_NONE
         self._header = [_name(cell) for cell in next(self._records(Problems()), (0, []))[1]]
@@ -46,7 +54,7 @@ class DelimitedTable(Table):
     def rows(self, problems: Problems) -> Iterator[Row]:
         header, width = self._header, len(self._header)
         records = self._records(problems)
-        _, heading = next(records, (0, []))
+        _, heading = (0, header) if self._is_headless else next(records, (0, []))
         short = 0
         for number, cells in records:
             short = number if len(cells) < width else 0
@@ -111,6 +119,11 @@ class DelimitedTable(Table):
         except csv.Error as error:
             return not _is_unclosed(error)
         return False
+
+
+def _lacks_header(head: list[str], schema: Schema) -> bool:
+    first = head[0].rstrip("\n")
+    return bool(_HEADLESS.fullmatch(first)) and not schema.satisfied_by(_split(first, "\t"))
 
 
 def _is_unclosed(error: csv.Error) -> bool:

@@ -8,11 +8,12 @@ from typing import Any
 
 import msgspec
 
-from evaluation_server.datasets.columns import OUTPUTS, QUESTIONS
 from evaluation_server.datasets.formats.files import MIB, TextFile, suffix
+from evaluation_server.datasets.formats.json_shapes import rows_at, rows_of
 from evaluation_server.datasets.formats.table import LoadedTable, Row, Table, is_blank
 from evaluation_server.datasets.options import ReadOptions
-from evaluation_server.datasets.problems import Problems, quote_all, refuse
+from evaluation_server.datasets.problems import Problems, refuse
+from evaluation_server.datasets.schema import Schema
 
 DOCUMENT_LIMIT = 256 * MIB
 _REPAIR = "Repair it; if the file is cut short, save it again"
@@ -20,8 +21,8 @@ _REPAIR = "Repair it; if the file is cut short, save it again"
 _decode = msgspec.json.Decoder().decode
 
 
-def open_json(path: Path, options: ReadOptions, large: bool) -> Table:
-    file = TextFile(path, options)
+def open_json(path: Path, schema: Schema, options: ReadOptions, large: bool) -> Table:
+    file, source = TextFile(path, options), options.columns.get(schema.rows)
     with file.open() as text:
         lines = iter(lambda: text.readline(DOCUMENT_LIMIT), "")
         head = list(islice((line.strip() for line in lines if line.strip()), 2))
@@ -31,10 +32,15 @@ def open_json(path: Path, options: ReadOptions, large: bool) -> Table:
         and (head[0].endswith("}") or head[1].startswith("{"))
         and not head[0].endswith(("[", ","))
     ):
-        return JsonLinesTable(file, large)
-    document = _load(file)
-    is_one_line = isinstance(document, dict) and suffix(path) != ".json"
-    return _document_table(path, [document] if is_one_line else document)
+        if not source:
+            return JsonLinesTable(file, large)
+        with Problems().all_at_once() as problems:
+            document = [row for _, row in JsonLinesTable(file, large).rows(problems)]
+    else:
+        document = _load(file)
+    if isinstance(document, dict) and suffix(path) != ".json":
+        document = [document]
+    return _document_table(path, rows_at(path, document, source, schema) if source else document, schema)
 
 
 class JsonLinesTable(Table):
@@ -108,8 +114,8 @@ def _load(file: TextFile) -> Any:
         raise refuse(file.path, _invalid(error), _REPAIR, place) from None
 
 
-def _document_table(path: Path, document: Any) -> Table:
-    items = _items(path, document) if isinstance(document, dict) else document
+def _document_table(path: Path, document: Any, schema: Schema) -> Table:
+    items = rows_of(path, document, schema) if isinstance(document, dict) and document else document
     if not isinstance(items, list) or not items:
         raise refuse(path, "the document holds no rows", "Write a list with an object for each row")
     rows = []
@@ -120,26 +126,3 @@ def _document_table(path: Path, document: Any) -> Table:
             elif not all(map(is_blank, item.values())):
                 rows.append((number, item))
     return LoadedTable(path, list({name: None for _, row in rows for name in row}), rows, "item")
-
-
-def _items(path: Path, document: dict[str, Any]) -> list[Any]:
-    """The rows of an object: a list under one key, a table by columns, or the object itself."""
-    values = list(document.values())
-    if any(OUTPUTS.knows(key) and isinstance(value, str) for key, value in document.items() if key != "id"):
-        return [document]
-    if OUTPUTS.recognised(document) > 1 or QUESTIONS.satisfied_by(list(document)):
-        if all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
-            return [dict(zip(document, cells, strict=True)) for cells in zip(*values, strict=True)]
-        if all(isinstance(value, dict) and value.keys() == values[0].keys() for value in values):
-            return [{name: cells[key] for name, cells in document.items()} for key in values[0]]
-        return [document]
-    lists = [
-        key
-        for key, value in document.items()
-        if isinstance(value, list) and value and isinstance(value[0], dict)
-    ]
-    if len(lists) > 1:
-        raise refuse(
-            path, f"the rows could be any of {quote_all(lists)}", "Save each list in a file of its own"
-        )
-    return list(document[lists[0]]) if lists else [document]

@@ -1,7 +1,7 @@
 """What every format has in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -21,6 +21,10 @@ class Table(ABC):
     unit = "row"
     # False where every cell is text, so that a number has to be recognised by its spelling.
     typed = True
+    # Whether the format has lists, objects and null of its own, as JSON and Parquet do.
+    nests = True
+    # For a column that is computed, the columns that it is computed from.
+    sources: Mapping[str, Collection[str]] = MappingProxyType({})
     metadata: Mapping[bytes, bytes] = MappingProxyType({})
 
     @abstractmethod
@@ -34,8 +38,10 @@ class Table(ABC):
 class LoadedTable(Table):
     """The rows of a format that cannot be read piece by piece."""
 
-    def __init__(self, path: Path, columns: Sequence[str], rows: Sequence[Row], unit: str = "row") -> None:
-        self.path, self.columns, self._rows, self.unit = path, columns, rows, unit
+    def __init__(
+        self, path: Path, columns: Sequence[str], rows: Sequence[Row], unit: str = "row", nests: bool = True
+    ) -> None:
+        self.path, self.columns, self._rows, self.unit, self.nests = path, columns, rows, unit, nests
 
     def rows(self, problems: Problems) -> Iterator[Row]:
         return iter(self._rows)

@@ -12,10 +12,12 @@ from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import coordinate_to_tuple, range_boundaries
 
 from evaluation_server.datasets import cells
-from evaluation_server.datasets.columns import Schema
 from evaluation_server.datasets.formats.files import EXPANSION_FLOOR, reading, require_within
+from evaluation_server.datasets.formats.sheets import one_table
 from evaluation_server.datasets.formats.table import HEADER_SEARCH_ROWS, LoadedTable, Table, is_blank
+from evaluation_server.datasets.options import ReadOptions
 from evaluation_server.datasets.problems import InvalidDataset, quote, quote_all, refuse
+from evaluation_server.datasets.schema import Schema
 
 # The filled cells of each filled row, by row and column number.
 Grid = dict[int, dict[int, Any]]
@@ -23,18 +25,16 @@ Grid = dict[int, dict[int, Any]]
 _PERCENT = re.compile(r"0(?:\.(0+))?%")
 
 
-def open_workbook(path: Path, schema: Schema, sheet: str | None) -> Table:
-    tables = {name: _table(path, name, grid, schema) for name, grid in _load(path, sheet).items() if grid}
+def open_workbook(path: Path, schema: Schema, options: ReadOptions) -> Table:
+    tables = {
+        name: _table(path, name, grid, schema) for name, grid in _load(path, options.sheets).items() if grid
+    }
     if not tables:
         raise refuse(path, "there is no filled sheet to read", "Check the file, or name a sheet with --sheet")
-    fitting = [name for name, table in tables.items() if schema.satisfied_by(table.columns)]
-    if len(fitting) > 1:
-        cause = f"the sheets {quote_all(fitting)} could each be the table"
-        raise refuse(path, cause, "Choose the questions with --sheet; keep a corpus on one sheet")
-    return tables[(fitting or list(tables))[0]]
+    return one_table(path, tables, schema, options)
 
 
-def _load(path: Path, wanted: str | None) -> dict[str, Grid]:
+def _load(path: Path, wanted: Sequence[str]) -> dict[str, Grid]:
     with reading(path), path.open("rb") as stream, warnings.catch_warnings(action="ignore"):
         try:
             with zipfile.ZipFile(stream) as archive:
@@ -48,19 +48,21 @@ def _load(path: Path, wanted: str | None) -> dict[str, Grid]:
             raise refuse(path, cause, "Save it again as xlsx, or correct its extension") from None
 
 
-def _grids(path: Path, stream: BinaryIO, wanted: str | None) -> dict[str, Grid]:
+def _grids(path: Path, stream: BinaryIO, wanted: Sequence[str]) -> dict[str, Grid]:
     reader = ExcelReader(stream, read_only=True, data_only=True, keep_links=False)
     reader.read()
     sheets, parts = (
         reader.wb.worksheets,
         {sheet.name: part.target for sheet, part in reader.parser.find_sheets()},
     )
-    chosen = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
-    if wanted is not None:
-        chosen = [sheet for sheet in sheets if sheet.title.strip().casefold() == wanted.strip().casefold()]
-    if wanted is not None and not chosen:
+    titled = {sheet.title.strip().casefold(): sheet for sheet in sheets}
+    if unknown := [name for name in wanted if name.strip().casefold() not in titled]:
         names = quote_all(sheet.title for sheet in sheets)
-        raise refuse(path, f"there is no sheet {quote(wanted)}; the sheets are {names}", "Correct --sheet")
+        raise refuse(
+            path, f"there is no sheet {quote(unknown[0])}; the sheets are {names}", "Correct --sheet"
+        )
+    visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+    chosen = [titled[name.strip().casefold()] for name in wanted] or visible
     return {sheet.title: _grid(sheet, reader.archive.open(parts[sheet.title])) for sheet in chosen}
 
 
@@ -79,9 +81,7 @@ def _grid(sheet: Any, markup: IO[bytes]) -> Grid:
                 _fill_down(grid, top or 0, column or 0, bottom or 0)
             elif element.tag.endswith("}row"):
                 for number, column in _uncalculated(element):
-                    grid.setdefault(number, {})[column] = cells.SpreadsheetError(
-                        "the formula has no saved value"
-                    )
+                    grid.setdefault(number, {})[column] = cells.Unreadable("the formula has no saved value")
                 element.clear()
     return dict(sorted(grid.items()))
 
@@ -103,7 +103,9 @@ def _shown(cell: Any) -> Any:
     """The value as it was typed: a spreadsheet keeps 50% as 0.5, and may show 7 as 007."""
     value = cell.value
     if cell.data_type == "e":
-        return cells.SpreadsheetError(f"the cell shows the error {quote(value)}")
+        return cells.Unreadable(f"the cell shows the error {quote(value)}")
+    if isinstance(value, str) and value.endswith(cells.CUT_MARK):
+        return cells.Unreadable("the text was cut to fit the cell", "Use an export in JSON Lines")
     if isinstance(value, str):
         return re.sub("_x([0-9A-F]{4})_", _unescaped, value) if "_x" in value else value
     if cell.data_type != "n":
@@ -117,7 +119,7 @@ def _shown(cell: Any) -> Any:
 
 
 def _unescaped(escape: re.Match[str]) -> str:
-    return chr(code) if (code := int(escape[1], 16)) < 32 else escape[0]
+    return chr(code) if (code := int(escape[1], 16)) < 32 or code == ord("_") else escape[0]
 
 
 def _table(path: Path, name: str, grid: Grid, schema: Schema) -> Table:
@@ -129,7 +131,7 @@ def _table(path: Path, name: str, grid: Grid, schema: Schema) -> Table:
         for number, row in grid.items()
         if number > top and row != grid[top] and not header.keys().isdisjoint(row)
     ]
-    return LoadedTable(path, list(header.values()), rows, f"sheet {quote(name)}, row")
+    return LoadedTable(path, list(header.values()), rows, f"sheet {quote(name)}, row", nests=False)
 
 
 def _names(row: Sequence[Any]) -> list[str]:

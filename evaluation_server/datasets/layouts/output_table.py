@@ -6,11 +6,12 @@ from itertools import chain
 from typing import Any, TypeVar
 
 from evaluation_server.datasets import cells
-from evaluation_server.datasets.columns import fold
 from evaluation_server.datasets.evidence import read_truth
 from evaluation_server.datasets.formats.table import is_blank
+from evaluation_server.datasets.items import flattened, keys_of, with_scores_named
 from evaluation_server.datasets.matches import matches_of, with_matches
 from evaluation_server.datasets.records import Records
+from evaluation_server.datasets.schema import fold
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.pair import Context, Output
 from evaluation_server.matching.ranks import ranking_of
@@ -23,7 +24,7 @@ _ABOUT_THE_RUN = re.compile(
     r"|faithful|relevan|correct|similarity|bleu|rouge|ndcg|exactmatch|^(mrr|map|hit)\d*$"
     r"|^(contains|position|chunks|time|seconds|status|success|pass|passed|reason|rating|model|run|runid)$"
 )
-_EXPORT_COLUMNS = ({"metric", "signature", "task"}, {"search", "relevant", "tags", "latency_ms", "error"})
+_EXPORT_COLUMNS = ({"metric", "signature", "task"}, {"search", "relevant", "latency_ms", "error"})
 _MANY_LABELS = 20
 _FRACTION = re.compile(r"-?\d*[.,]\d+(e-?\d+)?")
 
@@ -53,14 +54,17 @@ class OutputTable:
         questions = map(
             Question,
             records.values("id", cells.identifier, ""),
-            records.values("question", cells.text, ""),
-            records.lists("references", cells.texts),
+            records.single("question"),
+            records.references(),
             truth.relevant,
             records.tags(filter(self._is_category, [*records.other_columns(), *truth.tag_columns])),
             quotes,
         )
         outputs = zip(
-            self._stage("answer", records.values("answer", cells.text, "")),
+            self._stage(
+                "answer",
+                records.values("answer", cells.text, "") if self._exported else records.single("answer"),
+            ),
             retrieved,
             self._stage("search", self._rankings("search")),
             contexts,
@@ -93,7 +97,7 @@ class OutputTable:
     def _absent(self, field: str) -> list[bool]:
         """Our own export says exactly which pairs failed or had no such stage."""
         records, given = self._records, list(self._records.cells(field))
-        if records.table.typed:
+        if records.table.nests:
             return [cell is None for cell in given]
         if field != "answer" or not any(given):
             return list(map(is_blank, given))
@@ -105,15 +109,15 @@ class OutputTable:
 
     def _contexts(self) -> list[tuple[Context, ...]]:
         records = self._records
-        if any(
-            isinstance(cell, list) and cell and isinstance(cell[0], dict)
-            for cell in records.cells("contexts")
-        ):
+        given = (one for cell in records.sample("contexts") for one in flattened(cells.unpacked(cell)))
+        if any(isinstance(one, dict | float) for one in given):
             return records.lists("contexts", _chunks)
         return [tuple(map(Context, texts)) if texts else () for texts in records.passage_texts("contexts")]
 
     def _is_category(self, column: str) -> bool:
         """A tag sorts questions into groups: its values are short labels that repeat."""
+        if column.startswith(cells.TAG_PREFIX):
+            return True
         if self._exported or _ABOUT_THE_RUN.search(fold(column)):
             return False
         given = self._records.column(column)
@@ -126,15 +130,19 @@ class OutputTable:
 
 
 def _chunks(cell: Any) -> list[Context]:
-    return [_context(item) for item in (cell if isinstance(cell, list) else cells.texts(cell))]
+    """All that was retrieved, whatever its flags say."""
+    value = cells.unpacked(cell)
+    if not isinstance(value, list | dict):
+        return list(map(Context, cells.texts(cell)))
+    return [_context(item) for item in flattened(with_scores_named(value, "text")) if item is not None]
 
 
 def _context(item: Any) -> Context:
     if not isinstance(item, dict):
         return Context(cells.text(item))
-    text = next((item[key] for key in ("text", "page_content", "content") if key in item), item)
-    names = item.get("passage_ids") or [item.get("id")]
-    return Context(cells.text(text), tuple(cells.ids(names)))
+    keys = keys_of(item)
+    text = "".join(one.text for one in cells.items({**item, keys.grade: None} if keys.grade else item))
+    return Context(text, tuple(cells.ids(item.get("passage_ids") or [item.get(keys.id)])))
 
 
 def _milliseconds(cell: Any) -> float | None:

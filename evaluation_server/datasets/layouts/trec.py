@@ -1,13 +1,13 @@
-"""TREC runs, and relevance judgments in TREC form or as a table."""
+"""Runs and relevance judgments, in TREC form or as a table with a row for each hit."""
 
 import math
 import re
-from array import array
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from evaluation_server.datasets import cells
-from evaluation_server.datasets.columns import QRELS
+from evaluation_server.datasets.columns import QRELS, QRELS_LISTS
 from evaluation_server.datasets.formats import TABLE_SUFFIXES, open_table
 from evaluation_server.datasets.formats.files import TextFile, require_file, suffix
 from evaluation_server.datasets.options import ReadOptions
@@ -18,7 +18,9 @@ from evaluation_server.datasets.records import Records
 Judgment = tuple[str, str, str, int]
 
 _RUN_LINE = re.compile(r"\S+ \S+ \S+ \d+ [-+.\d]\S*( .*)?")
-_QRELS_LINE = re.compile(r"\S+ (\S+ )?\S+ -?\d+")
+_QRELS_LINE = re.compile(r"\S+ (\S+ )?\S+ -?[\d.]+")
+# As MS MARCO writes a run: topic, document, rank.
+_SHORT_RUN_LINE = re.compile(r"\S+ \S+ -?[\d.]+(e-?\d+)?")
 
 
 def _lines(path: Path, options: ReadOptions) -> Iterator[tuple[int, list[str]]]:
@@ -32,19 +34,27 @@ def _lines(path: Path, options: ReadOptions) -> Iterator[tuple[int, list[str]]]:
 def _has_form(path: Path, line: re.Pattern[str], options: ReadOptions) -> bool:
     """TREC files go by any name, so the first line decides where the extension leaves it open."""
     if suffix(path) not in (".tsv", ".txt"):
-        return suffix(path) not in (*TABLE_SUFFIXES, ".xls", ".ods", ".numbers")
+        return path.exists() and suffix(path) not in (*TABLE_SUFFIXES, ".xls", ".ods", ".numbers")
     _, first = next(_lines(path, options), (0, []))
     return bool(line.fullmatch(" ".join(first)))
 
 
 def is_run(path: Path, options: ReadOptions) -> bool:
-    return _has_form(path, _RUN_LINE, options)
+    return _has_form(path, _RUN_LINE, options) or _is_short_run(path, options)
+
+
+def _is_short_run(path: Path, options: ReadOptions) -> bool:
+    if not _has_form(path, _SHORT_RUN_LINE, options):
+        return False
+    return all(_SHORT_RUN_LINE.fullmatch(" ".join(fields)) for _, fields in islice(_lines(path, options), 5))
 
 
 def read_run(path: Path, options: ReadOptions, problems: Problems) -> dict[str, tuple[str, ...]]:
     topics: dict[str, dict[str, float]] = {}
+    short = _is_short_run(path, options)
+    name_at, score_at = (1, 2) if short else (2, 4)
     for number, fields in _lines(path, options):
-        score = _number(fields[4]) if len(fields) >= 5 else math.nan
+        score = _number(fields[score_at]) if len(fields) > score_at else math.nan
         if math.isnan(score):
             cause = f"{quote(' '.join(fields))} is not a line of a TREC run"
             remedy = (
@@ -53,10 +63,54 @@ def read_run(path: Path, options: ReadOptions, problems: Problems) -> dict[str, 
             if not topics:
                 raise refuse(path, cause, remedy, f"line {number}")
             problems.add(path, f"line {number}", cause, remedy)
-        elif topics.setdefault(fields[0], {}).setdefault(fields[2], score) != score:
-            cause = f"the document {quote(fields[2])} has two scores for the topic {quote(fields[0])}"
-            problems.add(path, f"line {number}", cause, "Keep one of the lines")
-    return {topic: _ranking(scores) for topic, scores in topics.items()}
+        elif topics.setdefault(fields[0], {}).setdefault(fields[name_at], score) != score:
+            problems.add(path, f"line {number}", *_two_scores(fields[0], fields[name_at]))
+    by_rank = short and _are_ranks(topics)
+    if short:
+        options.note(f"{path}: read as topic, document and {'rank' if by_rank else 'score'}.")
+    return _rankings(topics, by_rank)
+
+
+def _two_scores(topic: str, name: str) -> tuple[str, str]:
+    return f"the document {quote(name)} has two scores for the topic {quote(topic)}", "Keep one of the lines"
+
+
+def _are_ranks(topics: dict[str, dict[str, float]]) -> bool:
+    """Whole numbers are ranks, unless they fall down the file as scores do."""
+    columns = [list(scores.values()) for scores in topics.values()]
+    whole = all(number.is_integer() for numbers in columns for number in numbers)
+    return whole and any(numbers != sorted(numbers, reverse=True) for numbers in columns)
+
+
+def _rankings(topics: dict[str, dict[str, float]], lowest_first: bool) -> dict[str, tuple[str, ...]]:
+    return {
+        topic: tuple(sorted(scores, key=scores.__getitem__) if lowest_first else cells.by_score(scores))
+        for topic, scores in topics.items()
+    }
+
+
+def read_hits(records: Records) -> dict[str, tuple[str, ...]]:
+    """Sorted by the rank, or else by the score, or else as the file has them."""
+    order = next((field for field in ("rank", "score") if field in records.fields), "")
+    if order == "rank":
+        records.fields.pop("score", None)
+    rows = zip(
+        records.values("qid", cells.required_id, ""),
+        records.values("pid", cells.identifier, ""),
+        records.values(order, _figure, 0.0),
+        strict=True,
+    )
+    topics: dict[str, dict[str, float]] = {}
+    for index, (topic, name, figure) in enumerate(rows):
+        if name and topics.setdefault(topic, {}).setdefault(name, figure) != figure:
+            records.report(index, *_two_scores(topic, name))
+    return _rankings(topics, lowest_first=order != "score")
+
+
+def _figure(cell: object) -> float:
+    if math.isnan(figure := _number(cells.text(cell).replace(",", "."))):
+        raise cells.BadCell(f"{quote(cells.text(cell))} is not a number", "Give each hit its rank or score")
+    return figure
 
 
 def _number(field: str) -> float:
@@ -66,21 +120,20 @@ def _number(field: str) -> float:
         return math.nan
 
 
-def _ranking(scores: dict[str, float]) -> tuple[str, ...]:
-    """As trec_eval: by score in single precision, then by id, both descending. The rank is ignored."""
-    return tuple(
-        name for _, name in sorted(zip(array("f", scores.values()), scores, strict=True), reverse=True)
-    )
-
-
 def read_judgments(path: Path, options: ReadOptions, problems: Problems) -> list[Judgment]:
     if _has_form(path, _QRELS_LINE, options):
         return list(_trec_judgments(path, options, problems))
-    records = Records(open_table(path, QRELS, options.for_another_table()), QRELS, problems)
+    table = open_table(path, QRELS, options.for_another_table())
+    listed = not QRELS.satisfied_by(table.columns) and QRELS_LISTS.satisfied_by(table.columns)
+    records = Records(table, QRELS_LISTS if listed else QRELS, problems)
+    if listed:
+        graded = records.values("relevant", cells.grades, dict[str, int]())
+        topics = enumerate(zip(records.values("qid", cells.required_id, ""), graded, strict=True))
+        return [(records.place(at), topic, *one) for at, (topic, grades) in topics for one in grades.items()]
     rows = zip(
         records.values("qid", cells.required_id, ""),
         records.values("pid", lambda cell: cells.unreserved(cells.required_id(cell)), ""),
-        records.values("score", cells.grade, 1),
+        records.values("score", cells.flag, 1),
         strict=True,
     )
     return [(records.place(index), *row) for index, row in enumerate(rows) if not records.is_faulty(index)]
