@@ -26,6 +26,7 @@ from evaluation_server.domain.errors import (
 )
 from evaluation_server.support.network import proxy_for, trusted_certificates
 from evaluation_server.support.secrets import Secrets, basic_credentials, public_url
+from evaluation_server.support.stopwatch import TimedResponse
 from evaluation_server.support.text import clip
 
 MAX_REPLY_BYTES = 64 * 2**20
@@ -97,7 +98,7 @@ class HttpClient:
         *,
         params: Mapping[str, Any] | None = None,
         headers: Mapping[str, str] | None = None,
-    ) -> AsyncIterator[aiohttp.ClientResponse]:
+    ) -> AsyncIterator[TimedResponse]:
         """Sends `body` as JSON unless it is a form, and gives a successful response that is still unread."""
         try:
             async with (
@@ -124,19 +125,9 @@ class HttpClient:
         if last := b"".join(pending):
             yield last
 
-    async def events(self, response: aiohttp.ClientResponse) -> AsyncGenerator[Event, None]:
-        """Each server-sent event as it arrives. One that the stream breaks off in is not given."""
-        name, data = b"", []
-        async for line in self.lines(response):
-            field, _, value = line.partition(b":")
-            if field == b"data":
-                data.append(value.removeprefix(b" "))
-            elif field == b"event":
-                name = value.strip()
-            elif not line:
-                if data:
-                    yield Event(name.decode(errors="replace"), b"\n".join(data))
-                name, data = b"", []
+    def events(self, response: aiohttp.ClientResponse) -> AsyncGenerator[Event, None]:
+        """Each server-sent event that has data, as it arrives."""
+        return (event async for event in events_in(self.lines(response)) if event.data)
 
     def quote(self, text: str | bytes) -> str:
         """The start of what the other side said, on one line and without secrets."""
@@ -160,6 +151,7 @@ class HttpClient:
             connector=aiohttp.TCPConnector(limit=0, ssl=self._tls.context, keepalive_timeout=_IDLE_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(),
+            response_class=TimedResponse,
         )
         is_json = not isinstance(body, Form | None)
         sent = ({"content-type": "application/json"} if is_json else {}) | self._headers | dict(headers)
@@ -205,6 +197,21 @@ class HttpClient:
         return (BackendError if is_final else Unavailable)(
             f"{start}: {self.quote(cause or type(error).__name__)}"
         )
+
+
+async def events_in(lines: AsyncIterator[bytes]) -> AsyncGenerator[Event, None]:
+    """The server-sent events in these lines. One that they break off in is not given."""
+    name, data = b"", []
+    async for line in lines:
+        field, _, value = line.partition(b":")
+        if field == b"data":
+            data.append(value.removeprefix(b" "))
+        elif field == b"event":
+            name = value.strip()
+        elif not line:
+            if data or name:
+                yield Event(name.decode(errors="replace"), b"\n".join(data))
+            name, data = b"", []
 
 
 def error_for(status: int, message: str, content: bytes, headers: Mapping[str, str]) -> RagmeterError:

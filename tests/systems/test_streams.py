@@ -1,5 +1,8 @@
 import asyncio
 import random
+import sys
+import threading
+import time
 
 import pytest
 
@@ -186,3 +189,22 @@ async def test_a_whole_reply_has_no_first_token():
         async with hosted(build(HttpBackend(url=endpoint.url))) as system:
             reply = await system.ask()
     assert (reply.latency_ms >= 50, dict(reply.stage_latency_ms)) == (True, {})
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux says when a socket's data came")
+@pytest.mark.parametrize("reply", [lines(0.05, ANSWER), ANSWER])
+async def test_the_time_in_which_ragmeter_is_busy_is_not_the_systems(server, reply):
+    loop, is_busy = asyncio.get_running_loop(), threading.Event()
+
+    def work():
+        is_busy.set()
+        time.sleep(0.5)
+
+    def answer(call):
+        loop.call_soon_threadsafe(work)
+        is_busy.wait()
+        time.sleep(0.02)
+        return reply
+
+    async with bridge(server, answer) as system:
+        assert 20 <= (await system.ask()).latency_ms < 450

@@ -10,7 +10,7 @@ from pydantic import SecretStr
 from yarl import URL
 
 from evaluation_server.domain.errors import BackendError, InvalidInput, NotFound, Refused, Unavailable
-from evaluation_server.support.http import HttpClient
+from evaluation_server.support.http import HttpClient, error_for
 from evaluation_server.support.secrets import Secrets
 from evaluation_server.support.statuses import RpcContext
 from evaluation_server.systems.http.body import BodyTemplate
@@ -169,9 +169,10 @@ class HttpBridge(BackendServicer):
         try:
             yield
         except BadReply as error:
-            kind = Unavailable if isinstance(error, ReportedError) and error.may_pass else BackendError
-            whose = self.name.replace("The ", "the ")
-            raise kind(f"In {whose}'s reply, {self.client.quote(str(error))}.") from None
+            message = f"In {self.name.replace('The ', 'the ')}'s reply, {self.client.quote(str(error))}."
+            if isinstance(error, ReportedError) and error.status:
+                raise error_for(error.status, message, str(error).encode(errors="replace"), {}) from None
+            raise BackendError(message) from None
         except Refused as error:
             if error.status in (401, 403) and self.key_variable and not self.config.api_key:
                 raise Refused(f"{error} The key is read from {self.key_variable}.", error.status) from None

@@ -105,7 +105,7 @@ def joined(pieces: Sequence[Piece], source: str, is_chosen: bool) -> str:
     if len(names) > 1 and not is_chosen:
         raise BadReply(
             f"the events {', '.join(names)} all have a text in `{source}`. Set `answer` for this backend in "
-            f'ragmeter.toml to name one, as in "event == \'{names[0]}\' && {source}" or "{names[0]}.{source}"'
+            f'ragmeter.toml to name one, as in "NAME.{source}"; `ragmeter backend check` suggests it'
         )
     return "".join(texts)
 

@@ -41,8 +41,8 @@ PRESETS = {
         expressions=_CHAT
         | {
             # OpenAI sends an empty `annotations` with every answer, so that is no empty list of sources.
-            "retrieved": f"not_null({_MESSAGE}.context.citations, {_MESSAGE}.reference, {_MESSAGE}.sources, "
-            f"sources, search_results, citations, {_MESSAGE}.annotations[].url_citation || `null`)",
+            "retrieved": f"not_null({_MESSAGE}.not_null(context.citations, reference, sources), sources, "
+            f"search_results, citations, {_MESSAGE}.annotations[].url_citation || `null`)",
             "chunk_id": f"(type(metadata) == 'array' && {_FILE_NAMES}) || "
             "not_null(filepath, document_name, id, url, title)",
             "chunk_text": "not_null(content, text, document, snippet, page_content)",

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import re
 import time
 from collections.abc import AsyncIterator, Callable
@@ -12,7 +13,8 @@ from typing import Any, NamedTuple
 import aiohttp
 
 from evaluation_server.domain.errors import BackendError, Unavailable
-from evaluation_server.support.http import HttpClient
+from evaluation_server.support.http import HttpClient, events_in
+from evaluation_server.support.stopwatch import TimedResponse
 from evaluation_server.support.wording import counted
 
 _EVENT_FIELD = re.compile(rb"(data|event|id|retry)?:")
@@ -53,12 +55,15 @@ class Receiver:
         self._received = received
         self._is_last = is_last
         self._started = time.perf_counter()
+        self._longest_ms: Callable[[], float] = lambda: math.inf
+        self._latest_ms = 0.0
         self._has_ended = False
         # The events whose data is no JSON object or list, by position.
         self._texts: dict[int, str] = {}
         self._linger = asyncio.timeout(None)
 
-    async def receive(self, response: aiohttp.ClientResponse) -> None:
+    async def receive(self, response: TimedResponse) -> None:
+        self._longest_ms = response.longest_ms
         received, headers = self._received, response.headers
         received.is_framed = "content-length" in headers or "chunked" in headers.get("transfer-encoding", "")
         try:
@@ -77,17 +82,9 @@ class Receiver:
 
     async def _server_sent_events(self, first: bytes, lines: AsyncIterator[bytes]) -> None:
         self._received.is_stream = True
-        name, data = b"", []
-        async for line in _between(first, lines, b""):
-            key, _, value = line.partition(b":")
-            if key == b"data":
-                data.append(value.removeprefix(b" "))
-            elif key == b"event":
-                name = value.strip()
-            elif not line:
-                if data or name:
-                    self._add_data(name.decode(errors="replace"), b"\n".join(data), self._now())
-                name, data = b"", []
+        # The last event may lack its empty line.
+        async for name, data in events_in(_between(first, lines, b"")):
+            self._add_data(name, data, self._now())
         self._stop_clock()
 
     def _add_data(self, name: str, data: bytes, at: float) -> None:
@@ -162,7 +159,9 @@ class Receiver:
             self._received.milliseconds = self._now()
 
     def _now(self) -> float:
-        return 1000 * (time.perf_counter() - self._started)
+        waited = min(1000 * (time.perf_counter() - self._started), self._longest_ms())
+        self._latest_ms = max(self._latest_ms, waited)
+        return self._latest_ms
 
 
 def cut_off(client: HttpClient, received: Received, remedy: str = "") -> Unavailable:

@@ -27,10 +27,9 @@ class ReportedError(BadReply):
 
     def __init__(self, error: Any) -> None:
         super().__init__(f"there is an error: {json.dumps(error, ensure_ascii=False)}")
-        codes = (
-            [error.get(key) for key in ("status", "status_code", "code")] if isinstance(error, dict) else []
-        )
-        self.may_pass = any(code in _STATUSES_THAT_MAY_PASS for code in codes)
+        codes = map(error.get, ("status", "status_code", "code")) if isinstance(error, dict) else ()
+        # The HTTP status that it stands for, if trying again may help.
+        self.status = next((code for code in codes if code in _STATUSES_THAT_MAY_PASS), 0)
 
 
 class Found(NamedTuple):

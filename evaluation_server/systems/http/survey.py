@@ -17,7 +17,7 @@ from ragmeter.backend.reply import BadReply, usual_id, usual_text
 
 _ANSWER = re.compile("answer|response|reply|result|output|complet|text|content|token|delta|message|msg", re.I)
 _NOT_THE_ANSWER = re.compile(
-    "question|query|input|prompt|reason|think|thought|status|progress|error|(^|[._])(id|type|event|model|role)$",
+    "question|query|rewrit|input|prompt|reason|think|thought|status|progress|error|(^|[._])(id|type|event|model|role)$",
     re.I,
 )
 _LIST = re.compile("retriev|source|doc|chunk|passage|context|cit|ref|hit|match|result|node|evidence", re.I)
