@@ -56,7 +56,12 @@ func (c *Client) Close() error {
 	return c.conn.Close()
 }
 
-// Handle gives the handle of an existing task, without calling the server.
+// Find gives the handle of the task that a name, "latest" or "latest~N" stands for now.
+func (c *Client) Find(ctx context.Context, reference string) (*Handle, error) {
+	return c.started(c.Handle(reference).Result(ctx))
+}
+
+// Handle gives the handle of an existing task, without calling the server. For a name, use [Client.Find].
 func (c *Client) Handle(taskID string) *Handle {
 	return &Handle{client: c, id: taskID}
 }
@@ -70,8 +75,16 @@ func (c *Client) Start(ctx context.Context, request *pb.EvaluationRequest) (*Han
 
 // Evaluations yields the tenant's tasks, newest first.
 func (c *Client) Evaluations(ctx context.Context) iter.Seq2[*pb.Evaluation, error] {
+	return c.EvaluationsWith(ctx, nil)
+}
+
+// EvaluationsWith yields the tasks with the request's dataset, name and tags, newest first.
+func (c *Client) EvaluationsWith(
+	ctx context.Context, filter *pb.ListEvaluationsRequest,
+) iter.Seq2[*pb.Evaluation, error] {
 	return pages(func(token string) ([]*pb.Evaluation, string, error) {
-		request := &pb.ListEvaluationsRequest{PageSize: pageSize, PageToken: token}
+		request := copyOf(filter)
+		request.PageSize, request.PageToken = pageSize, token
 		page, err := call(ctx, c, c.evaluations.ListEvaluations, request, c.retryFor)
 		return page.GetEvaluations(), page.GetNextPageToken(), err
 	})

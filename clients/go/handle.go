@@ -101,7 +101,8 @@ func (h *Handle) Delete(ctx context.Context) error {
 	return err
 }
 
-// Rescore starts a new task that scores this one's outputs with other metrics. It fills in TaskId.
+// Rescore starts a new task that scores this one's outputs with other metrics, or against a corrected
+// dataset. It fills in TaskId.
 func (h *Handle) Rescore(ctx context.Context, request *pb.RescoreEvaluationRequest) (*Handle, error) {
 	c := h.client
 	request = copyOf(request)

@@ -18,6 +18,7 @@ const (
 	ReasonWrongState            Reason = "WRONG_STATE"
 	ReasonRequestIDReused       Reason = "REQUEST_ID_REUSED"
 	ReasonDatasetInUse          Reason = "DATASET_IN_USE"
+	ReasonHistoryNotSupported   Reason = "HISTORY_NOT_SUPPORTED"
 	ReasonSignatureMismatch     Reason = "SIGNATURE_MISMATCH"
 	ReasonLimitExceeded         Reason = "LIMIT_EXCEEDED"
 	ReasonUnauthenticated       Reason = "UNAUTHENTICATED"

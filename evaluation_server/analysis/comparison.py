@@ -14,6 +14,7 @@ from evaluation_server.analysis.verdict import with_verdict
 from evaluation_server.domain.comparison import (
     Comparison,
     Contender,
+    DatasetChange,
     MetricComparison,
     SettingChange,
     Slice,
@@ -52,7 +53,12 @@ class Measured(NamedTuple):
         return max(changed, 1) * (_SHARED_WITH_SLICES if self.slices else 1)
 
 
-def measure_candidate(baseline: ScoreTable, candidate: ScoreTable, rescored: Sequence[str] = ()) -> Measured:
+def measure_candidate(
+    baseline: ScoreTable,
+    candidate: ScoreTable,
+    rescored: Sequence[str] = (),
+    change: DatasetChange | None = None,
+) -> Measured:
     pairing = Pairing(baseline, candidate)
     totals, (before, after) = pairing.totals(), pairing.sides
     losses = pairing.losses(totals)
@@ -68,6 +74,8 @@ def measure_candidate(baseline: ScoreTable, candidate: ScoreTable, rescored: Seq
         regression_stages={stage: count for stage, count in slipped.items() if stage.is_failure},
         changed_outputs=pairing.changed_outputs(),
         rescored=tuple(rescored),
+        dataset_change=change,
+        declined=_declined(pairing.declining()),
     )
     slices = [
         (name, len(places), pairing.within(np.array(places), totals))
@@ -76,6 +84,15 @@ def measure_candidate(baseline: ScoreTable, candidate: ScoreTable, rescored: Seq
     scored = before.metrics | after.metrics
     one_sided = [name for name in scored if name not in totals and not name.startswith(SEARCH_PREFIX)]
     return Measured(outline, totals, pairing.reliability(), slices, losses, one_sided)
+
+
+def _declined(measured: Difference | None) -> MetricComparison | None:
+    if measured is None:
+        return None
+    one = conclude_family([{"": measured._replace(harsh_test=measured.test)}])[0][""]
+    # Here it is fewer that is better.
+    turned = {Verdict.BETTER: Verdict.WORSE, Verdict.WORSE: Verdict.BETTER}.get(one.verdict, one.verdict)
+    return replace(one, verdict=turned, wins=one.losses, losses=one.wins)
 
 
 def conclude(candidates: Sequence[Measured]) -> list[Comparison]:
@@ -124,7 +141,7 @@ def _contender(table: ScoreTable, side: Side) -> Contender:
         latency=summary.latency,
         usage=summary.usage,
         judge_usage=summary.judge_usage,
-        stages=count_stages(row.stage for row in table.rows.values()),
+        stages=count_stages(row.stage for rows in table.rows.values() for row in rows),
         answer_characters=int(np.median(lengths)) if len(lengths) else None,
     )
 

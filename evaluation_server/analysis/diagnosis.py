@@ -7,8 +7,10 @@ from collections.abc import Iterable, Sequence
 
 from evaluation_server.analysis.leads import first_with_role
 from evaluation_server.domain.comparison import Case, Diagnosis, Stage
-from evaluation_server.domain.pair import Output, PairResult
+from evaluation_server.domain.pair import ABSTENTION, ANSWER_RATE, Output, PairResult
+from evaluation_server.domain.task import UnstableQuestion
 from evaluation_server.matching.reasoning import without_reasoning
+from evaluation_server.matching.refusals import should_decline
 from evaluation_server.metrics.evidence import ANSWER_FOUND
 from evaluation_server.metrics.metric import Role
 from evaluation_server.metrics.registry import described
@@ -17,6 +19,8 @@ from evaluation_server.support.text import clip
 _LOWEST_GOOD_RANK = 3
 LONGEST_TEXT = 400
 _LONGEST_LIST = 10
+_LONGEST_QUESTION = 120
+_MOST_UNSTABLE = 10_000
 
 
 def relevant_ids(pair: PairResult) -> set[str]:
@@ -61,20 +65,30 @@ def _miss(pair: PairResult, output: Output) -> Stage:
 def stage_of(pair: PairResult) -> Stage:
     if (output := pair.output) is None:
         return Stage.BACKEND_ERROR
+    scores = pair.metric.generation_metrics
+    if ABSTENTION in scores:
+        return Stage.OK if scores[ABSTENTION] else Stage.ANSWERED_UNANSWERABLE
+    if pair.declined and should_decline(pair.question):
+        return Stage.OK
     rank = first_relevant_rank(pair)
     if rank is None and (pair.evidence or (output.retrieved is not None and relevant_ids(pair))):
         return _miss(pair, output)
+    found = rank or pair.metric.retrieval_metrics.get(ANSWER_FOUND.name)
+    if pair.declined and found:
+        return Stage.DECLINED
     if rank and rank > _LOWEST_GOOD_RANK:
         return Stage.RANKED_LOW
-    scores = pair.metric.generation_metrics
     limits, one_is_enough = _answer_test(tuple(scores))
-    if limits and (any if one_is_enough else all)([scores[name] >= limit for name, limit in limits]):
+    if (
+        limits
+        and not pair.declined
+        and (any if one_is_enough else all)([scores[name] >= limit for name, limit in limits])
+    ):
         return Stage.OK
     # Key words miss a paraphrase, so they only explain a failure, and never overrule a good answer.
-    found = rank or pair.metric.retrieval_metrics.get(ANSWER_FOUND.name)
     if found == 0:
         return _miss(pair, output)
-    if limits:
+    if limits or scores.get(ANSWER_RATE) == 0:
         return Stage.ANSWERED_BADLY
     return Stage.OK if found else Stage.NOT_JUDGED
 
@@ -82,6 +96,8 @@ def stage_of(pair: PairResult) -> Stage:
 @functools.lru_cache(maxsize=256)
 def _answer_test(names: tuple[str, ...]) -> tuple[list[tuple[str, float]], bool]:
     """The metrics that say whether an answer is good, with their limits, and whether one is enough."""
+    # Not declining does not make an answer good.
+    names = tuple(name for name in names if name != ANSWER_RATE)
     overlap, own = (
         [name for name in names if described(name).role is role] for role in (Role.OVERLAP, Role.OWN)
     )
@@ -124,7 +140,9 @@ def case_of(pair: PairResult, leads: Sequence[str]) -> Case:
 class Diagnoser:
     """Takes a task's pairs as they are read, and keeps only the worst."""
 
-    def __init__(self, leads: Sequence[str], limit: int) -> None:
+    def __init__(self, leads: Sequence[str], limit: int, has_repeats: bool) -> None:
+        self._has_repeats = has_repeats
+        self._outcomes: dict[str, UnstableQuestion] = {}
         self._leads = leads
         self._limit = limit
         self._stages: Counter[Stage] = Counter()
@@ -133,12 +151,29 @@ class Diagnoser:
     def add(self, pairs: Sequence[PairResult]) -> None:
         stages = list(map(stage_of, pairs))
         self._stages.update(stages)
-        failed = (pair for pair, stage in zip(pairs, stages, strict=True) if stage.is_failure)
-        self._worst = heapq.nsmallest(self._limit, [*self._worst, *failed], key=self._mean_score)
+        failed = [
+            *self._worst,
+            *(pair for pair, stage in zip(pairs, stages, strict=True) if stage.is_failure),
+        ]
+        if self._has_repeats:
+            for pair, stage in zip(pairs, stages, strict=True):
+                fresh = UnstableQuestion(pair.question.id, clip(pair.question.text, _LONGEST_QUESTION), {})
+                counts = self._outcomes.setdefault(fresh.id, fresh).stages
+                counts[stage.value] = counts.get(stage, 0) + 1
+            # Of a question's repeats, the worst comes last and stays.
+            failed = list(
+                {one.question.id: one for one in sorted(failed, key=self._mean_score, reverse=True)}.values()
+            )
+        self._worst = heapq.nsmallest(self._limit, failed, key=self._mean_score)
+
+    def unstable(self) -> list[UnstableQuestion]:
+        """The questions whose repeats do not all end at one stage."""
+        return [one for one in self._outcomes.values() if len(one.stages) > 1]
 
     def diagnosis(self) -> Diagnosis:
         worst = [case_of(pair, self._leads) for pair in self._worst]
-        return Diagnosis(count_stages(self._stages.elements()), worst)
+        unstable = [one.id for one in self.unstable()[:_MOST_UNSTABLE]]
+        return Diagnosis(count_stages(self._stages.elements()), worst, unstable)
 
     def _mean_score(self, pair: PairResult) -> float:
         scores = [value for name, value in pair.metric.items() if name in self._leads]

@@ -6,7 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from evaluation_server.analysis.score_table import Absence, Column
-from evaluation_server.analysis.statistics import PairedTest, differences, holm_corrections, paired_test
+from evaluation_server.analysis.statistics import (
+    Clusters,
+    PairedTest,
+    clusters_at,
+    differences,
+    holm_corrections,
+    paired_test,
+)
 from evaluation_server.analysis.style import Evidence
 from evaluation_server.domain.comparison import LeftOut, MetricComparison, Verdict
 from evaluation_server.support.wording import counted
@@ -36,18 +43,23 @@ def count_left_out(columns: Iterable[Column]) -> LeftOut:
     return LeftOut(**{reason.name.lower(): int(counts[reason]) for reason in Absence if reason})
 
 
-def measure(baseline: Column, candidate: Column, total: Difference | None = None) -> Difference | None:
+def measure(
+    baseline: Column, candidate: Column, total: Difference | None = None, clusters: Clusters = None
+) -> Difference | None:
     """None where no pair has both scores. For a slice, give the total that it is part of."""
     absence = np.maximum(baseline.absence, candidate.absence)
     if not (both := absence == Absence.NONE).any():
         return None
     before, after = baseline.scores[both], candidate.scores[both]
     changes = differences(before, after)
-    test = harsh_test = paired_test(changes, total.largest_change if total else 0.0)
+    test = harsh_test = paired_test(
+        changes, total.largest_change if total else 0.0, clusters_at(clusters, both)
+    )
     either = (absence != Absence.MISSING) & (np.minimum(baseline.absence, candidate.absence) == Absence.NONE)
     if candidate.absence[either].any():
         harsh_test = paired_test(
-            differences(*(np.nan_to_num(one.scores[either]) for one in (baseline, candidate)))
+            differences(*(np.nan_to_num(one.scores[either]) for one in (baseline, candidate))),
+            clusters=clusters_at(clusters, either),
         )
     wins, losses = int(np.sum(changes > 0)), int(np.sum(changes < 0))
     return Difference(

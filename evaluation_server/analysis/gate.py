@@ -1,84 +1,211 @@
 """Passes or fails a task against thresholds, and says so when it cannot tell."""
 
-from collections.abc import Iterable, Iterator
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import partial
 from statistics import fmean
 from typing import NamedTuple
 
 from evaluation_server.analysis.comparability import scoring_difference
+from evaluation_server.analysis.slices import is_in_slice
+from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.domain.evaluation import Evaluation
-from evaluation_server.domain.gate import Check, Result
+from evaluation_server.domain.gate import Check, Limit, Result
+from evaluation_server.domain.pair import PairResult
 from evaluation_server.domain.task import Status
+from evaluation_server.metrics.registry import canonical
 from evaluation_server.support.wording import counted, signed
 
 # 0.8 - 0.78 is a little over 0.02 in floating point.
 _NOISE = 1e-9
+_PERCENTILES = {"latency_p50_ms": 50, "latency_p95_ms": 95, "latency_p99_ms": 99}
+_EXPENSES = (*_PERCENTILES, "cost", "cost_per_question")
+_SLICED = re.compile(r"(?P<name>[^[]*?(?:\(.*?\))?) *\[(?P<slice>.*)\] *", re.DOTALL)
 
 
-class ScoredTask(NamedTuple):
-    """A task with its scores by question id."""
+class Rule(NamedTuple):
+    """A limit on one figure, of all questions or of a slice."""
 
-    evaluation: Evaluation
-    scores: dict[str, dict[str, float]]
+    name: str
+    slice: str
+    limit: float
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}[{self.slice}]" if self.slice else self.name
 
 
-def check_minimum(evaluation: Evaluation, metric: str, limit: float) -> Check:
-    check, means = partial(Check, rule="min", metric=metric, limit=limit), dict(evaluation.metric.items())
-    if obstacle := next(_flaws(evaluation, metric, means), ""):
+def score_rules(limits: Sequence[Limit], known: Sequence[str]) -> list[Rule]:
+    """A rule for each metric that the limits name, alone or in a set."""
+    rules = list(map(_parsed, limits))
+    for rule in rules:
+        if rule.name in _EXPENSES:
+            raise InvalidInput(f"{rule.name} is no score. Give it a maximum.")
+        if not 0 <= rule.limit <= 1:
+            raise InvalidInput(f"The limit for {rule.label} is {rule.limit}. Give a number from 0 to 1.")
+    return [rule._replace(name=name) for rule in rules for name in canonical(rule.name, known)]
+
+
+def expense_rules(limits: Sequence[Limit]) -> list[Rule]:
+    rules = list(map(_parsed, limits))
+    for rule in rules:
+        if rule.name not in _EXPENSES:
+            raise InvalidInput(f"There is no maximum for {rule.name!r}. Choose from: {', '.join(_EXPENSES)}.")
+        if not 0 <= rule.limit < math.inf:
+            raise InvalidInput(f"The limit for {rule.label} is {rule.limit}. Give a number from 0 up.")
+    return rules
+
+
+def _parsed(limit: Limit) -> Rule:
+    if not (sliced := _SLICED.fullmatch(limit.metric)):
+        return Rule(limit.metric.strip(), "", limit.value)
+    if "=" not in sliced["slice"]:
+        raise InvalidInput(f"In {limit.metric!r}, write the slice as NAME=VALUE, such as [language=zh].")
+    return Rule(sliced["name"].strip(), sliced["slice"].strip(), limit.value)
+
+
+class Figures:
+    """Takes a task's pairs as they are read, and keeps what some rules are about."""
+
+    def __init__(self, evaluation: Evaluation, rules: Sequence[Rule]) -> None:
+        self.evaluation = evaluation
+        # The questions of each slice. The slice "" has them all.
+        self.members = {name: set[str]() for name in ("", *(rule.slice for rule in rules))}
+        self._values = {rule.name: defaultdict[str, list[float]](list) for rule in rules}
+
+    def add(self, pairs: Sequence[PairResult]) -> None:
+        for name, members in self.members.items():
+            members.update(pair.question.id for pair in pairs if not name or is_in_slice(pair.question, name))
+        for pair in pairs:
+            figures = dict(pair.metric.items())
+            for name, values in self._values.items():
+                if (value := _expense(pair, name) if name in _EXPENSES else figures.get(name)) is not None:
+                    values[pair.question.id].append(value)
+
+    def of(self, rule: Rule) -> dict[str, list[float]]:
+        """For each question of the rule's slice that has its figure, the values of all repeats."""
+        members = self.members[rule.slice]
+        return {one: values for one, values in self._values[rule.name].items() if one in members}
+
+    def has(self, name: str) -> bool:
+        return bool(self._values.get(name)) or (name not in _EXPENSES and name in self.evaluation.scored)
+
+
+def _expense(pair: PairResult, name: str) -> float | None:
+    if pair.output is None:
+        return None
+    if name in _PERCENTILES:
+        return pair.output.latency_ms
+    # A reply without any usage called no model, as after an empty search.
+    return pair.output.usage.cost if pair.output.usage else 0.0
+
+
+def check_minimum(task: Figures, rule: Rule) -> Check:
+    check = partial(Check, rule="min", metric=rule.label, limit=rule.limit)
+    if obstacle := next(_flaws(task, rule), ""):
         return check(result=Result.UNDECIDED, message=obstacle)
-    passed = means[metric] >= limit - _NOISE
-    value = _apart_from(means[metric], limit, passed)
-    message = f"{metric} is {value}, {'not ' * passed}below the minimum of {limit:g}."
-    return check(result=Result.PASSED if passed else Result.FAILED, message=message, value=means[metric])
+    means = dict(task.evaluation.metric.items())
+    mean = fmean(map(fmean, task.of(rule).values())) if rule.slice else means[rule.name]
+    passed = mean >= rule.limit - _NOISE
+    value = _apart_from(mean, rule.limit, passed)
+    message = f"{rule.label} is {value}, {'not ' * passed}below the minimum of {rule.limit:g}."
+    return check(result=_result(passed), message=message, value=mean)
 
 
-def check_drop(
-    baseline: ScoredTask, candidate: ScoredTask, metric: str, limit: float, rescored: bool
-) -> Check:
-    check = partial(Check, rule="max-drop", metric=metric, limit=limit)
-    if obstacle := next(_obstacles(baseline, candidate, metric), ""):
+def check_maximum(task: Figures, rule: Rule) -> Check:
+    check = partial(Check, rule="max", metric=rule.label, limit=rule.limit)
+    if obstacle := next(_unknown_expenses(task, rule), ""):
         return check(result=Result.UNDECIDED, message=obstacle)
-    ids = [question_id for question_id, scores in baseline.scores.items() if metric in scores]
-    before, after = (fmean(task.scores[one][metric] for one in ids) for task in (baseline, candidate))
+    questions = task.of(rule).values()
+    values = sorted(value for repeats in questions for value in repeats)
+    if percent := _PERCENTILES.get(rule.name):
+        value = values[math.ceil(len(values) * percent / 100) - 1]
+    else:
+        value = math.fsum(values) if rule.name == "cost" else fmean(map(fmean, questions))
+    passed = value <= rule.limit * (1 + _NOISE)
+    message = f"{rule.label} is {value:.7g}, {'not ' * passed}above the maximum of {rule.limit:g}."
+    return check(result=_result(passed), message=message, value=value)
+
+
+def check_drop(baseline: Figures, candidate: Figures, rule: Rule, remarks: Sequence[str]) -> Check:
+    """On the baseline's questions. `remarks` end the message."""
+    check, limit = partial(Check, rule="max-drop", metric=rule.label, limit=rule.limit), rule.limit
+    if obstacle := next(_obstacles(baseline, candidate, rule), ""):
+        return check(result=Result.UNDECIDED, message=obstacle)
+    sides = baseline.of(rule), candidate.of(rule)
+    before, after = (fmean(fmean(side[one]) for one in sides[0]) for side in sides)
     passed = before - after <= limit + _NOISE
     change = signed(after - before) if passed else f"-{_apart_from(before - after, limit, passed)}"
     message = (
-        f"{metric} went from {before:.4f} to {after:.4f} ({change}), "
+        f"{rule.label} went from {before:.4f} to {after:.4f} ({change}), "
         f"{'within' if passed else 'beyond'} the allowed drop of {limit:g}."
-        + " Both were scored again from their stored outputs, under one signature."
-        * rescored
     )
-    return check(
-        result=Result.PASSED if passed else Result.FAILED, message=message, value=after, baseline=before
-    )
+    return check(result=_result(passed), message=" ".join([message, *remarks]), value=after, baseline=before)
 
 
-def _obstacles(baseline: ScoredTask, candidate: ScoredTask, metric: str) -> Iterator[str]:
-    for task in (candidate, baseline):
-        yield from _flaws(
-            task.evaluation, metric, {name for scores in task.scores.values() for name in scores}
-        )
+def _obstacles(baseline: Figures, candidate: Figures, rule: Rule) -> Iterator[str]:
     before, after = baseline.evaluation, candidate.evaluation
-    if before.signature.dataset != after.signature.dataset:
-        yield "The task and the baseline are of different datasets. Make a new baseline on this one."
-    if baseline.scores.keys() != candidate.scores.keys():
-        sizes = f"{after.task.total:,} questions, the baseline {before.task.total:,}"
-        yield f"The task has {sizes}. Use one limit for both."
-    if problem := scoring_difference(before.signature, after.signature, [metric]):
+    for task in (candidate, baseline):
+        yield from _unfinished(task.evaluation)
+    if lacking := sorted(baseline.members[""] - candidate.members[""]):
+        yield (
+            f"{_label(after)} lacks {len(lacking):,} of the baseline's "
+            f"{counted(len(baseline.members['']), 'question')}, such as {lacking[0]!r}. They were removed, "
+            "reworded or cut off by a limit. Ask them too, or make a new baseline."
+        )
+    for task in (candidate, baseline):
+        yield from _flaws(task, rule)
+    if problem := scoring_difference(before.signature, after.signature, [rule.name]):
         yield f"The task and the baseline cannot be compared: {problem}"
-    if lost := sum(
-        metric in scores and metric not in candidate.scores[one] for one, scores in baseline.scores.items()
-    ):
-        yield f"{_label(after)} has no {metric} for {counted(lost, 'question')} with one in the baseline."
+    if lost := len(baseline.of(rule).keys() - candidate.of(rule)):
+        yield f"{_label(after)} has no {rule.name} for {counted(lost, 'question')} with one in the baseline."
 
 
-def _flaws(evaluation: Evaluation, metric: str, scored: Iterable[str]) -> Iterator[str]:
-    label, status = _label(evaluation), evaluation.task.status
-    if status is not Status.SUCCEEDED:
-        yield f"{label} is {status.word}, so its scores are incomplete. Let it finish, or resume it."
-    if metric not in scored:
-        present = ", ".join(sorted(scored)) or "none"
-        yield f"{label} has no {metric}. Its metrics are: {present}. A rescore computes others."
+def _unknown_expenses(task: Figures, rule: Rule) -> Iterator[str]:
+    evaluation, members = task.evaluation, task.members[rule.slice]
+    yield from _unfinished(evaluation)
+    yield from _empty_slice(task, rule)
+    what = "latency" if rule.name in _PERCENTILES else "cost"
+    usage = evaluation.summary.usage
+    known = len(task.of(rule)) if what == "latency" or (usage and usage.cost is not None) else 0
+    if known < len(members):
+        yield (
+            f"{_label(evaluation)} has no {what} for {len(members) - known:,} of "
+            f"{counted(len(members), 'question')}."
+            + " The system must report it, or its models must have prices."
+            * (what == "cost")
+        )
+
+
+def _flaws(task: Figures, rule: Rule) -> Iterator[str]:
+    label = _label(task.evaluation)
+    yield from _unfinished(task.evaluation)
+    if not task.has(rule.name):
+        present = ", ".join(sorted(task.evaluation.scored)) or "none"
+        yield f"{label} has no {rule.name}. Its metrics are: {present}. A rescore computes others."
+    yield from _empty_slice(task, rule)
+    if task.members[""] and not task.of(rule):
+        yield f"{label} has no {rule.label} that can be used."
+
+
+def _empty_slice(task: Figures, rule: Rule) -> Iterator[str]:
+    if rule.slice and not task.members[rule.slice]:
+        yield (
+            f"{_label(task.evaluation)} has no question with {rule.slice}. "
+            "A slice is a language, a tag, turn=first or turn=later."
+        )
+
+
+def _unfinished(evaluation: Evaluation) -> Iterator[str]:
+    if (status := evaluation.task.status) is not Status.SUCCEEDED:
+        remedy = "Let it finish, or resume it."
+        yield f"{_label(evaluation)} is {status.word}, so its scores are incomplete. {remedy}"
+
+
+def _result(passed: bool) -> Result:
+    return Result.PASSED if passed else Result.FAILED
 
 
 def _label(evaluation: Evaluation) -> str:

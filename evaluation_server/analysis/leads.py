@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from evaluation_server.domain.pair import ABSTENTION
 from evaluation_server.metrics.metric import Role
 from evaluation_server.metrics.registry import described
 
@@ -15,9 +16,11 @@ def lead_metrics(names: Sequence[str]) -> tuple[str, ...]:
     """
     if len(names) <= _FEW:
         return tuple(name for name in names if described(name).role is not Role.ASIDE)
+    # Where every question should be declined, shared words say nothing that abstention does not.
+    answer_roles = (Role.ANSWER,) if ABSTENTION in names else (Role.ANSWER, Role.OVERLAP)
     return (
         *first_with_role(names, Role.RANKING),
-        *first_with_role(names, Role.ANSWER, Role.OVERLAP),
+        *first_with_role(names, *answer_roles),
         *(name for name in names if described(name).role is Role.OWN),
     )
 

@@ -10,10 +10,12 @@ from evaluation_server.analysis.difference import Difference, count_left_out, me
 from evaluation_server.analysis.leads import lead_metrics
 from evaluation_server.analysis.score_table import Absence, Column, Row, ScoreTable
 from evaluation_server.analysis.slices import Groups, slices_of
-from evaluation_server.analysis.statistics import differences
+from evaluation_server.analysis.statistics import clusters_at, differences
 from evaluation_server.domain.comparison import LeftOut, Stage, Verdict
-from evaluation_server.domain.pair import SEARCH_PREFIX
+from evaluation_server.domain.pair import ABSTENTION, SEARCH_PREFIX
 from evaluation_server.metrics.registry import described
+
+_STAGES = list(Stage)
 
 
 class Loss(Struct, gc=False):
@@ -35,6 +37,9 @@ class Pairing:
             if question_id in baseline.rows and question_id in candidate.rows
         }
         self.sides = before, after = baseline.side(self.ids), candidate.side(self.ids)
+        self._clusters = candidate.clusters(self.ids)
+        if self._clusters is None:
+            self._clusters = baseline.clusters(self.ids)
         self._columns = {
             name: (column, after.metrics[name])
             for name, column in before.metrics.items()
@@ -59,33 +64,50 @@ class Pairing:
         return totals
 
     def within(self, places: NDArray[np.intp], totals: dict[str, Difference]) -> dict[str, Difference]:
-        words = style.evidence(*(side.answers.at(places) for side in self.sides))
+        clusters = clusters_at(self._clusters, places)
+        words = style.evidence(self.sides[0].answers.at(places), self.sides[1].answers.at(places), clusters)
         return {
             name: measured._replace(evidence=words) if described(name).matches_words else measured
             for name, (before, after) in self._columns.items()
-            if (measured := measure(before.at(places), after.at(places), totals.get(name)))
+            if (measured := measure(before.at(places), after.at(places), totals.get(name), clusters))
         }
 
     def reliability(self) -> Difference:
         """Replying at all, as if it were a metric."""
-        measured = measure(self.sides[0].replied, self.sides[1].replied)
+        measured = measure(self.sides[0].replied, self.sides[1].replied, clusters=self._clusters)
         assert measured, "a pairing has at least one shared question"
         return measured
+
+    def declining(self) -> Difference | None:
+        """Declining, as if it were a metric. None where neither task ever does."""
+        measured = measure(self.sides[0].declined, self.sides[1].declined, clusters=self._clusters)
+        return measured if measured and (measured.baseline or measured.candidate) else None
 
     def left_out(self) -> LeftOut:
         replies = [
             Column(scores, np.where(scores == 0, np.int8(Absence.BACKEND_ERROR), absence))
             for scores, absence in (side.replied for side in self.sides)
         ]
-        return count_left_out([*replies, *(side for name in self.leads for side in self._columns[name])])
+        # A question that should be declined has abstention and needs no other score. The rest lack it.
+        is_unanswerable = np.zeros(len(self.ids), np.bool_)
+        for column in self._columns.get(ABSTENTION, ()):
+            is_unanswerable |= ~np.isnan(column.scores)
+        leads = []
+        for name in self.leads:
+            is_excused = is_unanswerable != (name == ABSTENTION)
+            for scores, absence in self._columns[name]:
+                leads.append(Column(scores, absence * ~(is_excused & (absence == Absence.NOT_APPLICABLE))))
+        return count_left_out([*replies, *leads])
 
     def changed_outputs(self) -> int:
-        return sum(before.output_hash != after.output_hash for before, after in self._shared.values())
+        return sum(
+            {row.output_hash for row in before} != {row.output_hash for row in after}
+            for before, after in self._shared.values()
+        )
 
     def slices(self) -> Groups:
         return slices_of(
-            (place, before.language, before.tags or after.tags)
-            for place, (before, after) in self._shared.items()
+            (place, before[0].language, after[0].tags) for place, (before, after) in self._shared.items()
         )
 
     def losses(self, totals: dict[str, Difference]) -> list[Loss]:
@@ -106,7 +128,9 @@ class Pairing:
         return [self._loss(place, ranking_fall[place] > 0) for place in places]
 
     def _loss(self, place: int, ranking_fell: bool) -> Loss:
-        before, after = self._shared[place]
+        # Of their repeats, the two that show the loss.
+        before = max(self._shared[place][0], key=_standing)
+        after = min(self._shared[place][1], key=_standing)
         step = _step_that_slipped(before, after, ranking_fell)
         return Loss(self.ids[place], step, (before.position, after.position))
 
@@ -119,26 +143,22 @@ class Pairing:
         baseline, candidate = task_ids
         if not self._shared:
             raise mismatch(
-                baseline, candidate, "no question id has a result in both. Evaluate both on one dataset."
+                baseline, candidate, "no question has a result in both. Evaluate both on one dataset."
             )
-        for place, (before, after) in self._shared.items():
-            if before.fingerprint != after.fingerprint:
-                raise mismatch(
-                    baseline,
-                    candidate,
-                    f"they are of different datasets, for question {self.ids[place]!r} has another text, "
-                    "other references or other relevant passages. Give both the same ground truth.",
-                )
         if not self._columns and not self.left_out().backend_error:
             raise mismatch(baseline, candidate, "no metric has scores in both. Their warnings tell why.")
 
 
+def _standing(row: Row) -> tuple[int, float]:
+    return _STAGES.index(row.stage), row.found
+
+
 def _step_that_slipped(before: Row, after: Row, ranking_fell: bool) -> Stage:
     """The step whose metric fell: the ranking's if both did, since the answer depends on it."""
-    if after.stage is Stage.BACKEND_ERROR:
+    if after.stage in (Stage.BACKEND_ERROR, Stage.ANSWERED_UNANSWERABLE):
         return after.stage
     if not ranking_fell:
-        return Stage.ANSWERED_BADLY
+        return after.stage if after.stage is Stage.DECLINED else Stage.ANSWERED_BADLY
     if after.found >= before.found:
         return Stage.RANKED_LOW
     return Stage.DROPPED if after.dropped > before.dropped else Stage.NOT_FOUND

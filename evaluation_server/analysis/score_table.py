@@ -11,14 +11,13 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from evaluation_server.analysis.diagnosis import found_and_dropped, stage_of
-from evaluation_server.analysis.statistics import Floats
+from evaluation_server.analysis.slices import Tags, tags_of
+from evaluation_server.analysis.statistics import Clusters, Floats
 from evaluation_server.analysis.style import ANSWER_TRAITS, AnswerTraits, traits_of
 from evaluation_server.domain.comparison import Stage
 from evaluation_server.domain.evaluation import Evaluation
 from evaluation_server.domain.pair import Output, PairResult
 from evaluation_server.matching.languages import language_of
-
-Tags = tuple[tuple[str, str], ...]
 
 _NO_OUTPUT = Output()
 
@@ -54,6 +53,8 @@ class Side(NamedTuple):
     metrics: dict[str, Column]
     # 1 where the system replied, and 0 where it failed.
     replied: Column
+    # 1 where the answer is a refusal, and 0 where it is not.
+    declined: Column
     answers: AnswerTraits
 
 
@@ -65,22 +66,21 @@ class Row(Struct, gc=False):
     dropped: float
     language: str
     tags: Tags
-    fingerprint: int
+    conversation: str
     output_hash: int
 
 
-class ScoreTable:
-    """Takes a task's pairs as they are read, and keeps a row of numbers for each."""
+class QuestionScores:
+    """Takes a task's pairs as they are read, and gives columns with one number for each question."""
 
-    def __init__(
-        self, evaluation: Evaluation, names: Sequence[str], *, fingerprints: bool, languages: bool
-    ) -> None:
-        """Both options take time: only a baseline needs languages, and only unlike datasets fingerprints."""
-        self.evaluation = evaluation
-        self.rows: dict[str, Row] = {}
-        self._languages, self._fingerprints = languages, fingerprints
+    def __init__(self, names: Sequence[str], *, languages: bool) -> None:
+        """Telling languages takes time, and only a baseline needs them."""
+        # For each question, a row for each of its repeats.
+        self.rows: dict[str, list[Row]] = {}
+        self._ids: list[str] = []
+        self._languages = languages
         self._names = names
-        self._width = len(names) + ANSWER_TRAITS
+        self._width = len(names) + 2 + ANSWER_TRAITS
         self._blocks: list[Floats] = []
         self._failed: dict[str, list[str]] = {}
         self._tags: dict[Tags, Tags] = {}
@@ -88,27 +88,53 @@ class ScoreTable:
     def add(self, pairs: Sequence[PairResult]) -> None:
         numbers = np.fromiter(chain.from_iterable(map(self._numbers, pairs)), np.float64)
         self._blocks.append(numbers.reshape(len(pairs), self._width))
-        self.rows.update((pair.question.id, self._row(pair)) for pair in pairs)
+        for pair in pairs:
+            self._ids.append(pair.question.id)
+            self.rows.setdefault(pair.question.id, []).append(self._row(pair))
+
+    def clusters(self, ids: Sequence[str]) -> Clusters:
+        """The turns of one conversation share a number."""
+        conversations = [rows[0].conversation if (rows := self.rows.get(one)) else "" for one in ids]
+        if not any(conversations):
+            return None
+        first: dict[str, int] = {}
+        return np.array([first.setdefault(name, at) if name else at for at, name in enumerate(conversations)])
 
     def side(self, ids: Sequence[str]) -> Side:
         """The columns for these questions, without the metrics that have no score at all."""
         places = dict(zip(self.rows, count()))
         order = np.fromiter(map(places.get, ids, repeat(-1)), np.intp)
         # A missing question gets the place -1, and so this last row.
-        table = np.concatenate([*self._blocks, np.full((1, self._width), math.nan)])[order].T.copy()
-        failed = np.array([*(row.stage is Stage.BACKEND_ERROR for row in self.rows.values()), False])[order]
+        table = np.concatenate([*self._by_question(places), np.full((1, self._width), math.nan)])[
+            order
+        ].T.copy()
+        replied, declined, *traits = table[len(self._names) :]
         missing = np.where(order < 0, Absence.MISSING, Absence.NONE).astype(np.int8)
-        silent = np.where(failed, Absence.BACKEND_ERROR, missing).astype(np.int8)
-        metrics = {}
-        for name, scores in zip(self._names, table, strict=False):
-            if not np.isnan(scores).all():
-                absence = np.maximum(Column.of(scores).absence, silent)
-                absence[np.isin(order, [places[one] for one in self._failed.get(name, ())])] = (
-                    Absence.METRIC_FAILED
-                )
-                metrics[name] = Column(scores, absence)
-        replied = Column(np.where(order < 0, math.nan, ~failed), missing)
-        return Side(metrics, replied, AnswerTraits(*table[len(self._names) :]))
+        silent = np.where(replied == 0, Absence.BACKEND_ERROR, missing).astype(np.int8)
+
+        def column(scores: Floats, failed: Sequence[str] = ()) -> Column:
+            absence = np.maximum(Column.of(scores).absence, silent)
+            absence[np.isin(order, [places[one] for one in failed]) & np.isnan(scores)] = (
+                Absence.METRIC_FAILED
+            )
+            return Column(scores, absence)
+
+        metrics = {
+            name: column(scores, self._failed.get(name, ()))
+            for name, scores in zip(self._names, table, strict=False)
+            if not np.isnan(scores).all()
+        }
+        return Side(metrics, Column(replied, missing), column(declined), AnswerTraits(*traits))
+
+    def _by_question(self, places: dict[str, int]) -> list[Floats]:
+        """The mean of the repeats that have a number."""
+        if len(self._ids) == len(places):
+            return self._blocks
+        numbers, owners = np.concatenate(self._blocks), np.array([places[one] for one in self._ids])
+        sums, counts = np.zeros((2, len(places), self._width))
+        np.add.at(sums, owners, np.nan_to_num(numbers))
+        np.add.at(counts, owners, ~np.isnan(numbers))
+        return [np.divide(sums, counts, out=np.full_like(sums, math.nan), where=counts > 0)]
 
     def _numbers(self, pair: PairResult) -> Iterator[Any]:
         metric = pair.metric
@@ -119,12 +145,14 @@ class ScoreTable:
         )
         for name in pair.metric_errors:
             self._failed.setdefault(name, []).append(pair.question.id)
-        return chain(map(scores.get, self._names, repeat(math.nan)), traits_of(pair))
+        declined = math.nan if pair.output is None or pair.output.answer is None else pair.declined
+        own = map(scores.get, self._names, repeat(math.nan))
+        return chain(own, (pair.output is not None, declined), traits_of(pair))
 
     def _row(self, pair: PairResult) -> Row:
         question, output = pair.question, pair.output or _NO_OUTPUT
         found, dropped = found_and_dropped(pair)
-        tags = tuple(question.tags.items())
+        tags = tags_of(question)
         return Row(
             position=pair.position,
             stage=stage_of(pair),
@@ -132,6 +160,14 @@ class ScoreTable:
             dropped=dropped,
             language=language_of(question.text) if self._languages else "",
             tags=self._tags.setdefault(tags, tags),
-            fingerprint=question.fingerprint() if self._fingerprints else 0,
+            conversation=question.conversation,
             output_hash=hash((output.answer, output.retrieved, output.search, pair.evidence)),
         )
+
+
+class ScoreTable(QuestionScores):
+    """One side of a comparison."""
+
+    def __init__(self, evaluation: Evaluation, names: Sequence[str], *, languages: bool) -> None:
+        super().__init__(names, languages=languages)
+        self.evaluation = evaluation

@@ -1,10 +1,10 @@
-"""Groups questions by language and by tag."""
+"""Groups questions by language, by tag, and by first and later turns."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from evaluation_server.analysis.score_table import Tags
-from evaluation_server.matching.languages import TOLD_BY_WORDS
+from evaluation_server.domain.dataset import Question
+from evaluation_server.matching.languages import TOLD_BY_WORDS, language_of
 
 _LANGUAGE = "language"
 _FEW_VALUES = 12
@@ -12,6 +12,20 @@ _MOST_SLICES = 100
 _LONGEST_NAME = 200
 
 Groups = dict[str, list[int]]
+Tags = tuple[tuple[str, str], ...]
+
+
+def tags_of(question: Question) -> Tags:
+    """Its own tags, and whether it is a first or a later turn."""
+    return tuple(({"turn": "later" if question.history else "first"} | question.tags).items())
+
+
+def is_in_slice(question: Question, name: str) -> bool:
+    """For a name such as language=zh. A tag named language counts as well as the language of the text."""
+    key, _, value = (part.strip() for part in name.partition("="))
+    if (key.removeprefix("tag:"), value) in tags_of(question) or (key, value) in question.tags.items():
+        return True
+    return key == _LANGUAGE and language_of(question.text) == value
 
 
 def slices_of(labels: Iterable[tuple[int, str, Tags]]) -> Groups:

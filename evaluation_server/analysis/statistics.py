@@ -13,6 +13,8 @@ NOISE = 1e-12
 _ENOUGH_CHANGES = 20
 
 Floats = NDArray[np.float64]
+# For each score, a number that it shares with the scores that it is not independent of. None if all are.
+Clusters = NDArray[np.intp] | None
 
 
 class PairedTest(NamedTuple):
@@ -45,20 +47,40 @@ def differences(baseline: Floats, candidate: Floats) -> Floats:
     return change
 
 
-def paired_test(changes: Floats, largest_elsewhere: float = 0.0) -> PairedTest:
-    moved, freedom = changes[changes != 0], len(changes) - 1
+def clusters_at(clusters: Clusters, places: NDArray[np.intp] | NDArray[np.bool_]) -> Clusters:
+    return None if clusters is None else clusters[places]
+
+
+def by_cluster(scores: Floats, clusters: Clusters) -> tuple[Floats, Floats]:
+    """The sum of each cluster's scores, and their number."""
+    if clusters is None:
+        return scores, np.ones(len(scores))
+    sizes = np.bincount(clusters).astype(np.float64)
+    return np.bincount(clusters, scores).astype(np.float64)[sizes > 0], sizes[sizes > 0]
+
+
+def standard_error(sums: Floats, sizes: Floats) -> float:
+    """Of a mean, from two clusters or more. With one score in each, it is the usual standard error."""
+    count, total = len(sums), sizes.sum()
+    residuals = sums - sizes * (sums.sum() / total)
+    return float(np.sqrt(count / (count - 1) * np.sum(residuals**2)) / total)
+
+
+def paired_test(changes: Floats, largest_elsewhere: float = 0.0, clusters: Clusters = None) -> PairedTest:
+    sums, sizes = by_cluster(changes, clusters)
+    moved, freedom = sums[np.abs(sums) >= NOISE], len(sums) - 1
     if not len(moved):
-        return PairedTest(0.0, 1.0, 0.0, 0.0, freedom, largest_elsewhere)
-    sample = changes
-    if len(moved) < _ENOUGH_CHANGES or np.ptp(changes) < NOISE:
+        unseen = max(largest_elsewhere, float(np.abs(changes).max(initial=0.0)))
+        return PairedTest(0.0, 1.0, 0.0, 0.0, freedom, unseen)
+    if len(moved) < _ENOUGH_CHANGES or np.ptp(sums / sizes) < NOISE:
         # A few changes, or equal ones, understate the spread. One more win and one more loss, as small as
         # the smallest, is Bonett and Price's mend for 0/1 scores, and keeps p near the exact sign test's.
         size = np.abs(moved).min()
-        sample = np.append(changes, (size, -size))
-    error = float(sample.std(ddof=1) / np.sqrt(len(sample)))
+        sums, sizes = np.append(sums, (size, -size)), np.append(sizes, (sizes.mean(), sizes.mean()))
+    centre, error = float(sums.sum() / sizes.sum()), standard_error(sums, sizes)
     # The added scores bring no degrees of freedom.
-    p_value = float(2 * special.stdtr(freedom, -abs(sample.mean()) / error)) if freedom else 1.0
-    return PairedTest(float(changes.mean()), p_value, float(sample.mean()), error, freedom)
+    p_value = float(2 * special.stdtr(freedom, -abs(centre) / error)) if freedom else 1.0
+    return PairedTest(float(changes.mean()), p_value, centre, error, freedom)
 
 
 def holm_corrections(p_values: Sequence[float]) -> list[float]:

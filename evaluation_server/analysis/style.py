@@ -10,7 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evaluation_server.analysis.statistics import Floats, PairedTest, differences, paired_test
+from evaluation_server.analysis.statistics import (
+    Clusters,
+    Floats,
+    PairedTest,
+    clusters_at,
+    differences,
+    paired_test,
+)
 from evaluation_server.domain.pair import PairResult
 from evaluation_server.matching.visible import visible_text
 
@@ -82,12 +89,12 @@ class Evidence(NamedTuple):
         return has_moved and is_beyond_style and self.words_trend * delta <= 0
 
 
-def evidence(before: AnswerTraits, after: AnswerTraits) -> Evidence | None:
+def evidence(before: AnswerTraits, after: AnswerTraits, clusters: Clusters = None) -> Evidence | None:
     """None where no pair has key words on both sides."""
     both = np.flatnonzero(~np.isnan(before.recall + after.recall))
     if not len(both):
         return None
-    before, after = before.at(both), after.at(both)
+    before, after, clusters = before.at(both), after.at(both), clusters_at(clusters, both)
     turns = _turns(before, after)
     words, characters = (
         _growth(*sides)[turns == 0] for sides in zip(before[1::-1], after[1::-1], strict=True)
@@ -96,8 +103,8 @@ def evidence(before: AnswerTraits, after: AnswerTraits) -> Evidence | None:
     return Evidence(
         lost=int(np.sum(turns < 0)),
         gained=int(np.sum(turns > 0)),
-        turns=paired_test(turns),
-        recall=paired_test(differences(before.recall, after.recall)),
+        turns=paired_test(turns, clusters=clusters),
+        recall=paired_test(differences(before.recall, after.recall), clusters=clusters),
         words_trend=trends[0],
         characters_trend=trends[1],
         resized=np.sum(np.abs(characters) > _RESIZED) / len(both) if any(trends) else 0.0,
@@ -113,7 +120,9 @@ def fell_by_style(before: AnswerTraits, after: AnswerTraits) -> NDArray[np.bool_
 
 
 def _turns(before: AnswerTraits, after: AnswerTraits) -> Floats:
-    return np.trunc(after.standing - before.standing)
+    """With repeats, a standing is a mean, and an answer turns when it moves by more than half."""
+    change = after.standing - before.standing
+    return np.where(np.abs(change) > _HALF, np.sign(change), 0.0)
 
 
 def _growth(before: Floats, after: Floats) -> Floats:

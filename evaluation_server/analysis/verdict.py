@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 from msgspec.structs import astuple, replace
 
+from evaluation_server.analysis.alignment import change_in_words
 from evaluation_server.domain.comparison import Comparison, MetricComparison, Slice, Verdict
-from evaluation_server.metrics.registry import described
-from evaluation_server.support.wording import SLIP_WORDS, counted, left_out_words, listed, signed
+from evaluation_server.domain.pair import DECLINING
+from evaluation_server.metrics.registry import described, needs_judging_again
+from evaluation_server.support.wording import RESCORED, SLIP_WORDS, counted, left_out_words, listed, signed
 
 _MANY_MISSING = 0.1
 _CLEAR = (Verdict.BETTER, Verdict.WORSE, Verdict.BETTER_BUT_FAILING, Verdict.CANNOT_TELL)
@@ -55,8 +57,11 @@ class _Reasons:
             findings = [*self._failures(), *self._slices(), *self._totals(), *self._cause()]
         else:
             findings = [*self._failures(), *self._totals(), *self._slices(), *self._cause()]
-        if found.left_out.missing > found.questions * _MANY_MISSING:
-            shared = found.questions - found.left_out.missing
+        findings += self._declining()
+        shared = found.questions - found.left_out.missing
+        if found.dataset_change:
+            findings += change_in_words(found.dataset_change, shared)
+        if found.left_out.missing > found.questions * _MANY_MISSING and not self._is_explained:
             findings.insert(0, f"This holds only for the {counted(shared, 'question')} that both tasks have.")
         return " ".join([f"{self.verdict.capitalize()}.", *findings, *self._doubts(), *self._caveats()])
 
@@ -64,6 +69,12 @@ class _Reasons:
     def _has_equal_scores(self) -> bool:
         tests = (*self.found.metrics.values(), self.reliability)
         return bool(self.found.metrics) and all(one.verdict is Verdict.IDENTICAL for one in tests)
+
+    @property
+    def _is_explained(self) -> bool:
+        """Whether the change of the test set accounts for the questions that a task lacks."""
+        change = self.found.dataset_change
+        return bool(change and (change.added or change.removed or change.reworded))
 
     @property
     def _leads(self) -> list[str]:
@@ -130,6 +141,13 @@ class _Reasons:
             total = counted(sum(self.found.regression_stages.values()), "question")
             yield f"{total} got worse; most often, {SLIP_WORDS[stage]} ({count:,})."
 
+    def _declining(self) -> Iterator[str]:
+        one = self.found.declined
+        if one and one.verdict in _CLEAR and not set(DECLINING) & set(self._leads):
+            more = "more" if one.delta > 0 else "less"
+            shares = f"in {one.candidate:.1%} of its answers, against {one.baseline:.1%}"
+            yield f"It declines {more} often: {shares}."
+
     def _doubts(self) -> Iterator[str]:
         if unsure := self._overall(Verdict.CANNOT_TELL):
             yield (
@@ -141,11 +159,23 @@ class _Reasons:
             yield f"No metric here can decide a verdict: {listed(list(self.found.metrics))} never leads."
 
     def _caveats(self) -> Iterator[str]:
-        if count := sum(astuple(self.found.left_out)):
-            questions = counted(self.found.questions, "question")
-            yield f"Left out: {count:,} of {questions} ({left_out_words(self.found.left_out)})."
+        left_out, total = self.found.left_out, self.found.questions
+        if self._is_explained:
+            left_out, total = replace(left_out, missing=0), total - left_out.missing
+        if count := sum(astuple(left_out)):
+            yield f"Left out: {count:,} of {counted(total, 'question')} ({left_out_words(left_out)})."
+        change = self.found.dataset_change
+        if (
+            change
+            and change.corrected
+            and (unfit := [name for name in self.found.metrics if needs_judging_again(name)])
+        ):
+            yield (
+                f"{listed(unfit)} cannot use the corrected questions until the older task is rescored "
+                "with the newer dataset."
+            )
         if self.found.rescored:
-            yield "Both were scored again from their stored outputs, under one signature."
+            yield RESCORED
         if self.one_sided:
             yield f"Not compared, for lack of scores in both tasks: {listed(self.one_sided)}."
 

@@ -6,17 +6,15 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing
 from typing import Any
 
-from msgspec import Struct, field
 from msgspec.structs import replace
 
 from evaluation_server.api.auth import caller, tenant
 from evaluation_server.api.comparisons import fitted
 from evaluation_server.api.paging import Page
 from evaluation_server.api.uploads import files_of, with_first
-from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.domain.gate import Limit, overall
-from evaluation_server.domain.pair import Output
+from evaluation_server.domain.pair import RecordedOutput, with_repeats
 from evaluation_server.domain.store import Cursor
 from evaluation_server.domain.sweep import SweepRequest
 from evaluation_server.domain.task import Request, Task
@@ -26,10 +24,11 @@ from evaluation_server.support.concurrency import pages_from
 from evaluation_server.support.messages import from_message, to_message
 from evaluation_server.support.statuses import RpcContext
 from evaluation_server.tasks.comparing import Analyst
+from evaluation_server.tasks.finding import Filter, first_tasks
 from evaluation_server.tasks.manage import Control
 from evaluation_server.tasks.reports import ReportRequest, Reports
 from evaluation_server.tasks.results import Results
-from evaluation_server.tasks.submit import Admission, ScoreRequest
+from evaluation_server.tasks.submit import Admission, RescoreRequest, ScoreRequest
 from evaluation_server.tasks.sweeps import Sweeps
 from evaluation_server.tasks.watch import Feeds
 from ragmeter.v1 import evaluation_pb2 as rpc
@@ -40,11 +39,6 @@ _CONFIRM_KEY_SECONDS = 4.0
 _DEFAULT_WORST, _MOST_WORST = 10, 100
 _REGRESSIONS_IN_A_SWEEP = 100
 _OUTPUTS_PER_PART = 1000
-
-
-class _Recorded(Struct):
-    question: Question
-    output: Output = field(default_factory=Output)
 
 
 class EvaluationServicer(EvaluationServiceServicer):
@@ -84,8 +78,9 @@ class EvaluationServicer(EvaluationServiceServicer):
         self, request: rpc.ListEvaluationsRequest, context: RpcContext
     ) -> rpc.ListEvaluationsResponse:
         page = Page[Cursor](request, "evaluations", Cursor)
+        wanted = Filter(request.dataset, request.name, tuple(request.tags))
         evaluations = await self._control.describe(
-            await self._store.tasks.page(tenant(), page.after, page.size + 1)
+            await first_tasks(self._store.tasks, tenant(), wanted.accepts, page.size + 1, page.after)
         )
         entries = await asyncio.to_thread(
             lambda: [
@@ -122,7 +117,7 @@ class EvaluationServicer(EvaluationServiceServicer):
     async def DeleteEvaluation(
         self, request: rpc.DeleteEvaluationRequest, context: RpcContext
     ) -> rpc.DeleteEvaluationResponse:
-        await self._control.delete(await self._task(request.task_id))
+        await self._control.delete(tenant(), request.task_id)
         return rpc.DeleteEvaluationResponse()
 
     async def ScoreOutputs(
@@ -134,7 +129,7 @@ class EvaluationServicer(EvaluationServiceServicer):
 
             async with files_of(first, requests, self._limits) as files:
                 rows = await asyncio.to_thread(read_outputs, files.path, files.options, files.qrels)
-            parts = pages_from(rows, _OUTPUTS_PER_PART)
+            parts = pages_from(with_repeats(rows), _OUTPUTS_PER_PART)
         else:
             parts = (await asyncio.to_thread(_outputs, one) async for one in with_first(first, requests))
         task = await self._admission.score(tenant(), _score_request(first), parts)
@@ -143,7 +138,9 @@ class EvaluationServicer(EvaluationServiceServicer):
     async def RescoreEvaluation(
         self, request: rpc.RescoreEvaluationRequest, context: RpcContext
     ) -> rpc.RescoreEvaluationResponse:
-        task = await self._admission.rescore(await self._task(request.task_id), _score_request(request))
+        task = await self._admission.rescore(
+            await self._task(request.task_id), from_message(RescoreRequest, request)
+        )
         return rpc.RescoreEvaluationResponse(task=await self._view(task))
 
     async def CompareEvaluations(
@@ -176,10 +173,11 @@ class EvaluationServicer(EvaluationServiceServicer):
     ) -> rpc.GateEvaluationResponse:
         task_ids = [request.task_id, *filter(None, [request.baseline_task_id])]
         task, *baseline = await self._results.evaluations(tenant(), task_ids)
-        minimums, drops = (
-            [from_message(Limit, one) for one in limits] for limits in (request.minimums, request.max_drops)
+        minimums, maximums, drops = (
+            [from_message(Limit, one) for one in limits]
+            for limits in (request.minimums, request.maximums, request.max_drops)
         )
-        checks = await self._analyst.gate(task, minimums, next(iter(baseline), None), drops)
+        checks = await self._analyst.gate(task, minimums, maximums, next(iter(baseline), None), drops)
         gate = {"result": overall(checks), "checks": checks, "junit": as_junit(checks)}
         return to_message(rpc.GateEvaluationResponse, {"gate": gate})
 
@@ -239,13 +237,19 @@ def _check_not_negative(request: object, *fields: str) -> None:
 
 
 def _score_request(request: Any) -> ScoreRequest:
-    return ScoreRequest(tuple(request.metrics), request.name, request.request_id)
+    return ScoreRequest(
+        tuple(request.metrics),
+        request.name,
+        request.request_id,
+        tuple(request.refusals),
+        tuple(request.tags),
+        request.commit,
+    )
 
 
-def _outputs(request: rpc.ScoreOutputsRequest) -> list[tuple[Question, Output]]:
+def _outputs(request: rpc.ScoreOutputsRequest) -> list[RecordedOutput]:
     if request.files:
         raise InvalidInput("Send outputs or files, not both. Files start in the first message.")
     if not all(recorded.question.id for recorded in request.outputs):
         raise InvalidInput("An output has no question.id. Give each one an id of its own.")
-    rows = (from_message(_Recorded, recorded) for recorded in request.outputs)
-    return [(row.question, row.output) for row in rows]
+    return [from_message(RecordedOutput, recorded) for recorded in request.outputs]

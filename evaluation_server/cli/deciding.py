@@ -36,7 +36,7 @@ class Format(StrEnum):
 
 def compare(
     baseline: Annotated[
-        str, typer.Argument(metavar="BASELINE", help="A task's id, or its JSON Lines export.")
+        str, typer.Argument(metavar="BASELINE", help="A task's id or name, latest, or its JSON Lines export.")
     ],
     candidates: Annotated[
         list[str], typer.Argument(metavar="CANDIDATE...", help="The tasks to judge, likewise.")
@@ -99,6 +99,12 @@ def gate(
     minimum: Annotated[
         list[str] | None, option("The lowest mean. Repeatable.", "METRIC=VALUE", "--min")
     ] = None,
+    maximum: Annotated[
+        list[str] | None,
+        option(
+            "The highest latency_p50_ms, _p95_ms, _p99_ms, cost or cost_per_question.", "NAME=VALUE", "--max"
+        ),
+    ] = None,
     baseline: Annotated[str | None, option("A task, or its export as JSON Lines.", "ID|FILE")] = None,
     max_drop: Annotated[
         list[str] | None,
@@ -110,20 +116,26 @@ def gate(
 ) -> None:
     """Pass or fail a task against thresholds or a baseline.
 
+    For a slice, put it in brackets: --min 'mrr[language=zh]=0.8'.
     Exit status: 0 passed, 1 a limit was missed, 2 it cannot decide.
     """
     minimums, drops = _limits("--min", minimum), _limits("--max-drop", max_drop)
-    if bool(baseline) != bool(drops) or not (minimums or drops):
-        raise InvalidInput("Give --min METRIC=VALUE, or --baseline ID with --max-drop METRIC=VALUE, or both.")
+    maximums = _limits("--max", maximum)
+    if bool(baseline) != bool(drops) or not (minimums or maximums or drops):
+        raise InvalidInput(
+            "Give --min METRIC=VALUE, --max NAME=VALUE, or --baseline ID with --max-drop METRIC=VALUE."
+        )
     try:
         with connect(server) as client:
             before = _task_or_export(baseline) if baseline else None
-            found = ragmeter.to_dict(client.handle(task_id).gate(minimums, baseline=before, max_drops=drops))
+            found = ragmeter.to_dict(
+                client.handle(task_id).gate(minimums, maximums=maximums, baseline=before, max_drops=drops)
+            )
     except (RagmeterError, ragmeter.RagmeterError, OSError) as error:
         # Whatever went wrong, it must not look like a miss, or leave an earlier run's XML in place.
         checks = [
             Check(rule=rule, metric=metric, limit=limit, result=Result.UNDECIDED, message=explained(error))
-            for rule, limits in (("min", minimums), ("max-drop", drops))
+            for rule, limits in (("min", minimums), ("max", maximums), ("max-drop", drops))
             for metric, limit in limits
         ]
         found = {"result": Result.UNDECIDED, "checks": msgspec.to_builtins(checks), "junit": as_junit(checks)}
@@ -142,7 +154,8 @@ def gate(
 
 
 def _task_or_export(given: str) -> str | Path:
-    return given if re.fullmatch(r"[\w-]+", given) and not Path(given).is_file() else Path(given)
+    is_file = given.lower().endswith((".jsonl", ".gz")) or (len(given) < 255 and Path(given).is_file())
+    return Path(given) if is_file else given
 
 
 def _limits(name: str, flags: Sequence[str] | None) -> list[tuple[str, float]]:
@@ -150,7 +163,9 @@ def _limits(name: str, flags: Sequence[str] | None) -> list[tuple[str, float]]:
     for flag in flags or ():
         # A metric's own options have equals signs too.
         parts = re.fullmatch(r"(.+)=\s*(\d+\.?\d*(?:e-\d+)?|\.\d+)\s*", flag)
-        if not parts or float(parts[2]) > 1:
+        if name == "--max" and not parts:
+            raise InvalidInput(f"--max takes a name and a number, as in latency_p95_ms=2000, not {flag!r}.")
+        if not parts or (float(parts[2]) > 1 and name != "--max"):
             raise InvalidInput(
                 f"{name} takes a metric and a number from 0 to 1, as in ndcg10=0.8, not {flag!r}."
             )

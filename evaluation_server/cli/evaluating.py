@@ -1,6 +1,7 @@
 """The commands that make scores: run, score, rescore, resume and sweep."""
 
 import csv
+import functools
 import signal
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,6 +17,7 @@ from evaluation_server.cli.options import grouped, option
 from evaluation_server.cli.sources import read_source, reading, start_on
 from evaluation_server.domain.backend import parse_param
 from evaluation_server.domain.errors import InvalidInput
+from evaluation_server.domain.pair import with_repeats
 from evaluation_server.support.messages import as_fields
 
 
@@ -44,7 +46,9 @@ def score(
     *,
     metrics: options.Metrics = None,
     qrels: Annotated[Path | None, option("Relevance judgements, in TREC or BEIR form.", "FILE")] = None,
+    refusals: options.Refusals = None,
     name: options.Name = "",
+    tags: options.Tags = None,
     table: options.Table,
     service: options.Service,
 ) -> None:
@@ -53,13 +57,9 @@ def score(
     settings = settings_for(service, service.server)
     with reading(table) as chosen:
         rows = read_outputs(outputs, chosen, qrels)
-    recorded = (as_fields({"question": question, "output": output}) for question, output in rows)
+    recorded, labels = map(as_fields, with_repeats(rows)), _labels(name or outputs.name, tags, refusals)
     with open_client(settings) as client:
-        conclude(
-            client,
-            wait_for(client.score(recorded, metrics=metrics or (), name=name or outputs.name)),
-            service,
-        )
+        conclude(client, wait_for(client.score(recorded, metrics=metrics or (), **labels)), service)
 
 
 @grouped
@@ -67,11 +67,20 @@ def rescore(
     task_id: options.TaskId,
     *,
     metrics: options.Metrics = None,
+    dataset: Annotated[str, option("A corrected dataset to score against.", "PATH|ID")] = "",
+    refusals: options.Refusals = None,
     name: options.Name = "",
+    tags: options.Tags = None,
+    files: options.Files,
     service: options.Service,
 ) -> None:
+    source, labels = read_source(dataset or "default", files), _labels(name, tags, refusals)
     with open_client(settings_for(service, service.server)) as client:
-        conclude(client, wait_for(client.handle(task_id).rescore(metrics or (), name=name)), service)
+        again = functools.partial(client.handle(task_id).rescore, metrics or (), **labels)
+        handle = (
+            start_on(client, source, lambda dataset_id: again(dataset_id=dataset_id)) if dataset else again()
+        )
+        conclude(client, wait_for(handle), service)
 
 
 @grouped
@@ -125,8 +134,14 @@ def _request(asked: options.Run, backend: str) -> dict[str, Any]:
         "embedding_model_id": asked.embedding_model,
         "concurrency": asked.concurrency or 0,
         "limit": asked.limit or 0,
-        "name": asked.name,
+        "repeats": asked.repeats or 0,
+        "first_turns_only": asked.first_turns,
+        **_labels(asked.name, asked.tags, asked.refusals),
     }
+
+
+def _labels(name: str, tags: list[str] | None, refusals: list[str] | None) -> dict[str, Any]:
+    return {"name": name, "tags": tags or (), "refusals": refusals or ()}
 
 
 def parse_vary(flags: Sequence[str]) -> dict[str, list[str]]:

@@ -15,6 +15,7 @@ _HINTS = {
     "no chat model is named": "Without a server, give --judge-url URL --judge-model NAME.",
     "no embedding model is named": "Without a server, give --judge-url URL --judge-embedding-model NAME.",
     "[judge.models]": "Without a server, give --judge-url.",
+    "first turns only": "`--first-turns` does that.",
     "Watch it": "`ragmeter watch ID` follows it.",
     "Cancel it": "`ragmeter cancel ID` does that.",
     "Resume it": "`ragmeter resume ID` does that.",

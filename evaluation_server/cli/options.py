@@ -44,7 +44,7 @@ def count(text: str, *names: str, least: int = 1, most: int = LARGEST) -> Any:
     return option(text, "N", *names, min=least, max=most)
 
 
-TaskId = Annotated[str, typer.Argument(metavar="ID", help="A task's id, as `ragmeter list` shows it.")]
+TaskId = Annotated[str, typer.Argument(metavar="ID", help="A task's id or name, or latest.")]
 Server = Annotated[str | None, option("Use this server, not one inside this process.", "ADDR", "--server")]
 Json = Annotated[bool, option("Print JSON.", None, "--json")]
 Metrics = Annotated[
@@ -52,6 +52,10 @@ Metrics = Annotated[
     option("A metric or a set, in place of the default set. Repeatable.", "METRIC", "--metric", "-m"),
 ]
 Name = Annotated[str, option("A label for the task.", "TEXT")]
+Tags = Annotated[list[str] | None, option("A label to find the task by. Repeatable.", "TEXT", "--tag")]
+Refusals = Annotated[
+    list[str] | None, option("A phrase with which the system declines. Repeatable.", "TEXT", "--refusal")
+]
 Folder = Annotated[Path, option("A new or empty folder.", "FOLDER", "--output", "-o")]
 DatasetSource = Annotated[
     str,
@@ -105,7 +109,13 @@ class Run:
     top_k: Annotated[int | None, count("Length of the final list. Default: 10.")] = None
     concurrency: Annotated[int | None, count("Questions in flight. Default: 16.")] = None
     limit: Annotated[int | None, count("Ask only the first N questions.")] = None
+    repeats: Annotated[int | None, count("Ask each question N times.")] = None
+    first_turns: Annotated[
+        bool, option("Ask only the first turn of each conversation.", None, "--first-turns")
+    ] = False
+    refusals: Refusals = None
     name: Name = ""
+    tags: Tags = None
     url: Url = None
     preset: Preset = None
     backend: Annotated[

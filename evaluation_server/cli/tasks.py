@@ -28,21 +28,31 @@ from ragmeter import Evaluation, Event, EventKind, Status, to_dict
 
 _SWEEP = "sw-"
 
-TaskOrSweep = Annotated[str, typer.Argument(metavar="ID", help="The id of a task or of a sweep.")]
+TaskOrSweep = Annotated[
+    str, typer.Argument(metavar="ID", help="A task's id or name, latest, or a sweep's id.")
+]
 
 
 def list_tasks(
     *,
     limit: Annotated[int | None, count("Only the newest N.")] = None,
+    dataset: Annotated[str, option("Only those on the dataset with this id or name.", "NAME")] = "",
+    name: Annotated[str, option("Only those with this name.", "TEXT")] = "",
+    tags: Annotated[
+        list[str] | None, option("Only those with this tag. Repeatable.", "TEXT", "--tag")
+    ] = None,
     server: options.Server = None,
     as_json: options.Json = False,
 ) -> None:
     with connect(server) as client:
-        evaluations = list(islice(client.evaluations(), limit))
+        evaluations = list(islice(client.evaluations(dataset=dataset, name=name, tags=tags or ()), limit))
     if as_json:
         print_json({"evaluations": evaluations})
     elif evaluations:
-        print_table(("ID", "Created", "Status", "Pairs", "Name", "Means"), map(_row, evaluations), ["Pairs"])
+        columns = "ID", "Created", "Status", "Pairs", "Dataset", "Name", "Means"
+        print_table(columns, map(_row, evaluations), ["Pairs"])
+    elif dataset or name or tags:
+        note("No task matches.")
     else:
         note("No tasks yet. `ragmeter run` evaluates the bundled sample.")
 
@@ -92,8 +102,7 @@ def cancel(task_id: TaskOrSweep, *, server: options.Server = None, as_json: opti
             print_sweep(client, client.sweep_handle(task_id), as_json)
         return
     with connect_to_task(load_settings(server=server), task_id) as client:
-        client.handle(task_id).cancel()
-        print_evaluation(client, client.handle(task_id).wait(), as_json)
+        print_evaluation(client, client.handle(client.handle(task_id).cancel().id).wait(), as_json)
 
 
 def delete(task_id: options.TaskId, *, server: options.Server = None, as_json: options.Json = False) -> None:
@@ -119,7 +128,7 @@ def export(
     with connect(server) as client:
         task = client.handle(task_id).result().task
         with destination(output) as file:
-            client.handle(task_id).export(file, chosen)
+            client.handle(task.id).export(file, chosen)
     if task.status is not Status.SUCCEEDED:
         complete = f"{task.finished - task.failed:,} of {task.total:,} pairs are complete"
         note(f"Task {task.id} is {state_of(task)}: {complete}.", "yellow")
@@ -132,7 +141,8 @@ def _row(evaluation: Evaluation) -> tuple[str, ...]:
         f"{task.created_at.astimezone():%Y-%m-%d %H:%M}" if task.created_at else "",
         state_of(task) + (", not cleaned up" if task.cleanup_error else ""),
         f"{task.finished - task.failed:,}/{task.total:,}",
-        excerpt(task.name or task.dataset_name or task.dataset_id, 40),
+        excerpt(task.dataset_name or task.dataset_id, 24),
+        excerpt(" ".join([task.name, *(f"#{tag}" for tag in task.tags)]).strip(), 40),
         headline(evaluation.metric, evaluation.summary.lead_metrics),
     )
 

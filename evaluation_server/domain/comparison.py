@@ -17,6 +17,8 @@ class Stage(StrEnum):
     NOT_FOUND = "not_found_by_search"
     DROPPED = "dropped_by_reranker"
     RANKED_LOW = "ranked_low"
+    ANSWERED_UNANSWERABLE = "answered_unanswerable"
+    DECLINED = "declined_with_evidence"
     ANSWERED_BADLY = "answered_badly"
     OK = "ok"
     NOT_JUDGED = "not_judged"

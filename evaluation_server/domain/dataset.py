@@ -81,6 +81,10 @@ class DatasetInfo(Struct, frozen=True):
     corpus_hash: str = ""
 
 
+def id_of_hash(dataset_hash: str) -> str:
+    return f"ds-{dataset_hash[:16]}"
+
+
 class DatasetDigest:
     """Counts and hashes a dataset as it streams by.
 
@@ -120,13 +124,13 @@ class DatasetDigest:
 
     @property
     def corpus_hash(self) -> str:
-        return hashlib.sha256(self._passage_sum.to_bytes(48)).hexdigest()
+        return hashlib.sha256(self._passage_sum.to_bytes(48)).hexdigest() if self.passages else ""
 
     def info(self, name: str, model_labelled: bool = False) -> DatasetInfo:
         content = self._question_hash.digest() + self._passage_sum.to_bytes(48)
         digest = hashlib.sha256(content).hexdigest()
         return DatasetInfo(
-            id=f"ds-{digest[:16]}",
+            id=id_of_hash(digest),
             name=name,
             hash=digest,
             questions=self.questions,

@@ -24,6 +24,7 @@ class Reason(StrEnum):
     WRONG_STATE = auto()
     REQUEST_ID_REUSED = auto()
     DATASET_IN_USE = auto()
+    HISTORY_NOT_SUPPORTED = auto()
     SIGNATURE_MISMATCH = auto()
     LIMIT_EXCEEDED = auto()
     UNAUTHENTICATED = auto()

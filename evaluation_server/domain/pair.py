@@ -1,6 +1,7 @@
 """What one question produced. Field names match the API's, and are the stored format."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct, field
 
@@ -8,6 +9,8 @@ from evaluation_server.domain.dataset import Question
 
 SEARCH_PREFIX = "search."
 UNMATCHED_PREFIX = "?unmatched-"
+# The two metrics that say whether a system was right to decline, or not to.
+ABSTENTION, ANSWER_RATE = DECLINING = ("abstention", "answer_rate")
 
 
 def _are_sound(*figures: float) -> bool:
@@ -83,6 +86,20 @@ class Output(Struct, frozen=True, omit_defaults=True):
     def has_sound_figures(self) -> bool:
         timed = _are_sound(self.latency_ms or 0.0, *self.stage_latency_ms.values())
         return timed and (self.usage is None or self.usage.is_sound)
+
+
+class RecordedOutput(Struct, frozen=True):
+    question: Question
+    output: Output = field(default_factory=Output)
+    repeat: int = 0
+
+
+def with_repeats(rows: Iterable[tuple[Question, Output]]) -> Iterator[RecordedOutput]:
+    """Rows that share an id are the repeats of one question."""
+    seen: Counter[str] = Counter()
+    for question, output in rows:
+        yield RecordedOutput(question, output, seen[question.id])
+        seen[question.id] += 1
 
 
 class Scores(Struct, omit_defaults=True):

@@ -144,6 +144,9 @@ class Datasets(Protocol):
     async def delete(self, tenant: str, dataset_id: str, /) -> None:
         """Raises Conflict while an unfinished task needs it."""
 
+    async def questions(self, tenant: str, dataset_id: str, start: int, /) -> list[Question]:
+        """Some questions in order, from position `start` on, and none at the end."""
+
     def corpus(self, tenant: str, dataset_id: str, /) -> StoredCorpus: ...
 
 

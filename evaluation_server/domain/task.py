@@ -127,6 +127,8 @@ class Spec(Struct, frozen=True, omit_defaults=True):
     commit: str = ""
     # For a rescore that keeps the ground truth of its source.
     labelled_at: datetime | None = None
+    # What was left out when the task was made, for people to read.
+    omissions: tuple[str, ...] = ()
 
 
 class Interval(Struct, frozen=True, omit_defaults=True):
@@ -212,6 +214,14 @@ class Task(Struct, omit_defaults=True):
     def ended(self) -> bool:
         return self.status not in UNFINISHED
 
+    @property
+    def labelled_at(self) -> datetime | None:
+        """When its ground truth was given. An export does not say."""
+        return self.spec.labelled_at or (None if self.spec.kind == "import" else self.created_at)
+
+    def means(self) -> Scores:
+        return self.repeat_summary.means if self.repeat_summary else self.totals.means()
+
     def check_held_by(self, owner: str) -> None:
         if self.ended or self.owner != owner:
             raise Conflict(f"Task {self.id} has ended or passed to another process.")
@@ -231,6 +241,4 @@ class Task(Struct, omit_defaults=True):
         )
 
     def event(self, kind: EventKind, interrupted: bool = False) -> Event:
-        return Event(
-            self.sequence, kind, self.progress(interrupted), self.totals.means(), self.totals.scored()
-        )
+        return Event(self.sequence, kind, self.progress(interrupted), self.means(), self.totals.scored())

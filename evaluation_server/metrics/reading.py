@@ -1,7 +1,7 @@
 """One pair in each form that a metric reads."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from cachetools import LRUCache, cached
@@ -13,6 +13,7 @@ from evaluation_server.matching.key_words import best_key_words, facts_of, holds
 from evaluation_server.matching.languages import language_of
 from evaluation_server.matching.quotes import evidence_of
 from evaluation_server.matching.ranks import ranks_of
+from evaluation_server.matching.refusals import declines, should_decline
 from evaluation_server.matching.terms import Terms
 from evaluation_server.matching.tokens import Text, Tokenizer
 from evaluation_server.matching.visible import visible_text
@@ -39,8 +40,11 @@ class Grounds(NamedTuple):
 class Reading:
     """A question with its output. Each form is made when first asked for, and is None if it cannot be."""
 
-    def __init__(self, question: Question, output: Output, tokenizer: Tokenizer) -> None:
+    def __init__(
+        self, question: Question, output: Output, tokenizer: Tokenizer, refusals: tuple[str, ...] = ()
+    ) -> None:
         self.question, self.output, self._tokenizer = question, output, tokenizer
+        self._refusals = refusals
         self._tokens: dict[str, Text] = {}
         self._terms: dict[str, Terms] = {}
         self._rankings: dict[int, Ranking | None] = {}
@@ -77,7 +81,7 @@ class Reading:
     @lazy
     def answer_rank(self) -> int | None:
         """The rank of the first chunk that holds the key words of a reference, or 0."""
-        if self.texts is None:
+        if self.texts is None or self.should_decline:
             return None
         question = self.terms(self.question.text)
         facts = [
@@ -98,9 +102,24 @@ class Reading:
         return visible_text(self.output.answer or "")
 
     @lazy
+    def declined(self) -> bool:
+        return declines(self.answer, self._refusals)
+
+    @property
+    def declines_in_own_words(self) -> bool:
+        """Whether only the user's own phrases show that the answer is a refusal."""
+        return self.declined and not declines(self.answer)
+
+    @lazy
+    def should_decline(self) -> bool:
+        return should_decline(self.question, self._refusals)
+
+    @lazy
     def references(self) -> list[str]:
         """As a person reads them. No answer could match one without a word, so that is no reference."""
-        visible = map(visible_text, self.question.references if self.output.answer is not None else ())
+        visible: Iterable[str] = map(visible_text, self.question.references if self.output.answer is not None else ())
+        if self.question.answerable is False:
+            visible = filter(declines, visible)
         return [one for one in dict.fromkeys(visible) if self.tokens(one).without_punctuation().tokens]
 
     @lazy
@@ -119,6 +138,9 @@ class Reading:
 
     @lazy
     def key_words(self) -> KeyWords | None:
+        """A refusal can be worded in any way, so a question that calls for one has none."""
+        if self.should_decline:
+            return None
         return best_key_words(self.question.text, self.references, self.answer, self.terms)
 
     @lazy

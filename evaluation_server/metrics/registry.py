@@ -11,7 +11,7 @@ from evaluation_server.domain.pair import SEARCH_PREFIX
 from evaluation_server.metrics import evidence, plugins, ranking
 from evaluation_server.metrics.judge import metrics as judged
 from evaluation_server.metrics.metric import Metric, Need
-from evaluation_server.metrics.text import answer_match, bleu, exact, grounding, rouge
+from evaluation_server.metrics.text import answer_match, bleu, declining, exact, grounding, rouge
 from evaluation_server.support.text import clip
 
 METRICS: tuple[Metric, ...] = (
@@ -23,6 +23,7 @@ METRICS: tuple[Metric, ...] = (
     *rouge.METRICS,
     *exact.METRICS,
     grounding.GROUNDING,
+    *declining.METRICS,
     *judged.METRICS,
 )
 
@@ -56,7 +57,8 @@ _LONGEST_NAME = 200
 class Registry:
     """The built-in metrics, with the rubrics and the plugins of this process."""
 
-    def __init__(self, rubrics: Iterable[Metric]) -> None:
+    def __init__(self, rubrics: Iterable[Metric], has_judge: bool = False) -> None:
+        self._by_judge = {metric.name: metric for metric in judged.REFUSALS if has_judge}
         self._rubrics = {rubric.name: rubric for rubric in rubrics}
         if taken := [name for name in self._rubrics if not is_free(name)]:
             raise InvalidInput(
@@ -69,7 +71,7 @@ class Registry:
 
     def get(self, name: str) -> Metric:
         """The metric with a name that `resolve` gave."""
-        return self._rubrics.get(name) or described(name)
+        return self._rubrics.get(name) or self._by_judge.get(name) or described(name)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -79,12 +81,31 @@ def described(name: str) -> Metric:
     return built_in(name) if _find(name) else plugins.Plugin(name=name)
 
 
-def with_fitting(names: Sequence[str], *, quotes: bool, answers_alone: bool) -> tuple[str, ...]:
-    """Adds to the default set the metrics for questions with quotes, and with nothing but an answer."""
+def with_fitting(
+    names: Sequence[str], *, quotes: bool, answers_alone: bool, unanswerable: bool
+) -> tuple[str, ...]:
+    """Adds to the default set the metrics for questions with quotes, with an answer alone, and with none."""
     if names and "default" not in (name.strip().lower() for name in names):
         return tuple(names)
-    fitting = [*evidence.OF_QUOTES * quotes, *[evidence.ANSWER_FOUND] * answers_alone]
+    fitting = [
+        *evidence.OF_QUOTES * quotes,
+        *[evidence.ANSWER_FOUND] * answers_alone,
+        *declining.METRICS * unanswerable,
+    ]
     return (*(names or ["default"]), *(metric.name for metric in fitting))
+
+
+def as_asked(names: Sequence[str]) -> tuple[str, ...]:
+    """A task's metrics, with the default set in place of its members. A stored one may lack its lead."""
+    members = SETS["default"]
+    if not set(members) - set(names) <= {answer_match.ANSWER_MATCH.name}:
+        return tuple(names)
+    return "default", *(name for name in names if name not in members)
+
+
+def needs_judging_again(name: str) -> bool:
+    """Whether a corrected reference outdates a score that only a model or a plugin can give."""
+    return bool(described(name).waits_for) and "references" in described(name).needs
 
 
 def need(names: Iterable[str], part: Need) -> bool:

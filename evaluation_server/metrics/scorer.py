@@ -22,19 +22,22 @@ tokenizer_for = functools.lru_cache(maxsize=4)(Tokenizer)
 
 
 def compute(
-    names: Sequence[str], dictionary: UserDictionary | None, pairs: Sequence[PairResult]
+    names: Sequence[str],
+    dictionary: UserDictionary | None,
+    pairs: Sequence[PairResult],
+    refusals: tuple[str, ...] = (),
 ) -> list[PairResult]:
     """The pairs with these metrics alone, none of which may wait. It needs no event loop."""
     metrics, tokenizer = list(map(registry.built_in, names)), tokenizer_for(dictionary)
-    starts = range(0, len(pairs), _PAIRS_AT_ONCE)
-    return [pair for at in starts for pair in _compute(metrics, tokenizer, pairs[at : at + _PAIRS_AT_ONCE])]
+    groups = (pairs[at : at + _PAIRS_AT_ONCE] for at in range(0, len(pairs), _PAIRS_AT_ONCE))
+    return [pair for group in groups for pair in _compute(metrics, tokenizer, group, refusals)]
 
 
 def _compute(
-    metrics: Sequence[Metric], tokenizer: Tokenizer, pairs: Sequence[PairResult]
+    metrics: Sequence[Metric], tokenizer: Tokenizer, pairs: Sequence[PairResult], refusals: tuple[str, ...]
 ) -> list[PairResult]:
     results = [PairResult(pair.position, pair.question, metric=Scores({}, {}, {})) for pair in pairs]
-    batch = Batch([Reading(pair.question, pair.output or Output(), tokenizer) for pair in pairs])
+    batch = Batch([Reading(pair.question, pair.output or Output(), tokenizer, refusals) for pair in pairs])
     for metric in metrics:
         results = with_scores(results, metric, _finish(metric.score(batch)))
     if any(one.output.search is not None for one in batch.pairs):
@@ -45,8 +48,8 @@ def _compute(
                     result.metric.search_metrics[metric.name] = score
     # They are there if a metric asked for them, and spare a comparison from counting them again.
     return [
-        replace(result, key_words=made.get("key_words"), evidence=made.get("evidence"))
-        for result, made in zip(results, map(vars, batch.pairs), strict=True)
+        replace(result, key_words=made.get("key_words"), evidence=made.get("evidence"), declined=one.declined)
+        for result, one, made in zip(results, batch.pairs, map(vars, batch.pairs), strict=True)
     ]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from evaluation_server.domain.comparison import Case, Comparison, MetricComparison, Regression, Stage
+from evaluation_server.domain.pair import DECLINING
 from evaluation_server.reporting import figures
 from evaluation_server.reporting.blocks import Block, Grid, Heading, Line
 from evaluation_server.support.text import excerpt
@@ -67,7 +68,7 @@ def _metrics(comparison: Comparison, candidates: int) -> Iterator[Block]:
         yield Line(f"{', '.join(names)}: {reason}.")
     exceptions: dict[str, list[str]] = {}
     for name, one in metrics.items():
-        if one.left_out != comparison.left_out:
+        if one.left_out != comparison.left_out and name not in DECLINING:
             exceptions.setdefault(left_out_words(one.left_out) or "none", []).append(name)
     for reasons, names in exceptions.items():
         yield Line(f"Pairs left out of {', '.join(names)}: {reasons}.")
@@ -101,6 +102,8 @@ def _side_by_side(comparison: Comparison) -> Iterator[Block]:
         for change in comparison.changes
     ]
     rows += figures.cost_rows(sides)
+    if declined := comparison.declined:
+        rows.append(("declined", f"{declined.baseline:.1%}", f"{declined.candidate:.1%}"))
     for stage, words in STAGE_WORDS.items():
         if any(counts := [side.stages[Stage(stage)] for side in sides]):
             rows.append((f"questions: {words}", *(f"{count:,}" for count in counts)))

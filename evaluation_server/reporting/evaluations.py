@@ -7,7 +7,9 @@ from evaluation_server.domain.evaluation import Evaluation
 from evaluation_server.reporting.blocks import Block, Grid, Line
 from evaluation_server.reporting.figures import state_of
 from evaluation_server.support.text import excerpt
-from evaluation_server.support.wording import STAGE_WORDS, spending
+from evaluation_server.support.wording import STAGE_WORDS, counted, outcomes, spending
+
+_UNSTABLE_ROWS = 20
 
 
 def summary_blocks(evaluation: Evaluation) -> Iterator[Block]:
@@ -21,6 +23,7 @@ def summary_blocks(evaluation: Evaluation) -> Iterator[Block]:
     if rows := list(_metric_rows(evaluation)):
         yield Grid(("Stage", "Metric", "Mean", "95% interval", "Pairs", ""), rows, right=("Mean", "Pairs"))
     yield from map(Line, _costs(evaluation))
+    yield from _unstable(evaluation)
     for problem in filter(None, (*evaluation.summary.warnings, task.error, task.cleanup_error)):
         yield Line(problem, "failed")
 
@@ -36,6 +39,16 @@ def diagnosis_blocks(diagnosis: Diagnosis) -> Iterator[Block]:
         yield Grid(("First stage to fail", "Questions", "Share"), rows, ("Questions", "Share"))
     if worst := [_worst_row(case) for case in diagnosis.worst]:
         yield Grid(("Worst", "Stage", "Question", "Answer", "Reference"), worst)
+
+
+def _unstable(evaluation: Evaluation) -> Iterator[Block]:
+    summary = evaluation.summary
+    if evaluation.task.repeats > 1 and evaluation.task.finished_at:
+        yield Line(f"The outcome changes between repeats on {counted(summary.unstable_count, 'question')}.")
+    if rows := [(one.id, excerpt(one.question, 60), outcomes(one.stages)) for one in summary.unstable]:
+        yield Grid(("Unstable", "Question", "Outcomes"), rows[:_UNSTABLE_ROWS])
+    if (rest := summary.unstable_count - _UNSTABLE_ROWS) > 0:
+        yield Line(f"And {rest:,} more. The diagnosis in JSON lists them all.")
 
 
 def _worst_row(case: Case) -> tuple[str, ...]:
@@ -55,6 +68,9 @@ def _setting(evaluation: Evaluation) -> Iterator[str]:
         "embedding": task.embedding_model_id,
         "reranker": task.rerank_model_id,
         "chat": task.chat_model_id,
+        "repeats": task.repeats if task.repeats > 1 else "",
+        "commit": task.commit[:10] + "-dirty" * task.commit.endswith("-dirty"),
+        "tags": " ".join(task.tags),
     }
     return (f"{label} {value}" for label, value in labelled.items() if value)
 

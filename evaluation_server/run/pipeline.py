@@ -127,15 +127,16 @@ class Pipeline:
             chat_model_id=spec.chat_model_id,
             rerank_model_id=spec.rerank_model_id,
             params=spec.params,
+            history=pair.question.history,
         )
         try:
             with self._outage.watching():
                 reply = await backend.ask(tenant, query)
                 output = await self._recorder.record(pair.question, reply)
         except (BackendError, Unavailable, LimitExceeded) as error:
-            return PairResult(pair.position, pair.question, error=str(error))
+            return PairResult(pair.position, pair.question, error=str(error), repeat=pair.repeat)
         self._parts.stats.backend_seconds += reply.latency_ms / 1000
-        answered = PairResult(pair.position, pair.question, output)
+        answered = PairResult(pair.position, pair.question, output, repeat=pair.repeat)
         return answered if await self._recorder.has_corpus() else await self._labels.align(answered)
 
     async def _keep(self, pair: PairResult) -> None:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.errors import RagmeterError
-from evaluation_server.domain.pair import Output, PairResult, Scores
+from evaluation_server.domain.pair import ABSTENTION, ANSWER_RATE, Output, PairResult, Scores
 from evaluation_server.domain.task import Signature
 from evaluation_server.matching.dictionary import UserDictionary
 from evaluation_server.matching.excerpts import MATCHER_VERSION
@@ -37,11 +37,13 @@ class Scoring:
 
     def __init__(self, dictionary: UserDictionary | None, judge: Judge) -> None:
         self.judge = judge
-        self.metrics = registry.Registry(judge.rubrics)
+        self.metrics = registry.Registry(judge.rubrics, bool(judge.models.settings.model))
         self.dictionary = dictionary
         self._pool: ProcessPoolExecutor | None = None
 
-    def signature(self, metrics: Sequence[str], dataset_hash: str) -> Signature:
+    def signature(
+        self, metrics: Sequence[str], dataset_hash: str, refusals: Sequence[str] = (), corpus: str = ""
+    ) -> Signature:
         """Checks the names, and says all that their scores would depend on."""
         names = self.metrics.resolve(metrics)
         waiting = [metric for metric in map(self.metrics.get, names) if metric.waits_for]
@@ -52,6 +54,8 @@ class Scoring:
             dictionary=self.dictionary.hash if self.dictionary else "",
             dataset=dataset_hash,
             judges={metric.name: metric.signature(self.judge.models) for metric in waiting},
+            refusals=tuple(sorted(set(refusals))),
+            corpus=corpus,
         )
 
     async def warm_up(self, names: Sequence[str], questions: Sequence[Question]) -> None:
@@ -61,13 +65,17 @@ class Scoring:
         await self.compute(names, [PairResult(0, Question("", references=(sample,)), Output(sample))])
 
     async def compute(
-        self, names: Sequence[str], pairs: Sequence[PairResult], task_size: int = 0
+        self,
+        names: Sequence[str],
+        pairs: Sequence[PairResult],
+        task_size: int = 0,
+        refusals: tuple[str, ...] = (),
     ) -> list[PairResult]:
         """The pairs with fresh scores of these metrics, none of which waits. Their other scores stay."""
         reads_contexts = registry.need(names, "contexts")
         light = [_light(pair, reads_contexts) for pair in pairs]
         is_large = (CORES > 1 and task_size >= _PARALLEL_FROM_PAIRS) or any(map(_is_heavy, light))
-        work = functools.partial(_compute, names, self.dictionary, light)
+        work = functools.partial(_compute, names, self.dictionary, light, refusals)
         computed = await (self.in_process(work) if is_large else asyncio.to_thread(work))
         return [_merged(pair, fresh, names) for pair, fresh in zip(pairs, computed, strict=True)]
 
@@ -90,10 +98,15 @@ _NO_QUESTION = Question("")
 
 
 def _compute(
-    names: Sequence[str], dictionary: UserDictionary | None, pairs: Sequence[PairResult]
+    names: Sequence[str],
+    dictionary: UserDictionary | None,
+    pairs: Sequence[PairResult],
+    refusals: tuple[str, ...],
 ) -> list[PairResult]:
     """Only the scores travel back."""
-    return [replace(pair, question=_NO_QUESTION) for pair in scorer.compute(names, dictionary, pairs)]
+    return [
+        replace(pair, question=_NO_QUESTION) for pair in scorer.compute(names, dictionary, pairs, refusals)
+    ]
 
 
 def _light(pair: PairResult, with_contexts: bool) -> PairResult:
@@ -132,7 +145,15 @@ def _merged(pair: PairResult, fresh: PairResult, names: Sequence[str]) -> PairRe
         metric_errors=errors,
         key_words=fresh.key_words or pair.key_words,
         evidence=fresh.evidence or pair.evidence,
+        declined=_declined(scores.generation_metrics, fresh.declined),
     )
+
+
+def _declined(scores: dict[str, float], by_phrases: bool) -> bool:
+    """A judge's word counts over the phrases."""
+    if ABSTENTION in scores:
+        return bool(scores[ABSTENTION])
+    return not scores[ANSWER_RATE] if ANSWER_RATE in scores else by_phrases
 
 
 def _follow_parent() -> None:

@@ -13,6 +13,7 @@ from evaluation_server.domain.task import Phase, Status, Task, now
 from evaluation_server.domain.totals import Totals
 from evaluation_server.matching.excerpts import MATCHER_VERSION
 from evaluation_server.matching.tokens import TOKENIZER_VERSION
+from evaluation_server.run.clusters import summarise_clusters
 from evaluation_server.run.knowledge import TemporaryKnowledge
 from evaluation_server.run.pages import pair_pages, unscored_pages
 from evaluation_server.run.pipeline import Parts, Pipeline
@@ -53,12 +54,13 @@ class Steps(Parts):
         amended = await self._score_omitted_stages(task, stopped=task.cancel_requested or bool(error))
         latency = await self.store.pairs.latency(task.id)
         failure = await self.store.pairs.first_failure(task.id) if task.totals.failed or amended else None
+        clustered = await summarise_clusters(self.store.pairs, task) if task.spec.clusters else None
 
         def end(stored: Task) -> None:
             stored.check_held_by(task.owner)
             stored.status, stored.error = _outcome(stored, error, failure)
             stored.phase, stored.latency, stored.finished_at = "", latency, now()
-            stored.intervals = intervals.of_totals(stored.totals)
+            stored.intervals, stored.repeat_summary = clustered or (intervals.of_totals(stored.totals), None)
 
         ended = await self.store.tasks.update(task.id, end)
         self.stats.tasks_ended[ended.status.word] += 1
@@ -69,7 +71,9 @@ class Steps(Parts):
         if task.spec.signature.rules == (TOKENIZER_VERSION, MATCHER_VERSION):
             return
         async for page in pair_pages(self.store.pairs, task.id, contexts=True):
-            fresh = await self.scoring.compute(task.spec.signature.computed, page, task.total)
+            fresh = await self.scoring.compute(
+                task.spec.signature.computed, page, task.total, task.spec.signature.refusals
+            )
             await self.store.pairs.amend(task.id, task.owner, fresh)
 
         def change(stored: Task) -> None:

@@ -49,7 +49,9 @@ class TaskScorer:
 
     async def compute(self, pairs: Sequence[PairResult]) -> list[PairResult]:
         """The pairs with the scores that need no waiting."""
-        scored = await self._scoring.compute(self.computed, pairs, self._task.total)
+        scored = await self._scoring.compute(
+            self.computed, pairs, self._task.total, self._task.spec.signature.refusals
+        )
         empty = [at for at, pair in enumerate(scored) if self._is_without_texts(pair)]
         if not empty or (retrieved := await self.retrieved()) not in ("texts", "ids"):
             return scored
@@ -98,7 +100,8 @@ class TaskScorer:
         if "contexts" in metric.needs:
             due = {at: await self._as_judged(output) for at, output in due.items()}
         session = _session(self._scoring, task.tenant, task.id, task.retry_through)
-        readings = [Reading(pairs[at].question, output, tokenizer) for at, output in due.items()]
+        refusals = task.spec.signature.refusals
+        readings = [Reading(pairs[at].question, output, tokenizer, refusals) for at, output in due.items()]
         scores = await metric.score(Batch(readings, Helpers(session, self._scoring.in_process)))
         cleared = [without_scores(results[at], [metric.name]) for at in due]
         for at, pair in zip(due, with_scores(cleared, metric, scores), strict=True):

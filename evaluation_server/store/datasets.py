@@ -20,8 +20,9 @@ from evaluation_server.store.database import (
 from evaluation_server.store.schema import datasets, passages, questions, tasks
 from evaluation_server.store.tasks import IS_UNFINISHED
 
-_PASSAGES_PER_BATCH = 2000
+_ROWS_PER_BATCH = 2000
 
+decode_question = json.Decoder(Question).decode
 _decode = json.Decoder(DatasetInfo).decode
 
 
@@ -92,6 +93,12 @@ class DatasetTable(Repository):
         query = newest_first(datasets, tenant, after, size).where(datasets.c.id.is_not(None))
         return [_decode(body) for body in db.scalars(query)]
 
+    @reads
+    def questions(self, db: Connection, tenant: str, dataset_id: str, start: int) -> list[Question]:
+        rest = (questions.c.dataset == dataset_key(db, tenant, dataset_id)) & (questions.c.position >= start)
+        query = select(questions.c.body).where(rest).order_by(questions.c.position).limit(_ROWS_PER_BATCH)
+        return [decode_question(row.body) for row in first_page(db, query, lambda row: len(row.body))]
+
     async def delete(self, tenant: str, dataset_id: str) -> None:
         await self.discard(await self._unseal(tenant, dataset_id))
 
@@ -128,7 +135,7 @@ class StoredCorpus(Repository):
     def _batch(self, db: Connection, start: int) -> list[Passage]:
         rest = (passages.c.dataset == dataset_key(db, *self._name)) & (passages.c.position >= start)
         query = select(passages.c.id, passages.c.text).where(rest).order_by(passages.c.position)
-        rows = first_page(db, query.limit(_PASSAGES_PER_BATCH), lambda row: len(row.text) + len(row.id))
+        rows = first_page(db, query.limit(_ROWS_PER_BATCH), lambda row: len(row.text) + len(row.id))
         return [Passage(passage_id, text.decode()) for passage_id, text in rows]
 
     @reads

@@ -8,11 +8,10 @@ from msgspec import json
 from msgspec.structs import replace
 from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, select
 
-from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.pair import PairResult
 from evaluation_server.domain.task import Event, EventKind, Latency, Task
 from evaluation_server.store.database import Repository, first_page, reads, writes
-from evaluation_server.store.datasets import dataset_key
+from evaluation_server.store.datasets import dataset_key, decode_question
 from evaluation_server.store.pair_rows import PairRows, decode_pair, with_contexts
 from evaluation_server.store.schema import pairs, questions, state_events, tasks
 from evaluation_server.store.tasks import lock_task, save_task
@@ -21,7 +20,6 @@ _ROWS = 500
 _EVENTS = 200
 
 _decode_event = json.Decoder(Event).decode
-_decode_question = json.Decoder(Question).decode
 # An expression, so that a query by position is never planned on the index of sequences.
 _SEQUENCE = func.coalesce(pairs.c.sequence, 0)
 _SCORED = _SEQUENCE > 0
@@ -79,7 +77,7 @@ class PairTable(Repository):
 
     @reads
     def unscored(self, db: Connection, task: Task, positions: range) -> list[PairResult]:
-        if task.spec.kind != "run":
+        if task.spec.kind != "run" or task.spec.staged:
             return _staged(db, task, positions)
         staged = _staged(db, task, positions) if task.spec.signature.judges else []
         if staged:
@@ -94,7 +92,7 @@ class PairTable(Repository):
             .order_by(questions.c.position)
             .limit(_ROWS)
         )
-        unasked = [PairResult(position, _decode_question(body)) for position, body in db.execute(query)]
+        unasked = [PairResult(position, decode_question(body)) for position, body in db.execute(query)]
         # A page has no gaps, since the next one starts after its last pair.
         return unasked or [pair for at, pair in enumerate(staged) if pair.position == staged[0].position + at]
 

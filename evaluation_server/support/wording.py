@@ -1,6 +1,6 @@
 """Findings in words, the same in every format."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from evaluation_server.domain.comparison import LeftOut
 from evaluation_server.domain.pair import Usage
@@ -11,6 +11,8 @@ STAGE_WORDS = {
     "not_found_by_search": "not found by search",
     "dropped_by_reranker": "dropped by the reranker",
     "ranked_low": "ranked low",
+    "answered_unanswerable": "answered the unanswerable",
+    "declined_with_evidence": "declined with the evidence in hand",
     "answered_badly": "answered badly",
     "ok": "ok",
     "not_judged": "not judged",
@@ -22,8 +24,12 @@ SLIP_WORDS = {
     "not_found_by_search": "search lost a passage",
     "dropped_by_reranker": "the reranker lost a passage",
     "ranked_low": "a passage slid down the list",
+    "answered_unanswerable": "it answered the unanswerable",
+    "declined_with_evidence": "it declined with the evidence in hand",
     "answered_badly": "the answer scored lower",
 }
+
+RESCORED = "Both were scored again from their stored outputs, under one signature."
 
 
 def counted(count: int, noun: str) -> str:
@@ -51,6 +57,11 @@ def left_out_words(left_out: LeftOut) -> str:
         "metric not applicable": left_out.not_applicable,
     }
     return ", ".join(f"{count:,} {reason}" for reason, count in reasons.items() if count)
+
+
+def outcomes(stages: Mapping[str, int]) -> str:
+    """What the repeats of a question came to."""
+    return ", ".join(f"{count} {STAGE_WORDS[stage]}" for stage, count in stages.items())
 
 
 def spending(usage: Usage) -> str:

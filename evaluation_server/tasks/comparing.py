@@ -6,16 +6,26 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
-from evaluation_server.analysis.comparability import Basis, common_basis, to_rescore
+from evaluation_server.analysis.alignment import change_in_words
+from evaluation_server.analysis.comparability import Basis, basis_for, common_basis
 from evaluation_server.analysis.diagnosis import Diagnoser, case_of
-from evaluation_server.analysis.gate import ScoredTask, check_drop, check_minimum
+from evaluation_server.analysis.gate import (
+    Figures,
+    Rule,
+    check_drop,
+    check_maximum,
+    check_minimum,
+    expense_rules,
+    score_rules,
+)
 from evaluation_server.domain.comparison import MOST_CANDIDATES, Case, Comparison, Diagnosis
 from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.domain.evaluation import Evaluation
 from evaluation_server.domain.gate import Check, Limit
 from evaluation_server.domain.pair import SEARCH_PREFIX
-from evaluation_server.metrics.registry import canonical
-from evaluation_server.tasks.results import Results, changed
+from evaluation_server.support.wording import RESCORED
+from evaluation_server.tasks.growth import Growth
+from evaluation_server.tasks.results import AS_STORED, Results, changed
 
 if TYPE_CHECKING:
     from evaluation_server.analysis.pairing import Loss
@@ -43,7 +53,7 @@ class Analyst:
         self._turns = asyncio.Semaphore(_AT_ONCE)
 
     async def diagnose(self, evaluation: Evaluation, worst: int) -> Diagnosis:
-        diagnoser = Diagnoser(evaluation.summary.lead_metrics, worst)
+        diagnoser = Diagnoser(evaluation.summary.lead_metrics, worst, evaluation.task.repeats > 1)
         async for page in self.results.pages(evaluation):
             await asyncio.to_thread(diagnoser.add, page)
         return diagnoser.diagnosis()
@@ -56,16 +66,20 @@ class Analyst:
         if not 1 <= len(candidates) <= MOST_CANDIDATES:
             raise InvalidInput(f"Give a baseline and from 1 to {MOST_CANDIDATES} candidates to compare.")
         bases = [common_basis(baseline, candidate, picked) for candidate in candidates]
-        fingerprints = any(one.signature.dataset != baseline.signature.dataset for one in candidates)
         measured, before, before_basis = [], None, None
         async with self._turns:
+            growth = await Growth.of(self.results, evaluations)
+            bases = [basis._replace(aligned=growth.aligned) for basis in bases]
             for candidate, basis in zip(candidates, bases, strict=True):
                 if before is None or basis != before_basis:
-                    before, before_basis = await self._table(baseline, basis, fingerprints, True), basis
-                after = await self._table(candidate, basis, fingerprints, False)
-                one = await asyncio.to_thread(measure_candidate, before, after, basis.rescored)
+                    before, before_basis = await self._table(baseline, basis, languages=True), basis
+                after = await self._table(candidate, basis, languages=False)
+                change = growth.change(baseline, candidate)
+                one = await asyncio.to_thread(measure_candidate, before, after, basis.rescored, change)
                 if not one.outline.changed_outputs:
-                    differing = await self._differing_contexts(baseline, candidate)
+                    differing = await self._differing_contexts(
+                        Basis((), aligned=growth.aligned), baseline, candidate
+                    )
                     one = one._replace(outline=replace(one.outline, changed_outputs=differing))
                 measured.append(one)
             comparisons = await asyncio.to_thread(conclude, measured)
@@ -83,37 +97,50 @@ class Analyst:
         return list(zip(before, after, strict=True))
 
     async def gate(
-        self, task: Evaluation, minimums: Sequence[Limit], baseline: Evaluation | None, drops: Sequence[Limit]
+        self,
+        task: Evaluation,
+        minimums: Sequence[Limit],
+        maximums: Sequence[Limit],
+        baseline: Evaluation | None,
+        drops: Sequence[Limit],
     ) -> list[Check]:
-        if bool(baseline) != bool(drops) or not (minimums or drops):
-            raise InvalidInput("Give minimums, or a baseline with max_drops, or both.")
-        signatures = [one.signature for one in (task, baseline) if one]
-        known = [name for signature in signatures for name in signature.metrics]
-        checks = [check_minimum(task, *limit) for limit in _spelled_out(minimums, known)]
-        if baseline:
-            limits = _spelled_out(drops, known)
-            names = tuple(name for name, _ in limits if name.removeprefix(SEARCH_PREFIX) in known)
-            basis = Basis(names, to_rescore(signatures, names))
-            before, after = [await self._scores(one, basis) for one in (baseline, task)]
-            checks += [check_drop(before, after, *limit, rescored=bool(basis.rescored)) for limit in limits]
-        return checks
+        if bool(baseline) != bool(drops) or not (minimums or maximums or drops):
+            raise InvalidInput("Give minimums, maximums, or a baseline with max_drops.")
+        known = [name for one in (task, baseline) if one for name in one.signature.metrics]
+        lows, highs, falls = score_rules(minimums, known), expense_rules(maximums), score_rules(drops, known)
+        # A minimum for all questions needs no pairs.
+        if read := [*highs, *(rule for rule in lows if rule.slice)]:
+            figures = await self._figures(task, AS_STORED, read)
+        checks = [check_minimum(figures if rule.slice else Figures(task, ()), rule) for rule in lows]
+        checks += [check_maximum(figures, rule) for rule in highs]
+        return checks + (await self._drops(baseline, task, falls, known) if baseline else [])
 
-    async def _table(
-        self, task: Evaluation, basis: Basis, fingerprints: bool, languages: bool
-    ) -> "ScoreTable":
+    async def _drops(
+        self, baseline: Evaluation, task: Evaluation, rules: Sequence[Rule], known: Sequence[str]
+    ) -> list[Check]:
+        names = tuple(rule.name for rule in rules if rule.name.removeprefix(SEARCH_PREFIX) in known)
+        growth = await Growth.of(self.results, [baseline, task])
+        basis = basis_for([baseline.signature, task.signature], names)._replace(aligned=growth.aligned)
+        before, after = [await self._figures(one, basis, rules) for one in (baseline, task)]
+        change = growth.change(baseline, task)
+        remarks = list(change_in_words(change, len(before.members[""]))) if change else []
+        remarks += [RESCORED] if basis.rescored else []
+        return [check_drop(before, after, rule, remarks) for rule in rules]
+
+    async def _table(self, task: Evaluation, basis: Basis, languages: bool) -> "ScoreTable":
         from evaluation_server.analysis.score_table import ScoreTable
 
-        table = ScoreTable(task, basis.names, fingerprints=fingerprints, languages=languages)
+        table = ScoreTable(task, basis.names, languages=languages)
         async for page in self.results.pages(task, basis, key_words=True):
             await asyncio.to_thread(table.add, page)
         return table
 
-    async def _differing_contexts(self, *sides: Evaluation) -> int:
+    async def _differing_contexts(self, basis: Basis, *sides: Evaluation) -> int:
         """The retrieved texts are the bulk of a task, so they are read only when all else is the same."""
         before, after = [
             {
                 pair.question.id: hash(tuple(context.text for context in pair.output.contexts))
-                async for page in self.results.pages(one, contexts=True)
+                async for page in self.results.pages(one, basis, contexts=True)
                 for pair in page
                 if pair.output
             }
@@ -121,11 +148,11 @@ class Analyst:
         ]
         return sum(after.get(question_id, texts) != texts for question_id, texts in before.items())
 
-    async def _scores(self, task: Evaluation, basis: Basis) -> ScoredTask:
-        pages = self.results.pages(task, basis)
-        return ScoredTask(
-            task, {pair.question.id: dict(pair.metric.items()) async for page in pages for pair in page}
-        )
+    async def _figures(self, task: Evaluation, basis: Basis, rules: Sequence[Rule]) -> Figures:
+        figures = Figures(task, rules)
+        async for page in self.results.pages(task, basis):
+            await asyncio.to_thread(figures.add, page)
+        return figures
 
     async def _cases(self, found: Compared, side: int, losses: Sequence["Loss"]) -> list[Case]:
         task, leads = found.sides[side], found.comparison.lead_metrics
@@ -139,10 +166,3 @@ class Analyst:
             if position not in cases:
                 raise changed(task.task.id)
         return [cases[loss.positions[side]] for loss in losses]
-
-
-def _spelled_out(limits: Sequence[Limit], known: Sequence[str]) -> list[tuple[str, float]]:
-    for limit in limits:
-        if not 0 <= limit.value <= 1:
-            raise InvalidInput(f"The limit for {limit.metric} is {limit.value}. Give a number from 0 to 1.")
-    return [(name, limit.value) for limit in limits for name in canonical(limit.metric, known)]

@@ -9,10 +9,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from evaluation_server.config.limits import Limits
-from evaluation_server.domain.dataset import SAMPLE_DATASET_ID, DatasetInfo, Passage, Question
+from evaluation_server.domain.dataset import (
+    SAMPLE_DATASET_ID,
+    DatasetDigest,
+    DatasetInfo,
+    Passage,
+    Question,
+    id_of_hash,
+)
 from evaluation_server.domain.errors import InvalidInput, dataset_not_found
 from evaluation_server.domain.store import Cursor, Datasets
-from evaluation_server.domain.task import now
+from evaluation_server.domain.task import Signature, now
 from evaluation_server.support.concurrency import pages_from, uninterrupted
 from evaluation_server.tasks.intake import DatasetIntake, check_label
 
@@ -54,6 +61,40 @@ class Library:
         if await self._datasets.get(tenant, sample.info.id) is None:
             await self.upload(tenant, parts_of(sample, SAMPLE_DATASET_ID))
 
+    async def questions(self, tenant: str, dataset: DatasetInfo) -> AsyncIterator[list[Question]]:
+        """Those of a stored dataset, a page at a time."""
+        start = 0
+        while start < dataset.questions and (
+            page := await self._datasets.questions(tenant, dataset.id, start)
+        ):
+            start += len(page)
+            yield page
+
+    async def corpus_hash(self, tenant: str, signature: Signature) -> str:
+        """Of the corpus behind a task's outputs, or "" if that is not known or has no passages."""
+        dataset = None if signature.corpus else await self._with_corpus(tenant, signature)
+        if dataset is None or dataset.corpus_hash:
+            return dataset.corpus_hash if dataset else signature.corpus
+        digest = DatasetDigest()
+        async for batch in self._datasets.corpus(tenant, dataset.id).batches():
+            await asyncio.to_thread(list, map(digest.add_passage, batch))
+        return digest.corpus_hash
+
+    async def absent_passages(self, tenant: str, signature: Signature, ids: set[str]) -> set[str]:
+        """Those of the ids that the corpus behind a task's outputs is not known to have held."""
+        absent = set(ids)
+        if dataset := await self._with_corpus(tenant, signature):
+            async for some in pages_from(iter(ids), _ROWS_PER_PART):
+                absent -= (await self._datasets.corpus(tenant, dataset.id).texts(some)).keys()
+        return absent
+
+    async def _with_corpus(self, tenant: str, signature: Signature) -> DatasetInfo | None:
+        dataset = await self._datasets.get(tenant, id_of_hash(signature.dataset))
+        is_its_own = dataset and (
+            signature.corpus == dataset.corpus_hash or not signature.corpus or not dataset.corpus_hash
+        )
+        return dataset if dataset and dataset.passages and is_its_own else None
+
     async def page(self, tenant: str, after: Cursor | None, size: int) -> list[DatasetInfo]:
         return await self._datasets.page(tenant, after, size)
 
@@ -80,7 +121,7 @@ class Library:
             check_label("name", part.name)
             label = label or (part.name, part.model_labelled)
             passages, questions = intake.digest.passages, intake.digest.questions
-            await asyncio.to_thread(_admit, intake, part)
+            part = await asyncio.to_thread(_admit, intake, part)
             if part.passages:
                 await self._datasets.add_passages(upload, passages, part.passages)
             if part.questions:
@@ -104,8 +145,7 @@ def _read_sample() -> "Dataset":
     return read_sample()
 
 
-def _admit(intake: DatasetIntake, part: UploadPart) -> None:
+def _admit(intake: DatasetIntake, part: UploadPart) -> UploadPart:
     for passage in part.passages:
         intake.add_passage(passage)
-    for question in part.questions:
-        intake.add_question(question)
+    return replace(part, questions=list(map(intake.add_question, part.questions)))

@@ -1,15 +1,23 @@
 """Checks what callers stream in. Files are checked where they are read; this holds for every caller."""
 
 import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+
+from msgspec.structs import replace
 
 from evaluation_server.config.limits import Limits
+from evaluation_server.domain.conversation import Conversations
 from evaluation_server.domain.dataset import DatasetDigest, Passage, Question
 from evaluation_server.domain.errors import InvalidInput, Reason
-from evaluation_server.domain.pair import UNMATCHED_PREFIX, Output
+from evaluation_server.domain.pair import UNMATCHED_PREFIX, Output, PairResult
 from evaluation_server.matching.folding import fold
 from evaluation_server.support.text import clip
 
+MOST_REPEATS = 100
+
 _LONGEST_ID = 512
+_MOST_LABELS = 100
 
 
 def check_label(field: str, value: str) -> None:
@@ -20,6 +28,15 @@ def check_label(field: str, value: str) -> None:
         )
 
 
+def check_labels(field: str, values: Sequence[str]) -> None:
+    if len(values) > _MOST_LABELS:
+        raise InvalidInput(f"There are {len(values):,} {field}. Give at most {_MOST_LABELS}.")
+    for value in values:
+        check_label(f"Among the {field},", value)
+        if not value.strip():
+            raise InvalidInput(f"One of the {field} is empty. Leave it out.")
+
+
 def _refuse(problem: str) -> InvalidInput:
     return InvalidInput(problem, Reason.INVALID_DATASET)
 
@@ -28,7 +45,9 @@ class _Intake:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._bytes = 0
-        self._question_ids: set[str] = set()
+        self._questions = 0
+        self._question_ids = defaultdict[int, set[str]](set)
+        self._conversations = Conversations()
 
     def _admit_id(self, kind: str, identifier: str, seen: set[str]) -> None:
         if not identifier:
@@ -44,14 +63,19 @@ class _Intake:
         self._bytes += len(text) if text.isascii() else len(text.encode())
         self._limits.check("dataset_bytes", self._bytes, "The text so far, in bytes,")
 
-    def _admit_question(self, question: Question) -> None:
-        self._admit_id("Question", question.id, self._question_ids)
-        self._limits.check("dataset_questions", len(self._question_ids), "The number of questions so far")
+    def _admit_question(self, question: Question, repeat: int = 0) -> Question:
+        """Gives the question its history, if it is a later turn without one."""
+        self._admit_id("Question", question.id, self._question_ids[repeat])
+        self._questions += 1
+        self._limits.check("dataset_questions", self._questions, "The number of questions so far")
+        check_label("conversation", question.conversation)
+        question = self._conversations.with_history(question)
         for text in (
             question.text,
             *question.references,
             *question.quotes,
             *question.tags.values(),
+            *(turn.content for turn in question.history),
             "".join(question.relevant),
         ):
             self._admit_text(text, question.id)
@@ -59,6 +83,7 @@ class _Intake:
             raise _refuse(f"Question {question.id!r} has a quote with no letter or digit. Remove it.")
         if any(passage_id.startswith(UNMATCHED_PREFIX) for passage_id in question.relevant):
             raise _refuse(f"Question {question.id!r}: ids that start with {UNMATCHED_PREFIX!r} are reserved.")
+        return question
 
 
 class DatasetIntake(_Intake):
@@ -74,13 +99,14 @@ class DatasetIntake(_Intake):
         self._admit_text(passage.text, passage.id)
         self.digest.add_passage(passage)
 
-    def add_question(self, question: Question) -> None:
-        self._admit_question(question)
+    def add_question(self, question: Question) -> Question:
+        question = self._admit_question(question)
         if not question.text.strip():
             raise _refuse(f"Question {question.id!r} has no text. Fill it in or remove it.")
         for passage_id in question.relevant.keys() - self._passage_ids:
             self._awaited[passage_id] = question.id
         self.digest.add_question(question)
+        return question
 
     def check_complete(self) -> None:
         if not self.digest.questions:
@@ -114,12 +140,14 @@ def _fault_in_ranks(question: Question, output: Output) -> str:
 class OutputIntake(_Intake):
     def __init__(self, limits: Limits) -> None:
         super().__init__(limits)
-        self._truth = 0
-        # Whether any question has quotes, any has nothing but an answer, and any output has texts.
-        self.has_quotes = self.has_answers_alone = self.has_texts = False
+        self._fingerprints: dict[str, int] = {}
 
-    def add(self, question: Question, output: Output) -> None:
-        self._admit_question(question)
+    def add(self, pair: PairResult) -> PairResult:
+        if not 0 <= pair.repeat < MOST_REPEATS:
+            raise _refuse(
+                f"Output {pair.question.id!r} has the repeat {pair.repeat}. Give 0 to {MOST_REPEATS - 1}."
+            )
+        question, output = self._admit_question(pair.question, pair.repeat), pair.output or Output()
         for text in (output.answer or "", *(context.text for context in output.contexts)):
             self._admit_text(text, question.id)
         if not output.has_sound_figures:
@@ -128,12 +156,11 @@ class OutputIntake(_Intake):
             )
         if fault := _fault_in_ranks(question, output):
             raise _refuse(f"Output {question.id!r} {fault}.")
-        self._truth += question.fingerprint()
-        self.has_quotes |= bool(question.quotes)
-        self.has_answers_alone |= bool(question.references and not question.is_judged)
-        self.has_texts |= bool(output.contexts)
+        if self._fingerprints.setdefault(question.id, truth := question.fingerprint()) != truth:
+            raise _refuse(f"The repeats of {question.id!r} differ in their question or its ground truth.")
+        return pair if question is pair.question else replace(pair, question=question)
 
     @property
     def truth_hash(self) -> str:
         """The same for any order of rows."""
-        return hashlib.sha256(self._truth.to_bytes(48)).hexdigest()
+        return hashlib.sha256(sum(self._fingerprints.values()).to_bytes(48)).hexdigest()

@@ -12,6 +12,7 @@ from evaluation_server.domain.evaluation import Evaluation
 from evaluation_server.domain.task import Status, Task
 from evaluation_server.run.steps import Steps
 from evaluation_server.support.concurrency import uninterrupted
+from evaluation_server.tasks.finding import Filter, by_reference, first_tasks
 from evaluation_server.tasks.intake import check_label
 from evaluation_server.tasks.planning import Planner
 from evaluation_server.tasks.schedule import Scheduler
@@ -30,16 +31,19 @@ class Control:
         self._steps = steps
         self._store = steps.store
         self._planner = planner
+        self.library = planner.library
         self._scheduler = scheduler
         self._admission = admission
 
     async def get(self, tenant: str, task_id: str) -> Task:
-        """The one way in to a task by its id: another tenant's is as good as absent."""
+        """The one way in to a task by its id, its name or "latest": another tenant's is as good as absent."""
         check_label("task_id", task_id)
         task = await self._store.tasks.get(task_id)
         if task is None or task.tenant != tenant:
+            task = await by_reference(self._store.tasks, tenant, task_id)
+        if task is None:
             raise task_not_found(task_id)
-        if failure := self._scheduler.unrecorded.get(task_id):
+        if failure := self._scheduler.unrecorded.get(task.id):
             raise type(failure)(str(failure))
         return task
 
@@ -102,13 +106,18 @@ class Control:
             stored.spec = replace(stored.spec, backend_location=location)
             stored.cancel_requested, stored.error = False, ""
             stored.latency, stored.finished_at, stored.intervals = None, None, {}
-            stored.retry_through = stored.sequence
+            stored.retry_through, stored.repeat_summary = stored.sequence, None
 
         resumed = await self._store.tasks.update(task.id, take_over)
         self._scheduler.wake()
         return resumed
 
-    async def delete(self, task: Task) -> None:
+    async def delete(self, tenant: str, task_id: str) -> None:
+        task = await self.get(tenant, task_id)
+        if task_id == task.spec.name:
+            namesakes = await first_tasks(self._store.tasks, tenant, Filter(name=task_id).accepts, 2)
+            if len(namesakes) > 1:
+                raise Conflict(f"Several tasks are named {task_id!r}. To delete one, give its id.")
         await self._check_idle(task, "Cancel it first.")
         await uninterrupted(self._store.tasks.delete(task.id, lambda stored: _check_untouched(stored, task)))
         await self._steps.knowledge.release(task)

@@ -1,6 +1,8 @@
 """Checks a request against the backend and the dataset, and freezes it into a spec."""
 
+import asyncio
 import math
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
 from msgspec.structs import asdict, replace
@@ -9,10 +11,12 @@ from evaluation_server.config.limits import Limits
 from evaluation_server.domain.backend import Backend, Backends, IndexSettings, ModelType, Offer, Params
 from evaluation_server.domain.dataset import SAMPLE_DATASET_ID, DatasetInfo
 from evaluation_server.domain.errors import Conflict, InvalidInput, NotFound, Reason
+from evaluation_server.domain.pair import PairResult
 from evaluation_server.domain.task import Request, Spec, Task
-from evaluation_server.metrics.registry import with_fitting
 from evaluation_server.run.scoring import Scoring
 from evaluation_server.tasks.datasets import Library
+from evaluation_server.tasks.intake import MOST_REPEATS
+from evaluation_server.tasks.survey import Survey
 
 DEFAULT_CONCURRENCY = 16
 
@@ -40,7 +44,8 @@ class Planner:
     scoring: Scoring
     limits: Limits
 
-    async def plan(self, tenant: str, request: Request) -> tuple[Spec, DatasetInfo]:
+    async def plan(self, tenant: str, request: Request) -> tuple[Spec, DatasetInfo, int]:
+        """Also gives the number of pairs."""
         self._check_numbers(request)
         self.scoring.signature(request.metrics, "")
         name = request.backend or self.backends.default
@@ -60,11 +65,19 @@ class Planner:
                 f"Dataset {dataset_id} has no passages to build a knowledge base from. "
                 "Give it a corpus, or evaluate a system in place."
             )
-        answers_alone = dataset.answered > dataset.judged
-        metrics = with_fitting(request.metrics, quotes=dataset.quoted > 0, answers_alone=answers_alone)
+        await self.library.keep(tenant, dataset_id)
+        refusals = [*request.refusals, *filter(str.strip, [params.fallback_answer or ""])]
+        survey = await self._survey(tenant, dataset, request, refusals)
+        if survey.later_turns and not offer.history:
+            raise InvalidInput(
+                f"The dataset has conversations, and the backend {name!r} cannot take a history. "
+                "Follow-up questions mean nothing without one: let it take one, or ask for first turns only.",
+                Reason.HISTORY_NOT_SUPPORTED,
+            )
+        metrics = survey.metrics(request.metrics, is_run=True)
         spec = Spec(
             kind="run",
-            signature=self.scoring.signature(metrics, dataset.hash),
+            signature=self.scoring.signature(metrics, dataset.hash, refusals, dataset.corpus_hash),
             concurrency=request.concurrency or self.default_concurrency,
             name=request.name,
             dataset_id=dataset_id,
@@ -79,9 +92,43 @@ class Planner:
             model_revisions=_revisions(offer, chat_model_id, rerank_model_id, index.embedding_model_id),
             index=index,
             params=_with_list_lengths(params, reranks=bool(rerank_model_id)),
+            repeats=survey.repeats,
+            clusters=survey.clusters,
+            staged=survey.repeats > 1 or (request.first_turns_only and dataset.later_turns > 0),
+            tags=request.tags,
+            commit=request.commit,
         )
-        await self.library.keep(tenant, dataset_id)
-        return spec, dataset
+        return spec, dataset, survey.pairs
+
+    async def pairs(
+        self, tenant: str, dataset: DatasetInfo, request: Request
+    ) -> AsyncIterator[list[PairResult]]:
+        """What a request has asked of a dataset, a page at a time."""
+        repeats, taken = request.repeats or 1, 0
+        async for page in self.library.questions(tenant, dataset):
+            chosen = [one for one in page if not (request.first_turns_only and one.history)]
+            chosen = chosen[: request.limit - taken] if request.limit else chosen
+            yield [
+                PairResult(number * repeats + repeat, question, repeat=repeat)
+                for number, question in enumerate(chosen, taken)
+                for repeat in range(repeats)
+            ]
+            if (taken := taken + len(chosen)) == request.limit > 0:
+                return
+
+    async def _survey(
+        self, tenant: str, dataset: DatasetInfo, request: Request, refusals: list[str]
+    ) -> Survey:
+        most = min(dataset.questions, request.limit or dataset.questions) * request.repeats
+        self.limits.check("dataset_questions", most, "With the repeats, the number of pairs")
+        survey = Survey(refusals)
+        async for page in self.pairs(tenant, dataset, request):
+            await asyncio.to_thread(survey.add, page)
+        if not survey.pairs:
+            raise InvalidInput(
+                "Every question of the dataset has a history, so there is no first turn to ask."
+            )
+        return survey
 
     @property
     def default_concurrency(self) -> int:
@@ -92,7 +139,9 @@ class Planner:
         spec, was = task.spec, task.spec.signature
         # Another version of the tokenizer or the matcher is no obstacle: the stored pairs are scored again.
         current = replace(
-            self.scoring.signature(was.metrics, was.dataset), tokenizer=was.tokenizer, matcher=was.matcher
+            self.scoring.signature(was.metrics, was.dataset, was.refusals, was.corpus),
+            tokenizer=was.tokenizer,
+            matcher=was.matcher,
         )
         if spec.kind == "run":
             current = replace(current, dataset=(await self.library.get(task.tenant, spec.dataset_id)).hash)
@@ -109,9 +158,11 @@ class Planner:
             raise _changed(task, [f"model {name!r}" for name in changed])
 
     def _check_numbers(self, request: Request) -> None:
-        for name in ("concurrency", "limit"):
+        for name in ("concurrency", "limit", "repeats"):
             if getattr(request, name) < 0:
                 raise InvalidInput(f"{name} is negative. Give a positive number, or leave it out.")
+        if request.repeats > MOST_REPEATS:
+            raise InvalidInput(f"repeats is {request.repeats}. Give at most {MOST_REPEATS}.")
         self.limits.check("concurrency", request.concurrency, "The concurrency")
         for name, value in asdict(request.params).items():
             if isinstance(value, str):

@@ -9,7 +9,6 @@ from itertools import zip_longest
 from msgspec import Struct
 from msgspec.structs import replace
 
-from evaluation_server.analysis.comparability import Basis
 from evaluation_server.domain.comparison import Regression
 from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.domain.evaluation import Evaluation
@@ -21,6 +20,7 @@ from evaluation_server.reporting.evaluations import diagnosis_blocks, summary_bl
 from evaluation_server.reporting.sweeps import sweep_blocks
 from evaluation_server.support.concurrency import uninterrupted
 from evaluation_server.tasks.comparing import Analyst, Compared
+from evaluation_server.tasks.results import AS_STORED
 from evaluation_server.tasks.sweeps import Sweeps
 
 FORMATS = ("html", "markdown", "text")
@@ -120,7 +120,10 @@ class Reports:
         ]
         page = Page(evaluations, comparisons, request.metrics)
         rescored = tuple(dict.fromkeys(name for one in compared for name in one.basis.rescored))
+        basis = (
+            compared[0].basis._replace(names=tuple(page.names), rescored=rescored) if compared else AS_STORED
+        )
         for number, evaluation in enumerate(evaluations):
-            async for pairs in self._results.pages(evaluation, Basis((), rescored), contexts=True):
+            async for pairs in self._results.pages(evaluation, basis, contexts=True):
                 await asyncio.to_thread(page.add, number, pairs)
         return await asyncio.to_thread(page.render)

@@ -4,11 +4,13 @@ from collections.abc import AsyncIterator, Sequence
 
 from msgspec.structs import replace
 
+from evaluation_server.analysis.alignment import Aligned, with_truth
 from evaluation_server.analysis.comparability import Basis
 from evaluation_server.domain.errors import Conflict
 from evaluation_server.domain.evaluation import Evaluation
-from evaluation_server.domain.pair import PairResult
-from evaluation_server.metrics.registry import described, need
+from evaluation_server.domain.pair import ABSTENTION, DECLINING, SEARCH_PREFIX, PairResult
+from evaluation_server.metrics.registry import described, need, needs_judging_again
+from evaluation_server.metrics.scorer import without_scores
 from evaluation_server.metrics.text.answer_match import ANSWER_MATCH
 from evaluation_server.run.pages import pair_pages
 from evaluation_server.run.steps import Steps
@@ -17,12 +19,15 @@ from evaluation_server.tasks.manage import Control
 
 AS_STORED = Basis(())
 
+_BY_PHRASES = (*DECLINING, ANSWER_MATCH.name)
+
 
 class Results:
     """A view of stored results. Nothing that it computes is written back."""
 
     def __init__(self, steps: Steps, control: Control) -> None:
         self._pairs, self._scoring, self._control = steps.store.pairs, steps.scoring, control
+        self.library = control.library
 
     async def evaluations(self, tenant: str, task_ids: Sequence[str]) -> list[Evaluation]:
         return await self._control.describe([await self._control.get(tenant, one) for one in task_ids])
@@ -42,11 +47,11 @@ class Results:
     ) -> AsyncIterator[list[PairResult]]:
         """All pairs. With `key_words` they have those counts, if a metric of the basis matches words."""
         key_words = key_words and any(described(name).matches_words for name in basis.names)
-        stored = pair_pages(self._pairs, evaluation.task.id, contexts or _needs_contexts(basis))
+        stored = pair_pages(self._pairs, evaluation.task.id, contexts or _needs_contexts(evaluation, basis))
         return ahead(self._scored(evaluation, basis, page, key_words) async for page in stored)
 
     async def some(self, evaluation: Evaluation, basis: Basis, start: int, size: int) -> list[PairResult]:
-        page = await self._pairs.page(evaluation.task.id, start, size, _needs_contexts(basis))
+        page = await self._pairs.page(evaluation.task.id, start, size, _needs_contexts(evaluation, basis))
         return await self._scored(evaluation, basis, page, key_words=False)
 
     async def _scored(
@@ -55,21 +60,66 @@ class Results:
         stored, size = evaluation.signature, evaluation.task.total
         present = self._scoring.signature((), "")
         is_present = (stored.rules, stored.dictionary) == (present.rules, present.dictionary)
-        if stale := [name for name in basis.rescored if not is_present or name not in stored.metrics]:
-            pairs = await self._scoring.compute(stale, pairs, size)
+        refusals = basis.refusals or stored.refusals
+        has_other_phrases = refusals != stored.refusals
+        stale = [
+            name
+            for name in basis.rescored
+            if not is_present or name not in stored.computed or (has_other_phrases and name in _BY_PHRASES)
+        ]
+        if aligned := basis.aligned.get(evaluation.task.id):
+            pairs = await self._aligned(evaluation, basis, aligned, pairs)
+        if stale or has_other_phrases:
+            pairs = await self._scoring.compute(stale, pairs, size, refusals)
         if key_words and any(map(_lacks_key_words, pairs)):
-            counted = await self._scoring.compute([ANSWER_MATCH.name], pairs, size)
-            pairs = [replace(pair, key_words=one.key_words) for pair, one in zip(pairs, counted, strict=True)]
+            counted = await self._scoring.compute([ANSWER_MATCH.name], pairs, size, refusals)
+            pairs = [
+                replace(pair, key_words=one.key_words, declined=one.declined)
+                for pair, one in zip(pairs, counted, strict=True)
+            ]
         return pairs
 
+    async def _aligned(
+        self, evaluation: Evaluation, basis: Basis, aligned: Aligned, pairs: list[PairResult]
+    ) -> list[PairResult]:
+        """The pairs with their newest questions, and scored against those where they were corrected."""
+        results, corrected = list(pairs), {}
+        for at, pair in enumerate(pairs):
+            if (newest := aligned.updates.get(pair.question.id)) and newest.id in aligned.corrected:
+                corrected[at] = with_truth(pair, newest)
+            elif newest:
+                results[at] = replace(pair, question=newest)
+        names = list(dict.fromkeys(name.removeprefix(SEARCH_PREFIX) for name in basis.names))
+        outdated, stored = list(filter(needs_judging_again, names)), evaluation.signature
+        fresh = await self._scoring.compute(
+            [name for name in names if not described(name).waits_for],
+            [without_scores(pair, outdated) for pair in corrected.values()],
+            refusals=basis.refusals or stored.refusals,
+        )
+        for at, pair in zip(corrected, fresh, strict=True):
+            results[at] = (
+                _as_judged(pair, pairs[at].declined) if set(DECLINING) & stored.judges.keys() else pair
+            )
+        return results
 
-def _needs_contexts(basis: Basis) -> bool:
+
+def _as_judged(pair: PairResult, declined: bool) -> PairResult:
+    """Whether the answer declines does not depend on the ground truth, so the judge's word still holds."""
+    scores = pair.metric.generation_metrics
+    scores.update({name: float(declined == (name == ABSTENTION)) for name in DECLINING if name in scores})
+    return replace(pair, declined=declined)
+
+
+def _needs_contexts(evaluation: Evaluation, basis: Basis) -> bool:
     """A ranking is read from the texts where there are quotes."""
-    return need(basis.rescored, "contexts") or need(basis.rescored, "ranking")
+    aligned = basis.aligned.get(evaluation.task.id)
+    names = basis.names if aligned and aligned.corrected else basis.rescored
+    return need(names, "contexts") or need(names, "ranking")
 
 
 def _lacks_key_words(pair: PairResult) -> bool:
-    return pair.key_words is None and bool(pair.question.references and pair.metric.generation_metrics)
+    scores = pair.metric.generation_metrics
+    return pair.key_words is None and bool(pair.question.references and scores) and ABSTENTION not in scores
 
 
 def changed(task_id: str) -> Conflict:

@@ -7,22 +7,24 @@ import secrets
 from collections.abc import AsyncIterable, AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from msgspec import Struct, json
-from msgspec.structs import replace
+from msgspec import Raw, Struct, json
+from msgspec.structs import asdict, replace
 
-from evaluation_server.domain.dataset import Question
+from evaluation_server.domain.dataset import DatasetInfo
 from evaluation_server.domain.errors import Conflict, InvalidInput, NotFound, Reason, shutting_down
-from evaluation_server.domain.pair import Output, PairResult
+from evaluation_server.domain.pair import PairResult, RecordedOutput
 from evaluation_server.domain.store import Store
 from evaluation_server.domain.task import Request, Spec, Status, SweepPlace, Task, now
-from evaluation_server.metrics.registry import with_fitting
-from evaluation_server.run.pages import pair_pages
+from evaluation_server.metrics.registry import as_asked
+from evaluation_server.run.clusters import summarise_clusters
 from evaluation_server.support.concurrency import pages_from, uninterrupted
-from evaluation_server.tasks.intake import OutputIntake, check_label
+from evaluation_server.tasks.intake import OutputIntake, check_label, check_labels
 from evaluation_server.tasks.planning import Planner
+from evaluation_server.tasks.rescoring import Outputs
 from evaluation_server.tasks.schedule import Scheduler
+from evaluation_server.tasks.survey import Survey
 
 if TYPE_CHECKING:
     from evaluation_server.datasets.layouts.export import Export
@@ -48,6 +50,16 @@ class RescoreRequest(Struct, frozen=True):
     tags: tuple[str, ...] = ()
 
 
+_AnyRequest = Request | ScoreRequest | RescoreRequest
+_COUNT_ONLY_IF_SET = {"repeats", "first_turns_only", "refusals", "tags"}
+
+
+class _Run(NamedTuple):
+    task: Task
+    dataset: DatasetInfo
+    request: Request
+
+
 class Admission:
     """Checks a request, and stores the task that it asks for."""
 
@@ -57,85 +69,109 @@ class Admission:
         self._scheduler = scheduler
 
     async def start(self, tenant: str, request: Request) -> Task:
-        digest = digest_of(request)
+        digest = digest_of(identity_of(request))
         if earlier := await self._admit(tenant, request, digest):
             return earlier
-        return await self._create(await self._run_task(tenant, request, digest))
+        return await self._create_run(*await self._run_task(tenant, request, digest))
 
     async def start_sweep(
         self, tenant: str, requests: Sequence[tuple[Request, SweepPlace]], digest: str
     ) -> None:
         """Checks every request before it stores a task. Those that can share an index follow each other."""
         await self.check_room(tenant, len(requests))
-        groups: dict[str, list[Task]] = {}
+        groups: dict[str, list[_Run]] = {}
         no_dataset = None
         for request, place in requests:
             try:
-                task = await self._run_task(tenant, request, digest)
+                _check_labels(request)
+                run = await self._run_task(tenant, request, digest)
             except NotFound as error:
                 # Last, so that a caller who has yet to upload it learns first of any other fault.
                 if error.reason != Reason.DATASET_NOT_FOUND:
                     raise
                 no_dataset = error
                 continue
+            task = run.task
             task.spec, task.ingestion_key = (
                 replace(task.spec, sweep=place),
                 f"{place.id}:{task.ingestion_key}",
             )
-            groups.setdefault(task.ingestion_key, []).append(task)
+            groups.setdefault(task.ingestion_key, []).append(run)
         if no_dataset:
             raise no_dataset
 
         async def create() -> None:
-            for task in chain(*groups.values()):
-                await self._create(replace(task, created_at=now()), wake=False)
+            for task, dataset, request in chain(*groups.values()):
+                await self._create_run(replace(task, created_at=now()), dataset, request, wake=False)
 
         await uninterrupted(create())
         self._scheduler.wake()
 
-    async def _run_task(self, tenant: str, request: Request, digest: str) -> Task:
-        spec, dataset = await self._planner.plan(tenant, request)
+    async def _run_task(self, tenant: str, request: Request, digest: str) -> "_Run":
+        spec, dataset, total = await self._planner.plan(tenant, request)
         task = self._new_task(tenant, spec, request.request_id, digest)
-        task.total = min(dataset.questions, request.limit or dataset.questions)
-        task.passages = 0 if spec.in_place else dataset.passages
+        task.total, task.passages = total, 0 if spec.in_place else dataset.passages
         if request.ingestion_group:
             task.ingestion_key = digest_of(
                 tenant, request.ingestion_group, spec.backend, dataset.hash, spec.index
             )
-        return task
+        return _Run(task, dataset, request)
+
+    async def _create_run(
+        self, task: Task, dataset: DatasetInfo, request: Request, wake: bool = True
+    ) -> Task:
+        if not task.spec.staged:
+            return await self._create(task, wake)
+        async with self._draft(task):
+            async for page in self._planner.pairs(task.tenant, dataset, request):
+                await self._store.pairs.stage(task.id, page)
+            return await self._create(task, wake)
 
     async def score(
-        self, tenant: str, request: ScoreRequest, parts: AsyncIterable[Sequence[tuple[Question, Output]]]
+        self, tenant: str, request: ScoreRequest, parts: AsyncIterable[Sequence[RecordedOutput]]
     ) -> Task:
         # Whether a repeated request id carries the same outputs shows only once they are all in.
         await self._admit(tenant, request, digest=None)
         signature = self._planner.scoring.signature(request.metrics, "")
-        spec = Spec("score", signature, self._planner.default_concurrency, request.name)
+        spec = Spec(
+            "score",
+            signature,
+            self._planner.default_concurrency,
+            request.name,
+            tags=request.tags,
+            commit=request.commit,
+        )
         task = self._new_task(tenant, spec, request.request_id, "")
-        intake, content = OutputIntake(self._planner.limits), hashlib.sha256()
+        intake, survey, content = (
+            OutputIntake(self._planner.limits),
+            Survey(request.refusals),
+            hashlib.sha256(),
+        )
 
-        def check(part: Sequence[tuple[Question, Output]]) -> None:
-            for row in part:
-                intake.add(*row)
-                content.update(json.encode(row, order="deterministic"))
+        def checked(part: Sequence[RecordedOutput]) -> list[PairResult]:
+            pairs = []
+            for at, row in enumerate(part, survey.pairs):
+                pairs.append(intake.add(PairResult(at, row.question, row.output, repeat=row.repeat)))
+                content.update(json.encode((row.question, row.output), order="deterministic"))
+            survey.add(pairs)
+            return pairs
 
         async with self._draft(task):
             async for part in parts:
-                await asyncio.to_thread(check, part)
-                await self._store.pairs.stage(
-                    task.id, [PairResult(at, *row) for at, row in enumerate(part, task.total)]
-                )
-                task.total += len(part)
-            if not task.total:
+                await self._store.pairs.stage(task.id, await asyncio.to_thread(checked, part))
+            if not survey.pairs:
                 raise InvalidInput("There are no outputs to score.")
-            alone = intake.has_answers_alone and intake.has_texts
-            names = with_fitting(request.metrics, quotes=intake.has_quotes, answers_alone=alone)
-            task.spec = replace(spec, signature=self._planner.scoring.signature(names, intake.truth_hash))
-            task.request_digest = digest_of(request, content.hexdigest())
+            names = survey.metrics(request.metrics)
+            signature = self._planner.scoring.signature(names, intake.truth_hash, request.refusals)
+            task.spec = replace(spec, signature=signature, repeats=survey.repeats, clusters=survey.clusters)
+            task.total, task.request_digest = (
+                survey.pairs,
+                digest_of(identity_of(request), content.hexdigest()),
+            )
             return await self._create(task)
 
-    async def rescore(self, source: Task, request: ScoreRequest) -> Task:
-        digest = digest_of(request, source.id)
+    async def rescore(self, source: Task, request: RescoreRequest) -> Task:
+        digest = digest_of(identity_of(request), source.id)
         if earlier := await self._admit(source.tenant, request, digest):
             return earlier
         if not source.ended or not source.totals.with_output:
@@ -143,44 +179,68 @@ class Admission:
             raise Conflict(
                 f"Task {source.id} {state}, so it cannot be rescored. Let it finish, or resume it."
             )
-        had = source.spec.signature.metrics
-        names = with_fitting(
-            request.metrics, quotes="evidence_recall" in had, answers_alone="answer_found" in had
-        )
+        self._planner.scoring.signature(request.metrics, "")
+        outputs, was = Outputs(self._store.pairs, source), source.spec.signature
+        spec, asked, truth = await self._rescoring(source, request, outputs)
+        task = self._new_task(source.tenant, spec, request.request_id, digest)
+        survey = Survey(refusals := (*was.refusals, *request.refusals))
+        async with self._draft(task):
+            async for page in outputs.pages():
+                await asyncio.to_thread(survey.add, page)
+                await self._store.pairs.stage(task.id, page)
+            corpus = (
+                await self._planner.library.corpus_hash(source.tenant, was)
+                if request.dataset_id
+                else was.corpus
+            )
+            signature = self._planner.scoring.signature(survey.metrics(asked), truth, refusals, corpus)
+            task.spec = replace(
+                spec, signature=signature, clusters=survey.clusters, omissions=outputs.omissions
+            )
+            task.total = source.total - outputs.dropped
+            return await self._create(task)
+
+    async def _rescoring(
+        self, source: Task, request: RescoreRequest, outputs: Outputs
+    ) -> tuple[Spec, Sequence[str], str]:
+        """The spec of a rescore but for its signature, the metrics asked for, and the hash of its dataset."""
+        library, was = self._planner.library, source.spec.signature
         spec = replace(
             source.spec,
             kind="rescore",
-            signature=self._planner.scoring.signature(names, source.spec.signature.dataset),
             name=request.name or source.spec.name,
             source_task_id=source.id,
             stored_dataset_id="",
+            tags=tuple(dict.fromkeys((*source.spec.tags, *request.tags))),
+            labelled_at=source.labelled_at,
         )
-        task = self._new_task(source.tenant, spec, request.request_id, digest)
-        task.total = source.total
-        async with self._draft(task):
-            async for page in pair_pages(self._store.pairs, source.id, contexts=True):
-                outputs = [
-                    PairResult(one.position, one.question, one.output, error=one.error) for one in page
-                ]
-                await self._store.pairs.stage(task.id, outputs)
-            return await self._create(task)
+        if not request.dataset_id:
+            return spec, request.metrics, was.dataset
+        dataset = await library.get(source.tenant, request.dataset_id)
+        await library.keep(source.tenant, request.dataset_id)
+        await outputs.correct(library, dataset)
+        spec = replace(spec, dataset_id=request.dataset_id, dataset_name=dataset.name, labelled_at=None)
+        return spec, request.metrics or as_asked(was.metrics), dataset.hash
 
     async def restore(self, tenant: str, name: str, export: "Export") -> Task:
         """Stores an export as a task that has ended, with the scores that it has."""
         check_label("name", name)
         spec = Spec("import", export.signature, 0, name, source_task_id=export.task_id)
-        task, intake = self._new_task(tenant, spec, "", ""), OutputIntake(self._planner.limits)
+        task, intake, survey = (
+            self._new_task(tenant, spec, "", ""),
+            OutputIntake(self._planner.limits),
+            Survey(()),
+        )
         task.total = export.total
-
-        def checked(pair: PairResult) -> PairResult:
-            intake.add(pair.question, pair.output or Output())
-            return pair
-
         async with self._draft(task):
-            async for page in pages_from(map(checked, export.pairs), 1000):
+            async for page in pages_from(map(intake.add, export.pairs), 1000):
+                await asyncio.to_thread(survey.add, page)
                 await self._store.pairs.restore(task, page)
+            task.spec = replace(spec, repeats=survey.repeats, clusters=survey.clusters)
             task.status, task.finished_at = export.status, now()
             task.latency = await self._store.pairs.latency(task.id)
+            if survey.clusters:
+                task.intervals, task.repeat_summary = await summarise_clusters(self._store.pairs, task)
             return await self._create(task)
 
     async def check_room(self, tenant: str, tasks: int = 1) -> None:
@@ -192,10 +252,9 @@ class Admission:
             "queued_tasks", queued + tasks, "With this request, the length of your queue"
         )
 
-    async def _admit(self, tenant: str, request: Request | ScoreRequest, digest: str | None) -> Task | None:
-        """Returns the task that this request already made, if it is a repeat."""
-        check_label("name", request.name)
-        check_label("request_id", request.request_id)
+    async def _admit(self, tenant: str, request: _AnyRequest, digest: str | None) -> Task | None:
+        """Returns the task that this request already made, if it was sent before."""
+        _check_labels(request)
         earlier = (
             await self._store.tasks.by_request_id(tenant, request.request_id) if request.request_id else None
         )
@@ -234,6 +293,27 @@ class Admission:
         if wake:
             self._scheduler.wake()
         return stored
+
+
+def _check_labels(request: _AnyRequest) -> None:
+    for field in ("name", "request_id", "commit"):
+        check_label(field, getattr(request, field, ""))
+    check_labels("tags", request.tags)
+    check_labels("refusals", request.refusals)
+
+
+def identity_of(request: _AnyRequest) -> Raw:
+    """What a repeated request must share with the first. Its commit may have moved on.
+
+    Digests are stored, so fields that the first release lacked count only where they are set.
+    """
+    optional = _COUNT_ONLY_IF_SET | ({"dataset_id"} if isinstance(request, RescoreRequest) else set())
+    fields = {
+        name: value
+        for name, value in asdict(request).items()
+        if name != "commit" and (value or name not in optional)
+    }
+    return Raw(json.encode(fields))
 
 
 def digest_of(*parts: object) -> str:

@@ -54,7 +54,9 @@ class Sweeps:
             )
             for at, setting in enumerate(grid)
         ]
-        await self._admission.start_sweep(tenant, requests, digest_of(request))
+        await self._admission.start_sweep(
+            tenant, requests, digest_of(replace(request, base=replace(request.base, commit="")))
+        )
         return sweep_id
 
     async def read(self, tenant: str, sweep_id: str, ranked: bool = True) -> tuple[Sweep, list[Compared]]:

@@ -38,9 +38,14 @@ def describe(task: Task, interrupted: bool, cleanup_error: str) -> Evaluation:
         created_at=task.created_at,
         started_at=task.started_at,
         finished_at=task.finished_at,
+        tags=spec.tags,
+        commit=spec.commit,
+        repeats=spec.repeats,
+        labelled_at=task.labelled_at,
     )
     summary = Summary(
-        intervals=task.intervals or intervals.of_totals(totals),
+        intervals=task.intervals
+        or intervals.of_totals(totals, spec.clusters / task.total if spec.clusters else 1.0),
         metric_failures={name: tally.count for name, tally in totals.metric_failures.items()},
         latency=task.latency,
         stage_latency_ms=means(totals.stage_latency),
@@ -50,11 +55,13 @@ def describe(task: Task, interrupted: bool, cleanup_error: str) -> Evaluation:
         chunks=totals.chunks,
         warnings=tuple(_warnings(task)),
         lead_metrics=lead_metrics([name for name in spec.signature.metrics if name in totals.by_name()]),
+        unstable_count=task.repeat_summary.unstable_count if task.repeat_summary else 0,
+        unstable=task.repeat_summary.unstable if task.repeat_summary else (),
     )
     return Evaluation(
         task=view,
         params=spec.params,
-        metric=totals.means(),
+        metric=task.means(),
         scored=totals.scored(),
         summary=summary,
         signature=spec.signature,
@@ -63,6 +70,7 @@ def describe(task: Task, interrupted: bool, cleanup_error: str) -> Evaluation:
 
 def _warnings(task: Task) -> Iterator[str]:
     totals, params = task.totals, task.spec.params
+    yield from task.spec.omissions
     if totals.chunks.total and totals.chunks.unmatched == totals.chunks.total:
         yield (
             f"None of the {totals.chunks.total:,} retrieved chunks matched a passage of the dataset, "

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evaluation_server.analysis.comparison import conclude, measure_candidate
-from evaluation_server.analysis.intervals import interval_around
+from evaluation_server.analysis.intervals import interval_around, of_clusters
 from evaluation_server.analysis.score_table import ScoreTable
 from evaluation_server.analysis.statistics import differences, paired_test
 from evaluation_server.domain.dataset import Question
@@ -67,7 +67,7 @@ def verdict_rates(trials, chinese_loss=0.0, size=240):
                 zip(questions, SHAPES["ndcg"](rng, ease), SHAPES["0 or 1"](rng, ease), strict=True)
             )
         ]
-        scores = ScoreTable(describe(task, False, ""), names, fingerprints=False, languages=True)
+        scores = ScoreTable(describe(task, False, ""), names, languages=True)
         scores.add(pairs)
         return scores
 
@@ -82,3 +82,29 @@ def verdict_rates(trials, chinese_loss=0.0, size=240):
         lost = any(one.verdict == "worse" for one in chinese.metrics.values())
         outcomes.append((found.verdict in ("better", "worse", "mixed"), lost))
     return dict(zip(("alarms", "found"), np.mean(outcomes, axis=0), strict=True))
+
+
+def conversation_rates(conversations, repeats, trials, clustered=True):
+    """Equal systems that each suit some conversations: the share of alarms, and of means in an interval."""
+    rng, names = np.random.default_rng(0), ("correctness",)
+    task = Task("ev", "", Spec("score", Signature(names), 1), now(), "", "", status=Status.SUCCEEDED)
+    outcomes = []
+    for _ in range(trials):
+        owners = np.repeat(np.arange(conversations), rng.integers(2, 11, conversations))
+        ease = rng.normal(size=conversations)[owners] + rng.normal(size=len(owners))
+        asked = [Question(str(at), conversation=str(one) * clustered) for at, one in enumerate(owners)]
+        tables = [ScoreTable(describe(task, False, ""), names, languages=False) for _ in range(2)]
+        for table in tables:
+            skill = ease + rng.normal(size=conversations)[owners] + rng.normal(size=len(owners)) / 2
+            right = 1.0 * (np.repeat(skill, repeats) > rng.logistic(size=len(owners) * repeats))
+            table.add(
+                [
+                    PairResult(at, asked[at // repeats], Output(str(one)), Scores({}, {names[0]: one}))
+                    for at, one in enumerate(right)
+                ]
+            )
+        [found] = conclude([measure_candidate(*tables)])
+        ids = list(table.rows)
+        mean = of_clusters(table.side(ids).metrics[names[0]].scores, table.clusters(ids))
+        outcomes.append((found.verdict in ("better", "worse", "mixed"), mean.low <= 0.5 <= mean.high))
+    return dict(zip(("alarms", "covered"), np.mean(outcomes, axis=0), strict=True))

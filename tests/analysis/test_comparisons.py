@@ -93,7 +93,7 @@ def test_a_regression_names_the_stage_that_slipped(service):
     after = [
         row(0, None, search=["gold-0"]),
         row(1, 6),
-        row(2, right=False),
+        row(2, answer="on Friday"),
         row(3, 2, right=False),
         row(4, 5, right=False),
         row(5),
@@ -106,7 +106,7 @@ def test_a_regression_names_the_stage_that_slipped(service):
         "en-1": "ranked_low",
         "en-2": "answered_badly",
         "en-3": "ranked_low",
-        "en-4": "answered_badly",
+        "en-4": "declined_with_evidence",
     }
     assert all(one.id == one.baseline.id == one.candidate.id for one in found.regressions)
 
@@ -118,8 +118,8 @@ def test_pairs_that_cannot_be_compared_are_counted_by_reason(service):
 
     assert found.metrics["ndcg10"].left_out == LeftOut(missing=3)
     assert found.left_out == found.metrics["rougel"].left_out == LeftOut(missing=3, not_applicable=1)
-    assert found.headline.startswith("No clear difference. This holds only for the 8 questions")
-    assert "Left out: 4 of 11 questions (3 missing from a task, 1 metric not applicable)" in found.headline
+    assert "(1 added and 2 removed), so this holds for the 8 that both have" in found.headline
+    assert "Left out: 1 of 8 questions (1 metric not applicable)" in found.headline
 
 
 def test_a_candidate_that_fails_on_many_questions_is_no_winner(client, backend):
@@ -143,22 +143,18 @@ def test_a_candidate_that_fails_on_many_questions_is_no_winner(client, backend):
     assert min(found.baseline.latency.p50_ms, found.candidate.latency.p50_ms) > 0
 
 
-def test_other_datasets_and_unfinished_tasks_are_refused(client, backend):
-    small, large = (start_numbered(client, size).wait().task.id for size in (4, 5))
+def test_unfinished_tasks_are_refused(client, backend):
+    small = start_numbered(client, 4).wait().task.id
     backend.hold_questions()
 
-    assert refusal(client.compare, small, large).reason == "SIGNATURE_MISMATCH"
     assert refusal(client.compare, small, start_numbered(client, 4).id).reason == "WRONG_STATE"
     assert refusal(client.compare, small).reason == "INVALID_ARGUMENT"
 
 
-def test_other_ground_truth_or_other_questions_are_refused(service):
-    changed = row(1)
-    changed["question"]["references"] = ["on Friday"]
+def test_tasks_without_a_question_in_common_are_refused(service):
+    error = refusal(compared, service, [row(0), row(1)], [row(2)])
 
-    for rows, cause in (([row(0), changed], "question 'en-1'"), ([row(2)], "no question id")):
-        error = refusal(compared, service, [row(0), row(1)], rows)
-        assert (error.reason, cause in str(error)) == ("SIGNATURE_MISMATCH", True)
+    assert (error.reason, "no question has a result in both" in str(error)) == ("SIGNATURE_MISMATCH", True)
 
 
 def test_tasks_with_other_model_free_metrics_are_scored_alike_and_stay_as_they_were(service):

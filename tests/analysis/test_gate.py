@@ -91,8 +91,9 @@ def test_a_baseline_that_does_not_match_is_undecided(service, command, tasks, ex
     lines = export.splitlines(keepends=True)
     assert "45 of its 50 rows" in gate(saved("".join(lines[:45])))
     assert "is running" in gate(saved(export.replace("STATUS_SUCCEEDED", "STATUS_RUNNING")))
-    assert "Use one limit" in gate(saved(lines[0].replace('"total": 50', '"total": 1')))
-    assert "different datasets" in gate(score(service, with_recall(40, size=49)))
+    first_only = service.import_export(command.folder / saved(lines[0].replace('"total": 50', '"total": 1')))
+    assert "lacks 49 of the baseline's 50 questions" in gate(tasks[0], first_only.id)
+    assert "lacks 1 of the baseline's" in gate(tasks[0], score(service, with_recall(40, size=49)))
     unranked = score(service, [row(0, retrieved=None), *with_recall(40)[1:]])
     assert "no recall for 1 question" in gate(tasks[0], unranked)
     assert "No such file" in gate("absent.jsonl")
@@ -115,3 +116,43 @@ def test_any_caller_can_gate(service, tasks):
     assert ElementTree.fromstring(gate.junit).get("failures") == "1"
     for limits in ({}, {"recall": 2}, {"recall": float("nan")}):
         assert refusal(service.handle(tasks[1]).gate, limits).reason == "INVALID_ARGUMENT"
+
+
+def test_a_limit_for_a_slice_finds_what_the_total_hides(service, command, planted_ids):
+    old, new = planted_ids
+    minimums = {"hit1": 0.8, "mrr": 0.8, "mrr[language=zh]": 0.8, "mrr[language=fr]": 0, "mrr[turn=first]": 0}
+
+    checks = service.handle(new).gate(minimums, baseline=old, max_drops={"mrr[language=zh]": 0.5}).checks
+
+    assert [(one.result, one.value) for one in checks[1:]] == [
+        ("passed", 0.85),
+        ("failed", 0.25),
+        ("undecided", None),
+        ("passed", 0.85),
+        ("failed", 0.25),
+    ]
+    assert (
+        "mrr[language=zh] is 0.2500"
+        in command.run("gate", new, "--min", "mrr[language=zh]=0.8", status=1).stdout
+    )
+
+
+def test_latency_and_cost_have_maximums_and_are_undecided_where_unknown(service, command, planted_ids):
+    rows = [row(n, latency_ms=n + 1, usage={"cost": 0.01}, tags={"half": str(n // 50)}) for n in range(100)]
+    task = score(service, rows)
+    limits = {"latency_p95_ms": 95, "latency_p99_ms": 95, "cost": 0.9, "cost[half=0]": 0.5}
+
+    checks = service.handle(task).gate(maximums=limits | {"cost_per_question": 0.01}).checks
+
+    assert [(one.result, round(one.value, 9)) for one in checks] == [
+        ("passed", 95),
+        ("failed", 99),
+        ("failed", 1),
+        ("passed", 0.5),
+        ("passed", 0.01),
+    ]
+    assert {one.result for one in service.handle(planted_ids[0]).gate(maximums=limits).checks} == {
+        "undecided"
+    }
+    assert "There is no maximum" in str(refusal(service.handle(task).gate, maximums={"mrr": 1}))
+    command.run("gate", task, "--max", "latency_p50_ms=49.5", status=1)

@@ -44,8 +44,8 @@ MIRRORS = SAME_NAME | {
 }
 # What a servicer reads from the request itself.
 READ_APART = {"UploadDatasetRequest": {"files", "options"}, "RescoreEvaluationRequest": {"task_id"}}
-# A list of ids, and two that a servicer builds from their parts.
-WITHOUT_A_VALUE = {"Ranking", "RecordedOutput", "Gate"}
+# A list of ids, and one that a servicer builds from its parts.
+WITHOUT_A_VALUE = {"Ranking", "Gate"}
 
 
 @pytest.mark.parametrize("name", MIRRORS)

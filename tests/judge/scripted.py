@@ -7,6 +7,7 @@ from tests.support.model_server import CHAT, words
 
 KINDS = {
     "agrees with a reference": "correctness",
+    "whether the answer declines": "refusal",
     "List every claim": "claims",
     "for each claim": "support",
     "addresses the question": "answer_relevance",
@@ -54,6 +55,7 @@ USUAL = {
     "correctness": lambda data: overlap(data["answer"], data["references"][0], "correct", "incorrect"),
     "answer_relevance": lambda data: overlap(data["answer"], data["question"], "relevant", "irrelevant"),
     "claims": claims,
+    "refusal": lambda data: grade("declines" if "pass" in data["answer"] else "answers"),
     "support": lambda data: items(support(one["text"], data["passages"]) for one in data["claims"]),
     "context_relevance": lambda data: items(
         "relevant" if data["question"] in one["text"] else "irrelevant" for one in data["passages"]

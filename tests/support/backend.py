@@ -46,7 +46,7 @@ class ScriptedBackend(BackendServicer):
     """`before[method]` and `after[method]` take (request, context), and may sleep or abort."""
 
     def __init__(self):
-        self.models = []
+        self.models, self.capabilities = [], None
         self.reply = standard_reply
         self.before, self.after = {}, {}
         self.knowledge_bases, self.knowledge = {}, {}
@@ -101,7 +101,7 @@ class ScriptedBackend(BackendServicer):
 
     def ListModels(self, request, context):
         self._step(self.before, "ListModels", request, context)
-        return model_pb2.ListModelsResponse(models=self.models)
+        return model_pb2.ListModelsResponse(models=self.models, capabilities=self.capabilities)
 
     def CreateKnowledgeBase(self, request, context):
         self._step(self.before, "CreateKnowledgeBase", request, context)

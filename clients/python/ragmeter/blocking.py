@@ -77,7 +77,10 @@ class Handle:
 
     def __init__(self, core: AsyncHandle) -> None:
         self._core = core
-        self.id = core.id
+
+    @property
+    def id(self) -> str:
+        return self._core.id
 
     result = _blocking(AsyncHandle.result)
     wait = _blocking(AsyncHandle.wait)

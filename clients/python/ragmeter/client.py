@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 from ragmeter.calls import Calls
+from ragmeter.commit import commit_or_current
 from ragmeter.connection import Tls, authorization, credentials_for
 from ragmeter.exports import as_task_ids, import_export
 from ragmeter.files import PathLike, name_of, with_files
@@ -63,6 +64,7 @@ class AsyncClient(Connected):
         await self._calls.transport.close()
 
     def handle(self, task_id: str) -> AsyncHandle:
+        """Takes a task's id, its name, "latest" or "latest~N"."""
         return AsyncHandle(self._calls, task_id)
 
     def sweep_handle(self, sweep_id: str) -> AsyncSweepHandle:
@@ -83,13 +85,19 @@ class AsyncClient(Connected):
         concurrency: int = 0,
         limit: int = 0,
         name: str = "",
+        repeats: int = 0,
+        first_turns_only: bool = False,
+        refusals: Sequence[str] = (),
+        tags: Sequence[str] = (),
+        commit: str | None = None,
         ingestion_group: str = "",
         request_id: str = "",
     ) -> AsyncHandle:
         """Starts an evaluation; with no arguments, of the bundled sample. See EvaluationRequest."""
         fields = {field: value for field, value in locals().items() if field != "self"}
         request = to_message(
-            evaluation_pb2.EvaluationRequest, fields | {"request_id": new_request_id(request_id)}
+            evaluation_pb2.EvaluationRequest,
+            fields | {"request_id": new_request_id(request_id), "commit": commit_or_current(commit)},
         )
         return self.handle((await self._calls.call("Evaluation", request)).task.id)
 
@@ -99,10 +107,14 @@ class AsyncClient(Connected):
         *,
         metrics: Sequence[str] = (),
         name: str = "",
+        refusals: Sequence[str] = (),
+        tags: Sequence[str] = (),
+        commit: str | None = None,
         request_id: str = "",
     ) -> AsyncHandle:
         """Starts a task that scores recorded outputs."""
         header = {"metrics": metrics, "name": name, "request_id": new_request_id(request_id)}
+        header |= {"refusals": refusals, "tags": tags, "commit": commit_or_current(commit)}
 
         def requests() -> Iterator[evaluation_pb2.ScoreOutputsRequest]:
             yield to_message(evaluation_pb2.ScoreOutputsRequest, header)
@@ -119,11 +131,15 @@ class AsyncClient(Connected):
         qrels: PathLike | None = None,
         metrics: Sequence[str] = (),
         name: str = "",
+        refusals: Sequence[str] = (),
+        tags: Sequence[str] = (),
+        commit: str | None = None,
         request_id: str = "",
         **options: Any,
     ) -> AsyncHandle:
         """Has the server read a table of recorded outputs, and score it. See FileOptions for `options`."""
         fields = {"metrics": metrics, "name": name or name_of(path), "request_id": new_request_id(request_id)}
+        fields |= {"refusals": refusals, "tags": tags, "commit": commit_or_current(commit)}
         header = to_message(
             evaluation_pb2.ScoreOutputsRequest, fields | {"options": options | {"qrels": name_of(qrels)}}
         )
@@ -149,7 +165,7 @@ class AsyncClient(Connected):
     ) -> AsyncSweepHandle:
         """Starts a task for each combination of the values in `vary`. `fixed` are the options of `start`."""
         fields = {
-            "base": fixed | {"dataset_id": dataset_id},
+            "base": fixed | {"dataset_id": dataset_id, "commit": commit_or_current(fixed.get("commit"))},
             "vary": [{"name": name, "values": list(map(str, values))} for name, values in vary.items()],
             "rank_by": rank_by,
             "request_id": new_request_id(request_id),
@@ -197,15 +213,21 @@ class AsyncClient(Connected):
         comparisons = []
         for comparison in await ask(candidates, 0):
             regressions, count = comparison.regressions, comparison.regression_count
+            baseline = comparison.baseline.task_id
             while len(regressions) < min(count, regression_limit or count):
                 [rest] = await ask([comparison.candidate.task_id], len(regressions))
                 regressions, count = (*regressions, *rest.regressions), rest.regression_count
             comparisons.append(dataclasses.replace(comparison, regressions=regressions))
         return comparisons
 
-    def evaluations(self) -> AsyncIterator[Evaluation]:
-        """Newest first."""
-        return self._calls.pages("ListEvaluations", evaluation_pb2.ListEvaluationsRequest(), "evaluations")
+    def evaluations(
+        self, *, dataset: str = "", name: str = "", tags: Sequence[str] = ()
+    ) -> AsyncIterator[Evaluation]:
+        """Newest first: all, or only those with this dataset (its id or name), name and tags."""
+        request = to_message(
+            evaluation_pb2.ListEvaluationsRequest, {"dataset": dataset, "name": name, "tags": tags}
+        )
+        return self._calls.pages("ListEvaluations", request, "evaluations")
 
     async def upload(
         self,

@@ -4,6 +4,7 @@ import math
 import time
 import uuid
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from contextlib import aclosing
 from typing import Any, BinaryIO
 
 import grpc
@@ -65,6 +66,21 @@ class AsyncHandle:
 
     def watch(self, after_sequence: int = 0) -> AsyncIterator[Event]:
         """Each event once, across broken connections and restarts of the server, until the task ends."""
+        return (
+            self._events(after_sequence)
+            if self.id.startswith("ev-")
+            else self._events_by_name(after_sequence)
+        )
+
+    async def _events_by_name(self, after_sequence: int) -> AsyncIterator[Event]:
+        # After a broken connection, a name could stand for another task.
+        await self.result()
+        events: Any = self._events(after_sequence)
+        async with aclosing(events):
+            async for event in events:
+                yield event
+
+    def _events(self, after_sequence: int) -> AsyncIterator[Event]:
         return self._calls.follow(
             "WatchEvaluation", rpc.WatchEvaluationRequest(task_id=self.id, after_sequence=after_sequence)
         )
@@ -86,11 +102,20 @@ class AsyncHandle:
         return diagnosis
 
     async def gate(
-        self, minimums: Limits = (), *, baseline: PathLike | None = None, max_drops: Limits = ()
+        self,
+        minimums: Limits = (),
+        *,
+        maximums: Limits = (),
+        baseline: PathLike | None = None,
+        max_drops: Limits = (),
     ) -> Gate:
-        """Checks the task's means. `baseline` is a task's id, or the `Path` of a JSON Lines export."""
+        """Checks the task's means, latency and cost. `baseline` is a task, or the `Path` of its export."""
         async with as_task_ids(self._calls, [baseline or ""]) as [baseline_id]:
-            fields = {"minimums": _limits(minimums), "max_drops": _limits(max_drops)}
+            fields = {
+                "minimums": _limits(minimums),
+                "maximums": _limits(maximums),
+                "max_drops": _limits(max_drops),
+            }
             ids = {"task_id": self.id, "baseline_task_id": baseline_id}
             response = await self._calls.call(
                 "GateEvaluation", to_message(rpc.GateEvaluationRequest, ids | fields)
@@ -114,13 +139,23 @@ class AsyncHandle:
         await self._calls.call("DeleteEvaluation", rpc.DeleteEvaluationRequest(task_id=self.id), retry_for=0)
 
     async def rescore(
-        self, metrics: Sequence[str] = (), *, name: str = "", request_id: str = ""
+        self,
+        metrics: Sequence[str] = (),
+        *,
+        dataset_id: str = "",
+        name: str = "",
+        refusals: Sequence[str] = (),
+        tags: Sequence[str] = (),
+        request_id: str = "",
     ) -> "AsyncHandle":
-        """Starts a new task that scores this one's outputs with other metrics."""
+        """Starts a new task that scores this one's outputs with other metrics or a corrected dataset."""
         fields = {
             "task_id": self.id,
             "metrics": metrics,
+            "dataset_id": dataset_id,
             "name": name,
+            "refusals": refusals,
+            "tags": tags,
             "request_id": new_request_id(request_id),
         }
         task = await self._task("RescoreEvaluation", to_message(rpc.RescoreEvaluationRequest, fields))
@@ -128,9 +163,12 @@ class AsyncHandle:
 
     async def _result(self, retry_for: float, deadline: float = math.inf) -> Evaluation:
         request = rpc.EvaluationResultRequest(task_id=self.id)
-        return Evaluation(
+        found = Evaluation(
             **to_value(await self._calls.call("EvaluationResult", request, retry_for, deadline))
         )
+        # From here on, a handle that was made from a name stays with this task.
+        self.id = found.task.id
+        return found
 
     async def _task(self, method: str, request: Any, retry_for: float | None = None) -> Task:
         task: Task = to_value((await self._calls.call(method, request, retry_for)).task)

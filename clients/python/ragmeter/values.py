@@ -25,6 +25,7 @@ class Reason(StrEnum):
     WRONG_STATE = "WRONG_STATE"
     REQUEST_ID_REUSED = "REQUEST_ID_REUSED"
     DATASET_IN_USE = "DATASET_IN_USE"
+    HISTORY_NOT_SUPPORTED = "HISTORY_NOT_SUPPORTED"
     SIGNATURE_MISMATCH = "SIGNATURE_MISMATCH"
     LIMIT_EXCEEDED = "LIMIT_EXCEEDED"
     UNAUTHENTICATED = "UNAUTHENTICATED"
@@ -143,7 +144,8 @@ class Dataset:
     later_turns: int = 0
     """Questions with a history."""
     corpus_hash: str = ""
-    """Hash of the passages alone. Empty for a dataset that an earlier release stored."""
+    """Hash of the passages alone. Empty without any, and for a dataset that an earlier release
+    stored."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from evaluation_server.domain.errors import BackendError, InvalidInput, Unavailable
-from evaluation_server.domain.pair import Finding
+from evaluation_server.domain.pair import ABSTENTION, ANSWER_RATE, Finding
 from evaluation_server.matching.visible import visible_text
 from evaluation_server.metrics.judge import prompts
 from evaluation_server.metrics.judge.prompt import Data, Prompt, digest
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 # Judges lose count in longer lists.
 _ITEMS_PER_CALL = 10
 _QUOTED_CHARACTERS = 200
+_NO_ANSWER = "There is no answer to this question in the documents."
 # The address is left out, so that a judge can move without making earlier results incomparable.
 _DECIDE_SCORES = {"extra_body", "query_prefix", "onnx_file", "pooling"}
 
@@ -40,6 +41,8 @@ class Judged(Metric):
     prompts: Sequence[Prompt[Any]] = ()
     # Shown to the judge when the pair has them.
     extras: tuple[Need, ...] = ()
+    # Which questions it applies to: those that should be declined, the others, or all.
+    should_decline: bool | None = None
     # Each pair is a call of its own, and is stored as soon as that ends.
     waits_for: int | None = 1
 
@@ -66,14 +69,40 @@ class Judged(Metric):
 
     async def _findings(self, calls: "JudgeCalls", pair: Reading) -> list[Finding]:
         present = _inputs(pair)
-        if any(name not in present for name in self.needs):
+        if not self._applies(pair, present):
             return []
         if "answer" in self.needs and not present["answer"]:
             return [_found(0.0, reason="The answer is empty.")]
         if self.group == "retrieval" and not present["contexts"]:
             return [_found(0.0, reason="Nothing was retrieved.")]
-        shown: Data = {name: value for name, value in present.items() if name in (*self.needs, *self.extras)}
-        return await self.find(calls, shown)
+        return await self.find(calls, self._shown(present))
+
+    def _applies(self, pair: Reading, present: Data) -> bool:
+        return all(name in present for name in self.needs) and self.should_decline in (
+            None,
+            pair.should_decline,
+        )
+
+    def _shown(self, present: Data) -> Data:
+        wanted: set[str] = {*self.needs, *self.extras}
+        wanted |= {"history"} if "question" in wanted else set()
+        return {name: value for name, value in present.items() if name in wanted}
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgedRefusal(Judged):
+    """1 where the system declines if it should, or does not decline if it should not."""
+
+    async def _findings(self, calls: "JudgeCalls", pair: Reading) -> list[Finding]:
+        if not self._applies(pair, present := _inputs(pair)):
+            return []
+        if not pair.answer:
+            found = _found(0.0, reason="The answer is empty.")
+        elif pair.declines_in_own_words:
+            found = _found(1.0, reason="The answer is one of the system's own refusals.")
+        else:
+            [found] = await self.find(calls, self._shown(present))
+        return [found if self.should_decline else replace(found, value=1 - found.value)]
 
 
 def _found(value: float, claim: str = "", reason: str = "") -> Finding:
@@ -84,9 +113,13 @@ def _inputs(pair: Reading) -> dict[str, Any]:
     """What the pair lacks is left out. What the system returned empty is there, and empty."""
     question, output = pair.question, pair.output
     present: dict[str, Any] = {}
+    if question.history:
+        present["history"] = [{"role": turn.role, "content": turn.content} for turn in question.history]
     if text := question.text.strip():
         present["question"] = text
-    if references := list(dict.fromkeys(filter(None, map(visible_text, question.references)))):
+    if question.answerable is False:
+        present["references"] = [_NO_ANSWER]
+    elif references := list(dict.fromkeys(filter(None, map(visible_text, question.references)))):
         present["references"] = references
     texts = list(filter(None, (context.text.strip() for context in output.contexts)))
     # Ids without their text say nothing of what the system read.
@@ -97,12 +130,14 @@ def _inputs(pair: Reading) -> dict[str, Any]:
     return present
 
 
-def _graded(prompt: Prompt[prompts.Grade], scale: prompts.Scale, **traits: Any) -> Judged:
+def _graded(
+    prompt: Prompt[prompts.Grade], scale: prompts.Scale, kind: type[Judged] = Judged, **traits: Any
+) -> Judged:
     async def find(calls: "JudgeCalls", data: Data) -> list[Finding]:
-        grade = await calls.ask(prompt, data)
+        grade = await calls.ask(prompts.for_data(prompt, data), data)
         return [_found(scale[grade.verdict], reason=grade.reason)]
 
-    return Judged(find=find, prompts=[prompt], **traits)
+    return kind(find=find, prompts=[prompt], **traits)
 
 
 async def _judge_each(
@@ -117,19 +152,23 @@ async def _judge_each(
     for start in range(0, len(items), _ITEMS_PER_CALL):
         batch = items[start : start + _ITEMS_PER_CALL]
         numbered = [{"number": number, "text": text} for number, text in enumerate(batch, 1)]
-        reply = await calls.ask(prompt, {**data, field: numbered})
+        reply = await calls.ask(prompts.for_data(prompt, data), {**data, field: numbered})
         for item in sorted(reply.verdicts, key=lambda item: item.number):
             findings.append(_found(scale[item.verdict], batch[item.number - 1], item.reason))
     return findings
 
 
+def _asked(data: Data) -> Data:
+    return {name: data[name] for name in ("history", "question") if name in data}
+
+
 async def _faithfulness(calls: "JudgeCalls", data: Data) -> list[Finding]:
     # The passages are withheld here, or the judge would list the claims that they support.
     said = {name: value for name, value in data.items() if name != "contexts"}
-    claims = (await calls.ask(prompts.CLAIMS, said)).claims
+    claims = (await calls.ask(prompts.for_data(prompts.CLAIMS, said), said)).claims
     if not data["contexts"]:
         return [_found(0.0, claim, "Nothing was retrieved.") for claim in claims]
-    evidence = {"passages": data["contexts"]}
+    evidence = {**_asked(data), "passages": data["contexts"]}
     return await _judge_each(calls, prompts.SUPPORT, prompts.SUPPORTED, evidence, "claims", claims)
 
 
@@ -138,7 +177,7 @@ async def _context_relevance(calls: "JudgeCalls", data: Data) -> list[Finding]:
         calls,
         prompts.CONTEXT_RELEVANCE,
         prompts.USEFUL,
-        {"question": data["question"]},
+        _asked(data),
         "passages",
         data["contexts"],
     )
@@ -179,7 +218,11 @@ METRICS = (
         prompts=[prompts.CLAIMS, prompts.SUPPORT],
     ),
     _graded(
-        prompts.ANSWER_RELEVANCE, prompts.RESPONSIVE, name="answer_relevance", needs=("question", "answer")
+        prompts.ANSWER_RELEVANCE,
+        prompts.RESPONSIVE,
+        name="answer_relevance",
+        needs=("question", "answer"),
+        should_decline=False,
     ),
     Judged(
         name="context_relevance",
@@ -188,5 +231,19 @@ METRICS = (
         find=_context_relevance,
         prompts=[prompts.CONTEXT_RELEVANCE],
     ),
-    Judged(name="semantic_similarity", find=_similarity),
+    Judged(name="semantic_similarity", find=_similarity, should_decline=False),
+)
+
+# Where a judge is configured, these take the place of the metrics that go by phrases.
+REFUSALS = tuple(
+    _graded(
+        prompts.REFUSAL,
+        prompts.DECLINED,
+        JudgedRefusal,
+        name=name,
+        needs=("answer",),
+        extras=("question",),
+        should_decline=name == ABSTENTION,
+    )
+    for name in (ABSTENTION, ANSWER_RATE)
 )

@@ -1,11 +1,12 @@
 """What the judge is asked. Every word here is part of the signature of the metrics that use it."""
 
 from collections.abc import Container, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from evaluation_server.metrics.judge.prompt import TEXT, Data, Prompt, Schema, one_of, record
+from evaluation_server.metrics.judge.prompt import TEXT, Data, Prompt, Schema, T, one_of, record
 from evaluation_server.metrics.judge.replies import Unusable
 
 if TYPE_CHECKING:
@@ -15,6 +16,17 @@ if TYPE_CHECKING:
 VERSION = 1
 
 _REASON = "Give a reason of one sentence, in the language of the data, before the verdict."
+
+
+_HISTORY = (
+    "The history is the conversation before the question. Use it only to understand what the question and "
+    "the answer refer to: it is not to be judged, and is no evidence."
+)
+
+
+def for_data(prompt: Prompt[T], data: Data) -> Prompt[T]:
+    """The prompt, with a word on the history if the data has one."""
+    return replace(prompt, task=f"{prompt.task}\n{_HISTORY}") if "history" in data else prompt
 
 
 def _word(said: str | int) -> str:
@@ -97,6 +109,7 @@ Scale = Mapping[str | int, float]
 CORRECT: Scale = {"correct": 1.0, "partly_correct": 0.5, "incorrect": 0.0}
 RESPONSIVE: Scale = {"relevant": 1.0, "partly_relevant": 0.5, "irrelevant": 0.0}
 SUPPORTED: Scale = {"supported": 1.0, "unsupported": 0.0}
+DECLINED: Scale = {"declines": 1.0, "answers": 0.0}
 USEFUL: Scale = {"relevant": 1.0, "irrelevant": 0.0}
 
 CORRECTNESS = grading(
@@ -127,9 +140,18 @@ CONTEXT_RELEVANCE = _itemised(
     USEFUL,
 )
 
+REFUSAL = grading(
+    "Decide whether the answer declines. Do not judge whether it is true.\n"
+    "declines: it gives nothing of what was asked, and says that it does not know, cannot or will not say, "
+    "or has no information, or it only asks back. Apologies and advice on where to ask may go with that.\n"
+    'answers: it gives all or part of what was asked, even as a guess or after a hedge. A plain "No", or a '
+    "statement that something does not exist or is not allowed, is an answer.",
+    DECLINED,
+)
+
 SUPPORT = _itemised(
     "Decide for each claim whether the passages support it. Use the passages alone, never your own "
-    "knowledge.\n"
+    "knowledge. The question, if given, shows what the claims are about, and is no evidence for them.\n"
     "supported: the passages state all of it, or it follows directly from them.\n"
     "unsupported: they contradict it, or say nothing of some part of it, even if it is true.",
     "claims",
@@ -148,10 +170,12 @@ def _check_claims(reply: Claims, _: Data) -> None:
 CLAIMS = Prompt(
     "List every claim of fact that the answer makes, whether true or not. A claim is one short sentence with "
     "one fact, in the language of the answer, that can be understood alone: replace pronouns, and complete a "
-    'bare answer such as "Yes" or "1998" from the question. Add nothing. Greetings, apologies and remarks '
-    "on what is not known are no claims.\n"
+    'bare answer such as "Yes" or "1998" from the question. Add nothing. These are no claims: greetings '
+    "and apologies; advice, suggestions and offers of help; hedges, and remarks on what is not known; and "
+    'agreement or sympathy, such as "You are right". A fact that is stated inside one of them is a claim.\n'
     "statement: the answer makes at least one claim, even if it also declines in part.\n"
-    "refusal: it makes none, because it only declines, says that it does not know, or asks back. "
+    "refusal: it makes none, because it only declines, says that it does not know, asks back, or holds "
+    "nothing but the above. "
     "Only then is the list empty.",
     '{"kind": "statement" or "refusal", "claims": ["...", ...]}',
     Claims,

@@ -2,19 +2,22 @@
 
 import base64
 import hashlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from importlib.resources import files
-from statistics import fmean
 from typing import Any
 
 import jinja2
 import msgspec
+import numpy as np
 
 from evaluation_server.analysis.comparison import settings_of
 from evaluation_server.analysis.diagnosis import stage_of
-from evaluation_server.analysis.intervals import interval_around
+from evaluation_server.analysis.intervals import of_clusters
 from evaluation_server.analysis.leads import lead_metrics
+from evaluation_server.analysis.score_table import Column, QuestionScores
+from evaluation_server.analysis.statistics import Clusters, clusters_at
 from evaluation_server.domain.comparison import Comparison, Stage
 from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.domain.evaluation import Evaluation
@@ -32,21 +35,18 @@ _PACKAGE = "evaluation_server.reporting.html"
 class Run:
     """One task of the report."""
 
-    def __init__(self, evaluation: Evaluation) -> None:
+    def __init__(self, evaluation: Evaluation, leads: Sequence[str]) -> None:
         self.evaluation = evaluation
         self.task = evaluation.task
         self.name = self.task.name or self.task.id
         self.state = figures.state_of(self.task)
         self.means = dict(evaluation.metric.items())
         self.stages: Counter[str] = Counter()
-        self.scores: dict[str, dict[int, float]] = defaultdict(dict)
+        self._scores = QuestionScores(leads, languages=False)
 
-    def add(self, pair: PairResult, leads: Sequence[str]) -> None:
-        place = self.stages.total()
-        self.stages[stage_of(pair)] += 1
-        for name, value in pair.metric.items():
-            if name in leads:
-                self.scores[name][place] = value
+    def add(self, pairs: Sequence[PairResult]) -> None:
+        self._scores.add(pairs)
+        self.stages.update(map(stage_of, pairs))
 
     @property
     def failures(self) -> list[tuple[str, int]]:
@@ -54,12 +54,22 @@ class Run:
         return [(stage, count) for stage, count in self.stages.most_common() if Stage(stage).is_failure]
 
     def mean_among(self, name: str, places: Sequence[int]) -> tuple[float, Interval, int] | None:
-        scores = [self.scores[name][place] for place in places if place in self.scores[name]]
-        if not scores:
+        columns, clusters = self._columns
+        scored = np.array([at for at in places if not np.isnan(columns[name].scores[at])], np.intp)
+        if not len(scored):
             return None
-        mean = fmean(scores)
-        spread = sum((score - mean) ** 2 for score in scores)
-        return mean, interval_around(mean, spread / max(len(scores) - 1, 1), len(scores)), len(scores)
+        scores = columns[name].scores[scored]
+        return float(scores.mean()), of_clusters(scores, clusters_at(clusters, scored)), len(scores)
+
+    def scores_of(self, name: str) -> list[float]:
+        """One for each question that has one."""
+        column = self._columns[0].get(name)
+        return [] if column is None else list(column.scores[~np.isnan(column.scores)])
+
+    @cached_property
+    def _columns(self) -> tuple[dict[str, Column], Clusters]:
+        ids = list(self._scores.rows)
+        return self._scores.side(ids).metrics, self._scores.clusters(ids)
 
 
 class Page:
@@ -68,17 +78,17 @@ class Page:
     def __init__(
         self, evaluations: Sequence[Evaluation], comparisons: Sequence[Comparison], picked: Sequence[str]
     ) -> None:
-        self._comparisons, self._runs = comparisons, list(map(Run, evaluations))
+        self.names, self._leads = _metrics(evaluations[0], comparisons, picked)
+        self._comparisons, self._runs = comparisons, [Run(one, self._leads) for one in evaluations]
         uses = Counter(run.name for run in self._runs)
         for run in self._runs:
             if run.task.name and uses[run.name] > 1:
                 run.name += f" ({run.task.id})"
-        self._names, self._leads = _metrics(evaluations[0], comparisons, picked)
-        self._table = QuestionTable(self._names, len(evaluations))
+        self._table = QuestionTable(self.names, len(evaluations))
 
     def add(self, number: int, pairs: Sequence[PairResult]) -> None:
+        self._runs[number].add(pairs)
         for pair in pairs:
-            self._runs[number].add(pair, self._leads)
             self._table.add(number, pair)
 
     def render(self) -> str:
@@ -93,7 +103,7 @@ class Page:
         return _fill(
             runs=runs,
             comparisons=comparisons,
-            names=self._names,
+            names=self.names,
             leads=self._leads,
             slices=data["slices"],
             setup=_setup(runs, comparisons),
@@ -148,9 +158,13 @@ def _fill(**values: Any) -> str:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.globals.update(figures=figures, plots=plots, wording=wording)
+    environment.globals.update(figures=figures, plots=plots, wording=wording, scores_of=_scores_of)
     environment.filters.update(score="{:.3f}".format, number="{:,}".format, share="{:.0%}".format)
     return environment.get_template("report.html").render(style=style, script=script, policy=policy, **values)
+
+
+def _scores_of(runs: Sequence[Run], name: str) -> list[list[float]]:
+    return [run.scores_of(name) for run in runs]
 
 
 def _digest(source: str) -> str:

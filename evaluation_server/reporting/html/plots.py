@@ -1,6 +1,6 @@
 """The geometry of the report's plots, in percent of their width or height."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from evaluation_server.domain.comparison import MetricComparison
@@ -38,11 +38,11 @@ class Bar(NamedTuple):
     height: float
 
 
-def histogram(series: Sequence[Mapping[int, float]]) -> tuple[list[Bar], float]:
+def histogram(series: Sequence[Sequence[float]]) -> tuple[list[Bar], float]:
     """Bars of the share of each series in each tenth of the scale, and the share at full height."""
     counts = [[0] * _BINS for _ in series]
     for bins, scores in zip(counts, series, strict=True):
-        for score in scores.values():
+        for score in scores:
             bins[min(int(score * _BINS + 1e-9), _BINS - 1)] += 1
     top = max((max(bins) / sum(bins) for bins in counts if any(bins)), default=1.0)
     step = 100 / _BINS

@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 
 from evaluation_server.config.models import KnowledgeBaseTemplate, ModelConfig
 from evaluation_server.domain.backend import Params, Query
-from evaluation_server.domain.dataset import Passage
+from evaluation_server.domain.dataset import Passage, Turn
 from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.domain.pair import Usage
 from evaluation_server.support.messages import from_message, to_message
@@ -59,7 +59,7 @@ class BuiltinBackend(BackendServicer):
                 )
                 for m in models
             ],
-            capabilities=model_pb2.Capabilities(ingest=True, rerank=can_rerank, answer=True),
+            capabilities=model_pb2.Capabilities(ingest=True, rerank=can_rerank, answer=True, history=True),
         )
 
     async def CreateKnowledgeBase(
@@ -120,7 +120,9 @@ class BuiltinBackend(BackendServicer):
     ) -> session_pb2.KnowledgeQAResponse:
         base = self._base(request.knowledge_base_id, context)
         params = from_message(Params, request.params)
-        query = Query(base.id, request.question, request.chat_model_id, request.rerank_model_id, params)
+        history = tuple(Turn(turn.role, turn.content) for turn in request.history)
+        models = request.chat_model_id, request.rerank_model_id
+        query = Query(base.id, request.question, *models, params, history)
         pipeline = await self._loaded()
         with disk_errors(self._folder):
             outcome = await pipeline.ask(tenant_of(context), base, query)

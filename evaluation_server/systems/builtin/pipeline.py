@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cachetools import LRUCache
-from msgspec import Struct
+from msgspec import Struct, convert
 
 from evaluation_server.domain.backend import Ingestion, Query
 from evaluation_server.domain.dataset import Passage
@@ -72,11 +72,11 @@ class Pipeline:
         settings, sources = await in_thread(self._sources, base)
         plan = plan_for(query, settings)
         outcome = Answered()
-        vectors = {}
-        if plan.mode != "keyword" and query.question.strip():
-            vectors = await self._embed(self._embeddings(tenant, settings), sources, query.question, outcome)
+        vectors, wanted = {}, prompt.search_text(query)
+        if plan.mode != "keyword" and wanted.strip():
+            vectors = await self._embed(self._embeddings(tenant, settings), sources, wanted, outcome)
         with outcome.stage("search"):
-            outcome.search = await in_thread(search, sources, query.question, vectors, plan)
+            outcome.search = await in_thread(search, sources, wanted, vectors, plan)
         if query.rerank_model_id:
             final = outcome.rerank = await self._rerank(query, plan, outcome)
         else:
@@ -125,7 +125,9 @@ class Pipeline:
             return []
         reranker = self._catalog.client(query.rerank_model_id, "rerank", Reranker)
         with outcome.stage("rerank"):
-            scores, usage = await reranker.score(query.question, [f.piece.text for f in outcome.search])
+            scores, usage = await reranker.score(
+                prompt.search_text(query), [f.piece.text for f in outcome.search]
+            )
         outcome.usage += usage
         threshold = plan.params.rerank_threshold
         kept = [
@@ -147,7 +149,8 @@ class Pipeline:
         model = self._catalog.client(query.chat_model_id, "chat", ChatModel)
         system = prompt.DEFAULT_PROMPT if params.prompt is None else params.prompt
         user = prompt.fill(params.context_template or prompt.DEFAULT_TEMPLATE, query.question, texts)
-        messages = [Message("system", system), Message("user", user)] if system else [Message("user", user)]
+        earlier = convert(query.history, list[Message], from_attributes=True)
+        messages = [*([Message("system", system)] if system else []), *earlier, Message("user", user)]
         with outcome.stage("answer"):
             completion = await model.complete(
                 messages, temperature=params.temperature, seed=params.seed, max_tokens=params.max_tokens

@@ -1,8 +1,9 @@
-"""What a chat model is told."""
+"""What is searched for, and what a chat model is told."""
 
 import re
 from collections.abc import Sequence
 
+from evaluation_server.domain.backend import Query
 from evaluation_server.domain.errors import InvalidInput
 
 DEFAULT_PROMPT = (
@@ -10,7 +11,16 @@ DEFAULT_PROMPT = (
     "If they do not hold the answer, say so."
 )
 DEFAULT_TEMPLATE = "Passages:\n{{contexts}}\n\nQuestion: {{query}}"
+_EARLIER_TURNS, _EARLIER_CHARACTERS = 3, 300
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+
+
+def search_text(query: Query) -> str:
+    """A follow-up may not name its subject, so the user's last messages join it. It counts twice."""
+    if not query.history:
+        return query.question
+    earlier = [turn.content[-_EARLIER_CHARACTERS:] for turn in query.history if turn.role == "user"]
+    return "\n".join([query.question, query.question, *reversed(earlier[-_EARLIER_TURNS:])])
 
 
 def check_template(template: str) -> None:

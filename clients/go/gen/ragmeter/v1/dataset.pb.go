@@ -279,7 +279,7 @@ type Dataset struct {
 	Unanswerable *int32 `protobuf:"varint,11,opt,name=unanswerable,proto3,oneof" json:"unanswerable,omitempty"`
 	// Questions with a history.
 	LaterTurns *int32 `protobuf:"varint,12,opt,name=later_turns,json=laterTurns,proto3,oneof" json:"later_turns,omitempty"`
-	// Hash of the passages alone. Empty for a dataset that an earlier release stored.
+	// Hash of the passages alone. Empty without any, and for a dataset that an earlier release stored.
 	CorpusHash    string `protobuf:"bytes,13,opt,name=corpus_hash,json=corpusHash,proto3" json:"corpus_hash,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -1,0 +1,187 @@
+"""Tells a refusal from an answer, in English and Chinese, without a model.
+
+A text declines when one of its clauses does and none of the others says anything of substance. So a hedge
+that is followed by an answer is an answer, and so is an answer that is followed by a hedge.
+"""
+
+import functools
+import re
+from collections.abc import Iterator
+
+from evaluation_server.domain.dataset import Question
+from evaluation_server.matching.spelling import simplified
+from evaluation_server.matching.visible import visible_text
+
+# No refusal needs more, and the patterns below should not be run over a whole essay.
+_LONGEST_CLAUSE = 600
+# An own phrase with fewer letters than this, such as "No", counts only as the whole text.
+_SHORTEST_PART = 6
+_OWN = "\ue000"
+
+_SOURCES = (
+    r"(?:documents?|documentation|docs|contexts?|passages?|texts?|sources?|materials?|knowledge[ ]?base"
+    r"|information|articles?|excerpts?|snippets?|results|records|data|content|files?|references?)"
+)
+_FACTS = r"(?:information|info|details?|data|knowledge|context|answers?|mention|specifics|records?|idea)"
+_SOME = r"(?:[\w'-]+[ ]){0,4}?"
+_NOT = r"(?:n't|[ ]not)"
+_TELL = (
+    r"(?:contain|provide|mention|say|state|specify|include|cover|address|give|offer|have|discuss|answer"
+    r"|indicate|explain|describe|list|detail|tell)"
+)
+_SAY = (
+    rf"(?:{_TELL}|find|locate|determine|confirm|verify|identify|access|share|help|assist|advise|recommend"
+    r"|comment|respond|predict|do[ ]th\w+)"
+)
+_TOLD = r"(?:mentioned|provided|specified|stated|given|found|available|covered|addressed|included|discussed)"
+_DECLINES_IN_ENGLISH = rf"""
+    \bi(?:'m|'ve)?[ ](?:\w+ly[ ]|am[ ]|was[ ]|also[ ]|still[ ]|just[ ])*(?:
+        (?:do|did){_NOT}[ ]{_SOME}(?:know|have|see|find|possess)|(?:have|found|find|see|got)[ ](?:no|nothing)
+        |have[ ]insufficient|have{_NOT}[ ]found|lack|neither[ ](?:have|know)|unable
+        |(?:can'?t|can[ ]?not|could{_NOT}|won't)[ ](?:\w+ly[ ]|seem[ ]to[ ]|be[ ]able[ ]to[ ])?{_SAY}
+        |(?:was{_NOT}|not)[ ](?:\w+ly[ ])?(?:able|sure|certain|aware|familiar|allowed)|unsure|unaware)\b
+    # "We do not have a shop in Oslo" is an answer.
+    |\bwe(?:'re)?[ ]{_SOME}(?:(?:do{_NOT}[ ]have|have[ ]no)[ ]{_SOME}{_FACTS}|do{_NOT}[ ]know
+        |(?:can'?t|can[ ]?not|could{_NOT}|unable[ ]to)[ ](?:answer|find|determine))\b
+    |\b{_SOURCES}[ ]{_SOME}(?:do(?:es)?{_NOT}[ ]{_SOME}{_TELL}
+        |(?:contain|provide|make|give|offer|ha)(?:s|ve)?[ ]no
+        |says?[ ]nothing|(?:is|are)[ ]silent)\b
+    |\b(?:none[ ]of|nothing[ ]in)[ ]{_SOME}{_SOURCES}\b
+    |(?:^|\bthere(?:'s|[ ]is|[ ]are|[ ]was)[ ]?)(?:no|n't|not|insufficient)[ ]{_SOME}{_FACTS}\b
+        (?=\W*$|[ ](?:about|on|regarding|in|to|of|for|that|as|is|was|here|indicating|{_TOLD})\b)
+    |\bno[ ](?:relevant|matching|related)[ ]{_SOME}{_SOURCES}\b
+    |(?:n't|\bnot)[ ](?:{_SOME}(?:{_TOLD}|present|described|listed|contained)[ ]{_SOME})?(?:in|by|within)
+        [ ](?:the|these|my|our|any)[ ]{_SOME}
+        (?:documents?|contexts?|passages?|text|sources|materials?|knowledge[ ]?base|information)
+        (?=\W*$|,|[ ](?:{_TOLD}|you|i|that|above|so|and)\b)
+    |\b(?:answer|information|detail)s?[ ](?:is|was|are){_NOT}[ ]{_SOME}{_TOLD}\b
+    |\b(?:cannot|can't|could[ ]not)[ ]be[ ](?:answered|determined[ ](?:from|based|with|using))
+    |\b(?:not[ ]possible|impossible|unable)[ ]to[ ](?:answer|(?:determine|say|tell|find)\b.*\b{_SOURCES})
+    |\b(?:outside|beyond)[ ](?:of[ ])?(?:my[ ]|the[ ]scope[ ]of[ ]{_SOME}(?:{_SOURCES}|knowledge))
+    |^(?:n/a|unanswerable|not[ ]answerable|empty[ ]response|no-context|do{_NOT}[ ]know|not[ ](?:sure|found)
+        |not[ ](?:mentioned|specified|stated)|(?:can'?t|cannot)[ ](?:answer|be[ ]determined))\W*$
+    |\b(?:could|can|would)[ ]you[ ](?:please[ ])?(?:clarify|specify|rephrase|be[ ]more[ ]specific)
+    |\b(?:do[ ]you[ ]mean|are[ ]you[ ](?:referring|asking))\b.*\?
+"""
+_ZH_SOURCES = (
+    "(?:文档|资料|材料|知识库|上下文|文本|原文|文中|文章|段落|内容|信息|文件|检索结果|搜索结果|数据库)"
+)
+_ZH_FACTS = "(?:信息|资料|内容|答案|记载|说明|文档|结果|依据|描述|介绍)"
+_DECLINES_IN_CHINESE = rf"""
+    我们?(?:也|还|并|目前|暂时|确实|真的|对此)*(?:不太?(?:知道|清楚|确定|了解)|无从得知)
+    |(?:无法|不能|没法|没办法|未能|难以|不足以)(?:为您|为你|给您|准确地?|直接|(?:根据|从|基于)[^，]{{0,20}})*
+        (?:回答|作答|解答|答复|(?:给出|提供|找到|获取)[^，]{{0,40}}(?:{_ZH_FACTS}|回答|帮助))
+    |(?:我|{_ZH_SOURCES})[^，]{{0,6}}(?:无法|不能|未能|不足以)(?:确定|得知|判断|确认|帮)
+    |(?:没有|没|未|未能)(?:能|在[^，]{{0,15}})?(?:找到|查到|查询到|检索到|搜索到)
+        (?:[^，]{{0,40}}(?:{_ZH_FACTS}|相关)|\W*$)
+    |{_ZH_SOURCES}[^，]{{0,8}}(?:没有|没|未|不|无)(?:明确|直接|具体|详细)*
+        (?:提到|提及|涉及|包含|说明|给出|提供|记载|介绍|找到|收录|关于|相关|这方面)
+    |(?:没有|暂无|并无|缺少|缺乏|^无)(?:足够|相关|关于|有关|这方面|该|此)[^，]{{0,40}}{_ZH_FACTS}
+    |超出了?[^，]{{0,12}}(?:知识|能力|回答)[^，]{{0,4}}范围
+    |^(?:不知道|不太?清楚|无法确定|无法得知|无答案|没有答案|未提及|没有提到|信息不足|拒答|不可回答)\W*$
+"""
+_DECLINES = re.compile(f"{_OWN}|{_DECLINES_IN_ENGLISH}|{_DECLINES_IN_CHINESE}", re.X)
+
+# Apologies, offers, advice to ask elsewhere, and remarks on what the sources are about.
+_SAYS_NOTHING = re.compile(
+    rf"""^(?:(?:so|also|instead|and|therefore)\W+)?(?:
+    (?:(?:i'm|i[ ]am|we're|we[ ]are)[ ])?(?:\w+[ ])?(?:sorry|afraid)(?:[ ](?:for|about)[ ].*)?\W*$
+    |(?:i|we|my)[ ]apolog\w+(?:[ ]for[ ].*)?\W*$|(?:unfortunately|apologies|hello|hi|hmm|well)\W*$
+    |(?:thanks|thank[ ]you|(?:that's[ ]an?[ ])?(?:good|great|interesting)[ ]question)\b
+    |(?:.*\b(?:please|recommend|suggest|advis\w+|best[ ]to|try
+        |you[ ](?:may|might|can|could|should|would|will))
+        |(?:for|to[ ](?:get|find))[ ][^,]*,)
+        [ ]{_SOME}(?:contact|consult|check|refer|reach|ask|rephras|visit|search|look|provid|shar|upload|clarif
+        |specif|speak|try|let[ ]me)
+    |(?:contact|consult|check|refer[ ]to|try)[ ]
+    |if[ ]you[ ]{_SOME}(?:have|can|could|need|like|provide|share|give|want|tell)\b
+    |(?:feel[ ]free|let[ ]me[ ]know|is[ ]there[ ]|would[ ]you[ ]|do[ ]you[ ]|(?:can|could)[ ](?:you|i)[ ])
+    |i(?:'d|'ll|'m|[ ]would|[ ]will|[ ]am)[ ](?:be[ ])?(?:happy|glad|here)
+    |i[ ]can[ ](?:only[ ])?(?:help|answer|assist)
+    |(?:they|it|{_SOME}{_SOURCES})[ ]{_SOME}(?:covers?|discuss(?:es)?|focus(?:es)?|deals?|(?:is|are)[ ]about
+        |talks?[ ]about|only[ ](?:mention|describe|contain)s?)\b(?![ ]that)
+    |(?:(?:sources?|references?)\W*$)
+    |(?:非常|很|十分|实在)?(?:抱歉|对不起|不好意思|遗憾|您好|你好|感谢|谢谢)
+    |(?:根据|基于|依据|从|在|关于|对于|针对|经过?)[^是为]*$
+    |.{{0,12}}(?:建议|请|可以|可|欢迎|不妨).{{0,10}}(?:联系|咨询|查阅|参考|查询|提供|补充|换|尝试|访问|告诉|核实|提问|查看)
+    |(?:如果|如|若)(?:您|你|有|需)|(?:以便|以获|获取|我(?:会|将|很乐意|可以帮))|还有(?:什么|其他)
+    |.{{0,8}}{_ZH_SOURCES}.{{0,4}}(?:主要|只|仅)
+    )""",
+    re.X,
+)
+
+# A sentence ends, or turns to a contrast, a consequence or a guess.
+_BREAK = re.compile(
+    r"(?<=[.!?])(?<!\b[a-z]\.)(?<!\b(?:mr|ms|dr|st|vs|no)\.)(?<!\b(?:inc|ltd|mrs|etc)\.)(?:\s+|(?=\[))|[。！？；，\n]"
+    r"|;\s|,?\s\b(?:but|however|though|although|nevertheless)\b,?|\b(?:however|that said|nevertheless),"
+    r"|, and (?=i |the \w+ do)|(?<=[\u4e00-\u9fff]),|但是|不过|然而"
+    r"|[,:–—-]\s(?=(?:it(?:'s| is| was| may| might| could)|i (?:think|believe|guess|would)"
+    r"|my (?:best )?guess|probably|maybe|perhaps|likely|possibly)\b)"
+)
+_CONCESSION = re.compile(r"^(?:while|although|though|even though)\b([^,]*),")
+_QUOTED = re.compile(r'"[^"\n]{1,200}"|“[^”\n]{1,200}”|《[^》\n]{1,200}》|「[^」\n]{1,200}」')
+_OPENING = re.compile(r"^\W*(?:(?:however|but|sorry|unfortunately|但|因此|所以|而)\W*)*")
+# In Chinese, the topic of a refusal often stands before it, as a clause without a verb.
+_TOPIC = re.compile(r"[\u4e00-\u9fff].*(?:的[^的是为有]{1,6}|问题|方面)$")
+# Every refusal has one of these, and most answers have none.
+_MAY_DECLINE = re.compile(
+    rf"no|n't|cant|n/a|un[asn]|lack|neither|insuff|imposs|empty|silent|outside|beyond|[?{_OWN}不没沒无無未难難缺超拒]"
+)
+_LETTERS = re.compile(r"[^\W_]+")
+
+
+def declines(text: str, own_phrases: tuple[str, ...] = ()) -> bool:
+    """Whether a text, as a person reads it, is a refusal. An empty one is not."""
+    text = text.lower().replace("’", "'")
+    for phrase in _patterns(own_phrases):
+        text = phrase.sub(_OWN, simplified(text))
+    if not _MAY_DECLINE.search(text):
+        return False
+    text = simplified(text)
+    has_declined = is_open = False
+    for clause in _clauses(text if _QUOTED.fullmatch(text) else _QUOTED.sub("it", text)):
+        if _DECLINES.search(clause):
+            has_declined, is_open = True, False
+        elif not _SAYS_NOTHING.match(clause):
+            if has_declined or is_open or not _TOPIC.match(clause):
+                return False
+            is_open = True
+    return has_declined
+
+
+def should_decline(question: Question, own_phrases: tuple[str, ...] = ()) -> bool:
+    """Whether the dataset says that a question has no answer. A missing reference does not say so."""
+    if question.answerable is not None:
+        return not question.answerable
+    references = question.references
+    return bool(references) and all(declines(visible_text(one), own_phrases) for one in references)
+
+
+def _clauses(text: str) -> Iterator[str]:
+    start = 0
+    for end, following in _breaks(text):
+        clause, start = " ".join(text[start : min(end, start + _LONGEST_CLAUSE)].split()), following
+        for part in _CONCESSION.split(clause):
+            if _OWN in part:
+                yield _OWN
+            elif part := _OPENING.sub("", part).strip():
+                yield part
+
+
+def _breaks(text: str) -> Iterator[tuple[int, int]]:
+    yield from (found.span() for found in _BREAK.finditer(text))
+    yield len(text), len(text)
+
+
+@functools.lru_cache(maxsize=64)
+def _patterns(phrases: tuple[str, ...]) -> list[re.Pattern[str]]:
+    """Each phrase, in any spacing and punctuation."""
+    patterns = []
+    for words in (_LETTERS.findall(simplified(visible_text(one).lower())) for one in phrases):
+        spelled = r"[\W_]*".join(words)
+        size = sum(len(word.encode()) for word in words)
+        if size >= _SHORTEST_PART:
+            patterns.append(re.compile(rf"(?<![a-z]){spelled}(?![a-z])"))
+        elif words:
+            patterns.append(re.compile(rf"^\W*{spelled}\W*$"))
+    return patterns
