@@ -197,6 +197,8 @@ def _describe(info: DatasetInfo | ragmeter.Dataset, more: dict[str, str]) -> Non
         "  with a reference answer": f"{info.answered:,}",
         "  with a relevant passage": f"{info.judged:,}",
         "  of those, with a quote": f"{info.quoted:,}" if info.quoted else "",
+        "  marked as unanswerable": f"{info.unanswerable:,}" if info.unanswerable else "",
+        "  with earlier turns": f"{info.later_turns:,}" if info.later_turns else "",
         "Passages": f"{info.passages:,}",
         "Labels": "model-labelled" if info.model_labelled else "",
         **more,

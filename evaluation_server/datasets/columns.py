@@ -70,6 +70,16 @@ _SOURCES = (
 )
 _ALIASES = ("answer_aliases alternative_answers alt_ans 其他答案",)
 _TAGS = ("tags 标签",)
+_TURNS = {
+    "answerable": ("answerable is_answerable answerability 可回答 是否可回答 能否回答 有答案",),
+    "unanswerable": ("unanswerable is_unanswerable is_impossible should_decline 不可回答 应拒答",),
+    "conversation": (
+        "conversation_id conv_id dialogue_id dialog_id 对话id 会话id 对话编号 会话编号",
+        "conversation 对话 会话",
+    ),
+    "turn": ("turn turn_id turn_number turn_index 轮次",),
+    "history": ("history chat_history conversation_history 历史对话 对话历史",),
+}
 
 QUESTIONS = Schema(
     {
@@ -92,6 +102,7 @@ QUESTIONS = Schema(
         "quotes": _QUOTES,
         "sources": _SOURCES,
         "tags": _TAGS,
+        **_TURNS,
     },
     required=[["question"]],
     rows="rows",
@@ -131,6 +142,8 @@ OUTPUTS = Schema(
         "tags": _TAGS,
         "latency_ms": ("latency_ms",),
         "matches": ("matches",),
+        "repeat": ("repeat",),
+        **_TURNS,
     },
     required=[["answer", "retrieved", "contexts", "context"]],
     rows="rows",

@@ -9,6 +9,7 @@ from evaluation_server.datasets import identity
 from evaluation_server.datasets.corpus import Corpus, Source
 from evaluation_server.datasets.dataset import Dataset
 from evaluation_server.datasets.problems import Problems, quote
+from evaluation_server.domain.conversation import Conversations
 from evaluation_server.domain.dataset import DatasetDigest, Question
 
 
@@ -45,7 +46,7 @@ class Draft:
                 else (
                     row.text,
                     row.references,
-                    row.quotes,
+                    (row.quotes, row.answerable, row.conversation, row.history),
                     *sorted(relevant.items()),
                     *sorted(row.tags.items()),
                 )
@@ -62,6 +63,10 @@ class Draft:
             cause = f"the id {quote(later.id)} has two texts, {quote(earlier.text)} and {quote(later.text)}"
             self.problems.add(file, place, cause, "Give each question its own id")
             return
+        is_contested = {earlier.answerable, later.answerable} == {True, False}
+        if is_contested or (earlier.conversation, earlier.history) != (later.conversation, later.history):
+            cause = f"the rows of {quote(later.id)} differ in their conversation, or in being answerable"
+            self.problems.add(file, place, cause, "Give each question its own id")
         for name, label in later.tags.items():
             if earlier.tags.setdefault(name, label) != label:
                 cause = f"the question {quote(later.id)} has two values for {quote(name)}"
@@ -69,7 +74,9 @@ class Draft:
         for name, grade in later.relevant.items():
             add_grade(earlier.relevant, name, grade, self.problems, file, place)
         self.questions[earlier.id] = replace(
-            earlier, quotes=tuple(dict.fromkeys(earlier.quotes + later.quotes))
+            earlier,
+            quotes=tuple(dict.fromkeys(earlier.quotes + later.quotes)),
+            answerable=later.answerable if earlier.answerable is None else earlier.answerable,
         )
         self.add_references(earlier.id, later.references)
 
@@ -87,7 +94,7 @@ class Draft:
         return self.corpus.id_of(name)
 
     def finish(self, name: str) -> Dataset:
-        questions = list(self.questions.values())
+        questions = list(map(Conversations().with_history, self.questions.values()))
         for question in questions:
             self._digest.add_question(question)
         passages = self.corpus.reader() if self.corpus else tuple

@@ -19,6 +19,10 @@ def passage_id(text: str) -> str:
     return "p-" + _digest(" ".join(text.split()).encode())
 
 
+def conversation_id(opening: Sequence[str]) -> str:
+    return "c-" + _digest(_canonical(opening))
+
+
 def with_ids(questions: Sequence[Question]) -> list[Question]:
     """Names a question by its text, and by its ground truth too where several share a text."""
     texts = Counter(question.text for question in questions if not question.id)

@@ -25,6 +25,12 @@ FIELDS = (
     "sources",
     "distractors",
     "tags",
+    "answerable",
+    "unanswerable",
+    "conversation",
+    "turn",
+    "history",
+    "repeat",
     "rows",
     *CORPUS_FIELDS,
 )

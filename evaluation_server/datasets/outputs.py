@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from evaluation_server.datasets import identity
+from evaluation_server.datasets import cells, identity
 from evaluation_server.datasets.account import give_account, look_for_missing
 from evaluation_server.datasets.columns import HITS, OUTPUTS
 from evaluation_server.datasets.draft import add_grade
@@ -19,6 +19,7 @@ from evaluation_server.datasets.layouts.output_table import OutputTable
 from evaluation_server.datasets.options import ReadOptions
 from evaluation_server.datasets.problems import Problems, quote, quote_all, refuse
 from evaluation_server.datasets.records import Records
+from evaluation_server.datasets.turns import with_turns
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.pair import Output
 
@@ -136,14 +137,33 @@ def _with_qrels(path: Path, pairs: list[Pair], judged: Qrels) -> list[Pair]:
     ]
 
 
+def _with_repeats(records: Records, rows: list[int], pairs: list[Pair], repeats: list[str]) -> list[Pair]:
+    """Rows with one question are its repeats, and share an id."""
+    distinct = {question.fingerprint(): question for question, _ in pairs}
+    named = dict(zip(distinct, identity.with_ids(list(distinct.values())), strict=True))
+    pairs = [(named[question.fingerprint()], output) for question, output in pairs]
+    seen: set[tuple[str, str]] = set()
+    for at, (question, _) in zip(rows, pairs, strict=True):
+        if (question.id, repeats[at]) in seen:
+            cause = f"two rows are the repeat {quote(repeats[at])} of {quote(question.text or question.id)}"
+            records.report(at, cause, "Keep one of them")
+        seen.add((question.id, repeats[at]))
+    return pairs
+
+
 def _distinct(records: Records, pairs: list[Pair]) -> list[Pair]:
-    """Drops exact repeats. With neither id nor question, equal rows may well be different questions."""
+    """Drops exact copies. With neither id nor question, equal rows may well be different questions."""
+    read = with_turns(records, [question for question, _ in pairs])
+    rows, pairs = [at for at, _ in read], [(question, pairs[at][1]) for at, question in read]
+    repeats = records.values("repeat", cells.text, "")
+    if len(set(repeats)) > 1:
+        return _with_repeats(records, rows, pairs, repeats)
     ids = {question.id for question, _ in pairs}
     if len(ids) == len(pairs) and "" not in ids:
         return pairs
     seen: dict[tuple[str, str], list[Pair]] = {}
     kept = []
-    for index, pair in enumerate(pairs):
+    for index, pair in zip(rows, pairs, strict=True):
         question = pair[0]
         if question.id or question.text:
             earlier = seen.setdefault((question.id, "") if question.id else ("", question.text), [])
@@ -151,7 +171,9 @@ def _distinct(records: Records, pairs: list[Pair]) -> list[Pair]:
                 continue
             if earlier and question.id:
                 cause = f"the id {quote(question.id)} is on two different rows"
-                records.report(index, cause, "Keep one row for each question")
+                records.report(
+                    index, cause, "Keep one row for each question, or number them in a column named repeat"
+                )
             else:
                 earlier.append(pair)
         kept.append(pair)

@@ -11,6 +11,7 @@ from evaluation_server.datasets import cells, conventions
 from evaluation_server.datasets.formats.combined import found
 from evaluation_server.datasets.formats.table import Row, Table, is_blank
 from evaluation_server.datasets.items import keys_of
+from evaluation_server.datasets.messages import are_messages
 from evaluation_server.datasets.problems import Problems, quote, refuse
 from evaluation_server.datasets.schema import NO_COLUMN, Schema, fold, is_wrapper
 
@@ -110,7 +111,7 @@ class Records:
         """A system that replies in JSON now and then has not wrapped its replies."""
         given = (cells.unpacked(row.get(column)) for _, row in self._rows[:_SAMPLE])
         return any(map(self._schema.knows, paths)) and all(
-            is_blank(cell) or isinstance(cell, list | dict) for cell in given
+            is_blank(cell) or (isinstance(cell, list | dict) and not are_messages(cell)) for cell in given
         )
 
     def require_rows(self) -> None:
@@ -211,7 +212,7 @@ class Records:
         rows = self.lists("references", expected if columns[0].startswith("__expected") else self._answers)
         if checks:
             cause = f"{len(checks):,} of promptfoo's assertions state no answer, such as {quote(checks[0])}"
-            self._problems.warn(self.table.path, "", cause, "To score their rows, add a reference")
+            self.warn(cause, "To score their rows, add a reference")
         if "aliases" in self.fields and "references" in self.fields:
             return [row + more for row, more in zip(rows, self.lists("aliases", cells.texts), strict=True)]
         self.fields.pop("aliases", None)
@@ -298,6 +299,9 @@ class Records:
     def report(self, index: int, cause: str, remedy: str) -> None:
         self._problems.add(self.table.path, self.place(index), cause, remedy)
 
+    def warn(self, cause: str, remedy: str) -> None:
+        self._problems.warn(self.table.path, "", cause, remedy)
+
     def passage_texts(self, field: str) -> list[tuple[str, ...]]:
         """Texts of passages, without what ragas and DeepEval add when they save them."""
         joined = self.is_deepeval()
@@ -319,7 +323,10 @@ class Records:
         names = set(self.table.columns)
         return (
             "question" in names
-            and len(names.intersection(("retrieved", "search", "latency_ms", "error", "signature"))) > 2
+            and len(
+                names.intersection(("retrieved", "search", "latency_ms", "error", "signature", "declined"))
+            )
+            > 2
         )
 
     def is_deepeval(self) -> bool:

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from msgspec import to_builtins
+
 from evaluation_server.datasets.dataset import Dataset
 from evaluation_server.domain.errors import InvalidInput
 
@@ -69,9 +71,28 @@ def _write_tables(dataset: Dataset, folder: Path) -> None:
     answers = [(question.id, text) for question in questions for text in question.references]
     write("corpus", texts, ((passage.id, passage.text) for passage in dataset.passages()))
     columns = {**texts, "tags": pyarrow.map_(string, string)}
-    if dataset.info.quoted:
-        columns["reference_contexts"] = pyarrow.list_(string)
-    rows = ((one.id, one.text, list(one.tags.items()), one.quotes)[: len(columns)] for one in questions)
+    # Each is written only where some question has it.
+    optional = {
+        "reference_contexts": ("quotes", pyarrow.list_(string)),
+        "answerable": ("answerable", pyarrow.bool_()),
+        "conversation": ("conversation", string),
+        "history": ("history", pyarrow.list_(pyarrow.struct({"role": string, "content": string}))),
+    }
+    used = {
+        name: one
+        for name, one in optional.items()
+        if any(getattr(question, one[0]) not in (None, "", ()) for question in questions)
+    }
+    columns |= {name: kind for name, (_, kind) in used.items()}
+    rows = (
+        (
+            one.id,
+            one.text,
+            list(one.tags.items()),
+            *(to_builtins(getattr(one, field)) for field, _ in used.values()),
+        )
+        for one in questions
+    )
     write("queries", columns, rows)
     write(
         "qrels",

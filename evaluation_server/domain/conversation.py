@@ -15,20 +15,30 @@ class Conversations:
 
     def __init__(self) -> None:
         self._latest: dict[str, Question] = {}
+        # By question id, so that its repeats get the same.
+        self._given: dict[str, tuple[Turn, ...]] = {}
+        self._openings: set[tuple[str, str]] = set()
 
     def with_history(self, question: Question) -> Question:
         """A turn without a history gets the earlier questions, each with its first reference."""
-        earlier = self._latest.get(question.conversation)
-        if earlier and earlier.id == question.id:
-            question = replace(question, history=question.history or earlier.history)
-        elif earlier and not question.history:
-            said = [Turn("user", earlier.text), *(Turn("assistant", one) for one in earlier.references[:1])]
-            question = replace(question, history=(*earlier.history, *said))
-        if question.conversation:
-            self._latest[question.conversation] = question
+        conversation = question.conversation
+        if conversation and question.history:
+            self._openings.add((conversation, question.asked[0]))
+        elif conversation:
+            question = replace(question, history=self._given.setdefault(question.id, self._history(question)))
+        if conversation:
+            self._latest[conversation] = question
         if question.history:
             _check(question)
         return question
+
+    def _history(self, question: Question) -> tuple[Turn, ...]:
+        earlier = self._latest.get(question.conversation)
+        # In a sheet that was sorted, the first turn may stand after turns whose history starts with it.
+        if earlier is None or (question.conversation, question.text) in self._openings:
+            return ()
+        said = [Turn("user", earlier.text), *(Turn("assistant", one) for one in earlier.references[:1])]
+        return *earlier.history, *said
 
 
 def cluster_of(question: Question) -> tuple[str, str]:

@@ -117,7 +117,9 @@ class Reading:
     @lazy
     def references(self) -> list[str]:
         """As a person reads them. No answer could match one without a word, so that is no reference."""
-        visible: Iterable[str] = map(visible_text, self.question.references if self.output.answer is not None else ())
+        visible: Iterable[str] = map(
+            visible_text, self.question.references if self.output.answer is not None else ()
+        )
         if self.question.answerable is False:
             visible = filter(declines, visible)
         return [one for one in dict.fromkeys(visible) if self.tokens(one).without_punctuation().tokens]

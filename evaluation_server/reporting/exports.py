@@ -76,7 +76,7 @@ def write_trec(evaluation: Evaluation, pairs: Pairs, file: BinaryIO) -> None:
             for rank, passage_id in enumerate(ranking, 1):
                 file.write(
                     _trec_line(
-                        pair.question.id, "Q0", passage_id, rank, len(ranking) - rank + 1, evaluation.task.id
+                        _topic(pair), "Q0", passage_id, rank, len(ranking) - rank + 1, evaluation.task.id
                     )
                 )
 
@@ -88,7 +88,12 @@ def write_qrels(evaluation: Evaluation, pairs: Pairs, file: BinaryIO) -> None:
                 f"Question {pair.question.id!r} has quotes, which TREC files cannot hold. Export as jsonl."
             )
         for passage_id, grade in pair.question.relevant.items():
-            file.write(_trec_line(pair.question.id, 0, passage_id, grade))
+            file.write(_trec_line(_topic(pair), 0, passage_id, grade))
+
+
+def _topic(pair: PairResult) -> str:
+    """A run has one list for a topic, so each further repeat is a topic of its own."""
+    return f"{pair.question.id}#{pair.repeat + 1}" if pair.repeat else pair.question.id
 
 
 def _trec_line(*fields: object) -> bytes:

@@ -73,7 +73,7 @@ def test_a_workbook_has_a_summary_and_rows_whose_text_stays_text(cli, task_id):
         ("@2", "Line\nbreak?", "-5", None, 0, None),
     ]
     assert [row[header.index("retrieved")] for row in rows] == ["b; a", "[]"]
-    assert {cell.data_type for row in book["Results"] for cell in row} == {"s", "n"}
+    assert {cell.data_type for row in book["Results"] for cell in row} == {"s", "n", "b"}
     assert ("retrieval", "mrr", 0.25) in [row[:3] for row in book["Summary"].values]
 
 

@@ -135,7 +135,7 @@ def test_squad_equals_the_same_data_as_a_table(save):
     [passage] = squad.passages()
     rows = [
         {"id": "a", "question": "Where?", "answers": ["Oslo", "1990"], "relevant": passage.id},
-        {"id": "b", "question": "Why?"},
+        {"id": "b", "question": "Why?", "answerable": "no"},
     ]
     corpus = save("c.csv", [{"id": passage.id, "text": "In Oslo."}])
     assert squad.info.hash == read_dataset(save("t.csv", rows), ReadOptions(corpus=corpus)).info.hash

@@ -137,7 +137,8 @@ def test_repeated_rows(save, refusal):
     assert len(read_outputs(save("o.csv", "id,answer\n1,a\n1,a\n"))) == 1
     assert len({q.id for q, _ in read_outputs(save("o.csv", "answer,reference\nyes,yes\nyes,yes\n"))}) == 2
     assert refusal(read_outputs, save("o.csv", "id,answer\n1,a\n1,b\n")) == [
-        "o.csv, line 3: the id '1' is on two different rows. Keep one row for each question."
+        "o.csv, line 3: the id '1' is on two different rows. "
+        "Keep one row for each question, or number them in a column named repeat."
     ]
 
 

@@ -41,6 +41,11 @@ def schema_of(metrics: Sequence[str]) -> Any:
             ("latency_ms", pa.float64()),
             ("error", text),
             ("matches", text),
+            ("answerable", pa.bool_()),
+            ("conversation", text),
+            ("history", pa.list_(pa.struct({"role": text, "content": text}))),
+            ("repeat", pa.int32()),
+            ("declined", pa.bool_()),
             *((name, pa.float64()) for name in metrics),
         ]
     )
@@ -65,6 +70,11 @@ def row_of(pair: Any) -> dict[str, Any]:
         or "; ".join(f"{name}: {why}" for name, why in pair.metric_errors.items())
         or None,
         "matches": _matches(output),
+        "answerable": question.answerable,
+        "conversation": question.conversation or None,
+        "history": [{"role": turn.role, "content": turn.content} for turn in question.history] or None,
+        "repeat": pair.repeat,
+        "declined": None if output.answer is None else pair.declined,
     }
 
 

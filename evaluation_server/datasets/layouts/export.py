@@ -13,7 +13,7 @@ from evaluation_server.datasets.formats.files import TextFile, require_file
 from evaluation_server.datasets.matches import matches_of, with_matches
 from evaluation_server.datasets.options import ReadOptions
 from evaluation_server.datasets.problems import InvalidDataset, refuse
-from evaluation_server.domain.dataset import Question
+from evaluation_server.domain.dataset import Question, Turn
 from evaluation_server.domain.pair import Context, Finding, Output, PairResult, Scores
 from evaluation_server.domain.task import UNFINISHED, Signature, Status
 from evaluation_server.matching.quotes import evidence_of
@@ -43,6 +43,11 @@ class _Row(Struct):
     latency_ms: float | None = None
     error: str = ""
     verdicts: tuple[Finding, ...] = ()
+    answerable: bool | None = None
+    conversation: str = ""
+    history: tuple[Turn, ...] = ()
+    repeat: int = 0
+    declined: bool = False
 
 
 class Export(NamedTuple):
@@ -79,9 +84,9 @@ def _rows(file: TextFile) -> Iterator[tuple[str, _Row]]:
 
 
 def _pairs(file: TextFile, first: _Row) -> Iterator[PairResult]:
-    seen: set[str] = set()
+    seen: set[tuple[str, int]] = set()
     for place, row in _rows(file):
-        if (row.task, row.signature) != (first.task, first.signature) or row.id in seen:
+        if (row.task, row.signature) != (first.task, first.signature) or (row.id, row.repeat) in seen:
             raise _not_an_export(
                 file.path, place, "it repeats a question, or is from another task than line 1"
             )
@@ -91,18 +96,28 @@ def _pairs(file: TextFile, first: _Row) -> Iterator[PairResult]:
             yield _pair(len(seen), row)
         except BadCell as bad:
             raise _not_an_export(file.path, place, bad.cause) from None
-        seen.add(row.id)
+        seen.add((row.id, row.repeat))
     if len(seen) != first.task.total and first.task.status is Status.SUCCEEDED:
         raise _not_an_export(file.path, "", f"it has {len(seen):,} of its {first.task.total:,} rows")
 
 
 def _pair(position: int, row: _Row) -> PairResult:
-    question = Question(row.id, row.question, row.references, row.relevant, row.tags, row.quotes)
+    question = Question(
+        row.id,
+        row.question,
+        row.references,
+        row.relevant,
+        row.tags,
+        row.quotes,
+        row.answerable,
+        row.conversation,
+        row.history,
+    )
     contexts = tuple(map(Context, row.contexts))
     output = Output(row.answer, row.retrieved, row.search, contexts, latency_ms=row.latency_ms)
     output = with_matches(output, matches_of(row.matches))
     if row.error and output == Output():
-        return PairResult(position, question, error=row.error)
+        return PairResult(position, question, error=row.error, repeat=row.repeat)
     # With an output, the error is a list of the metrics that failed.
     names = "|".join(map(re.escape, row.signature.metrics))
     parts = re.split(f"(?:^|; )({names}): ", row.error) if row.error else []
@@ -110,7 +125,15 @@ def _pair(position: int, row: _Row) -> PairResult:
     is_scored = row.quotes and row.metric.retrieval_metrics and (any(row.contexts) or not row.retrieved)
     evidence = evidence_of(row.quotes, row.contexts) if is_scored else None
     return PairResult(
-        position, question, output, row.metric, metric_errors=errors, verdicts=row.verdicts, evidence=evidence
+        position,
+        question,
+        output,
+        row.metric,
+        metric_errors=errors,
+        verdicts=row.verdicts,
+        evidence=evidence,
+        repeat=row.repeat,
+        declined=row.declined,
     )
 
 

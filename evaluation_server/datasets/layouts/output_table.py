@@ -12,6 +12,7 @@ from evaluation_server.datasets.items import flattened, keys_of, with_scores_nam
 from evaluation_server.datasets.matches import matches_of, with_matches
 from evaluation_server.datasets.records import Records
 from evaluation_server.datasets.schema import fold
+from evaluation_server.datasets.turns import settle_columns, tag_columns
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.pair import Context, Output
 from evaluation_server.matching.ranks import ranking_of
@@ -32,6 +33,7 @@ _FRACTION = re.compile(r"-?\d*[.,]\d+(e-?\d+)?")
 class OutputTable:
     def __init__(self, records: Records, judged_ids: set[str]) -> None:
         records.require_rows()
+        settle_columns(records)
         self._records = records
         self._known = judged_ids | records.known_ids("retrieved", "search", "relevant")
         self._exported = any(marks <= set(records.table.columns) for marks in _EXPORT_COLUMNS)
@@ -57,7 +59,11 @@ class OutputTable:
             records.single("question"),
             records.references(),
             truth.relevant,
-            records.tags(filter(self._is_category, [*records.other_columns(), *truth.tag_columns])),
+            records.tags(
+                filter(
+                    self._is_category, [*records.other_columns(), *truth.tag_columns, *tag_columns(records)]
+                )
+            ),
             quotes,
         )
         outputs = zip(

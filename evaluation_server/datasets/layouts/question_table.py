@@ -14,12 +14,13 @@ from evaluation_server.datasets.layouts.long_rows import gather_judgments
 from evaluation_server.datasets.options import ReadOptions
 from evaluation_server.datasets.records import Records
 from evaluation_server.datasets.schema import Schema, fold
+from evaluation_server.datasets.turns import settle_columns, tag_columns, with_turns
 from evaluation_server.datasets.writer import NO_CORPUS
 from evaluation_server.domain.dataset import Passage, Question
 
 # A dataset has no outputs, so these can only mean its ground truth.
 _TRUTH = {"answer": "references", "contexts": "reference_contexts"}
-_OF_THE_TASK = ("error", "metric", "verdicts", "task", "signature", "repeat")
+_OF_THE_TASK = ("error", "metric", "verdicts", "task", "signature", "repeat", "declined")
 _SCORE = re.compile(r"[01]([.,]\d*)?|[\d.,]+([eE]-\d+|%)")
 
 
@@ -30,6 +31,7 @@ def question_schema(schema: Schema, options: ReadOptions) -> Schema:
 def read_questions(records: Records, draft: Draft, *, inline: bool, tagged: bool = True) -> None:
     """`inline` lets the passage texts in the table be the corpus."""
     records.require_rows()
+    settle_columns(records)
     gather_judgments(records)
     read_candidates(records, draft, inline)
     _leave_outputs_out(records)
@@ -45,11 +47,12 @@ def read_questions(records: Records, draft: Draft, *, inline: bool, tagged: bool
         records.single("question", "?"),
         records.references(),
         truth.relevant,
-        records.tags([*others, *truth.tag_columns] if tagged else ()),
+        records.tags([*others, *truth.tag_columns, *tag_columns(records)] if tagged else ()),
         truth.quotes,
         strict=True,
     )
-    draft.add_questions(records.table.path, [Question(*row) for row in rows], records.place)
+    read = with_turns(records, [Question(*row) for row in rows])
+    draft.add_questions(records.table.path, [one for _, one in read], lambda at: records.place(read[at][0]))
 
 
 def _leave_outputs_out(records: Records) -> None:

@@ -62,5 +62,5 @@ def _question(asked: _Question, passage_id: str) -> Question:
     name, text = cells.identifier(asked.id), cells.text(asked.question)
     # SQuAD 2.0 writes these so that the paragraph does not answer them.
     if asked.is_impossible:
-        return Question(name, text)
+        return Question(name, text, answerable=False)
     return Question(name, text, tuple(cells.texts(asked.answers)), {passage_id: 1})
