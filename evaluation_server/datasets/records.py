@@ -321,13 +321,8 @@ class Records:
     def is_export(self) -> bool:
         """Whether we wrote the table, though a person may have deleted some of its columns since."""
         names = set(self.table.columns)
-        return (
-            "question" in names
-            and len(
-                names.intersection(("retrieved", "search", "latency_ms", "error", "signature", "declined"))
-            )
-            > 2
-        )
+        marks = {"retrieved", "search", "latency_ms", "error", "metric", "task", "signature"}
+        return "question" in names and len(names & marks) > 2
 
     def is_deepeval(self) -> bool:
         names = set(map(fold, self.table.columns))

@@ -104,9 +104,12 @@ def _side_by_side(comparison: Comparison) -> Iterator[Block]:
     rows += figures.cost_rows(sides)
     if declined := comparison.declined:
         rows.append(("declined", f"{declined.baseline:.1%}", f"{declined.candidate:.1%}"))
+    has_repeats = any(sum(side.stages.values()) > comparison.questions for side in sides)
     for stage, words in STAGE_WORDS.items():
         if any(counts := [side.stages[Stage(stage)] for side in sides]):
-            rows.append((f"questions: {words}", *(f"{count:,}" for count in counts)))
+            rows.append(
+                (f"{'pairs' if has_repeats else 'questions'}: {words}", *(f"{count:,}" for count in counts))
+            )
     yield Grid(("Side by side", "Baseline", "Candidate"), rows)
 
 
