@@ -26,6 +26,7 @@ _CLUES = {
     "answer": re.compile(r"pred|respon|output|generat|actual|reply|completion|模型|实际|生成|回复"),
     "references": re.compile(r"answer|truth|gold|^gt|^ref|expect|target|ideal|solution|答案|回答"),
 }
+_WORD = re.compile(r"[^\W\d_]{2}")
 _DESCRIBES = re.compile(
     r"(topic|categor(y|ies)|type|class|kind|domain|subject|lang(uage)?|locale|difficulty|level|priority|tags?"
     r"|date|time|at|author|owner|user|by|name|title|url|id|index|idx|notes?|comments?|description|version|sheet"
@@ -38,7 +39,12 @@ def give_account(records: Records, options: ReadOptions) -> None:
     used = records.used_columns()
     tags = records.tagged
     unused = [column for column in records.table.columns if column not in (*used, *tags) and fold(column)]
-    options.tell(Account(str(records.table.path), fields, tags, unused))
+    empty = [name for name in fields if not any(map(_is_filled, records.cells(name)))]
+    options.tell(Account(str(records.table.path), fields, tags, unused, empty))
+
+
+def _is_filled(cell: object) -> bool:
+    return cell not in (None, "", [], "[]")
 
 
 def look_for_missing(
@@ -79,7 +85,7 @@ def _suspects(
     wanted = [field for field in missing if not records.is_left_out(field)]
     used, vague = records.used_columns(), []
     for column in records.table.columns:
-        given = [cell for cell in records.column(column)[:_SAMPLE] if cell not in (None, "", [], "[]")]
+        given = [cell for cell in records.column(column)[:_SAMPLE] if _is_filled(cell)]
         if not given or column in used or not fold(column) or fold(column).startswith("unnamed"):
             continue
         if (
@@ -89,6 +95,8 @@ def _suspects(
             and not _DESCRIBES.search(fold(column).removesuffix("id"))
         ):
             yield column, "relevant", column
+            continue
+        if scorable and not _has_words(given) and not _CLUES["relevant"].search(fold(column)):
             continue
         inside = below(step(column), cells.unpacked(given[0]))
         leaves = [(path, key) for path, key, value in inside if _is_leaf(value)] or [(column, column)]
@@ -100,6 +108,10 @@ def _suspects(
             elif not scorable and not _DESCRIBES.search(fold(key)) and _varies(given):
                 vague.append((column, wanted[0], path))
     yield from vague
+
+
+def _has_words(given: Sequence[Any]) -> bool:
+    return any(_WORD.search(str(cell)) for cell in given)
 
 
 def _is_leaf(value: Any) -> bool:

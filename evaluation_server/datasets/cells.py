@@ -128,7 +128,7 @@ def is_plain(cell: str) -> bool:
 
 
 def _unpacked(cell: object) -> Any:
-    if not isinstance(cell, str):
+    if not isinstance(cell, str) or not cell.lstrip().startswith(printed.STARTS):
         return cell
     try:
         value = printed.read(cell.strip())
@@ -190,10 +190,11 @@ def _grade_of(item: dict[Any, Any], key: str | None) -> int | None:
 
 def texts(cell: object) -> list[str]:
     """One text, or a list of them, without those that are marked as not relevant."""
-    if isinstance(cell, str) and is_plain(cell):
-        return [cell] if (cell := clean(cell)) else []
-    if type(cell) is list and all(type(item) is str for item in cell):
-        return list(filter(None, map(clean, cell)))
+    value = _unpacked(cell)
+    if isinstance(value, str):
+        return [value] if (value := clean(value)) else []
+    if type(value) is list and set(map(type, value)) <= {str}:
+        return list(filter(None, map(clean, value)))
     return [item.text for item in items(cell) if item.text and (item.grade is None or item.grade > 0)]
 
 
@@ -206,6 +207,8 @@ def one_text(cell: object) -> str:
 
 def answers(cell: object) -> list[str]:
     """Texts that are each a correct answer."""
+    if isinstance(cell, str) and is_plain(cell):
+        return texts(cell)
     value = unpacked(cell)
     if isinstance(value, list) and len(value) > 1 and any(isinstance(one, list) for one in value):
         cause = f"the groups in {quote(value)} may each be an answer, or be the parts of one"
@@ -285,8 +288,10 @@ def _split_words(cell: str, known: Container[str]) -> list[str]:
 def grades(cell: object, known: Container[str] = ()) -> dict[str, int]:
     """Ids, each of grade 1 unless its object says otherwise, or a mapping of id to grade."""
     cell = _unpacked(cell)
+    if type(cell) is list and _are_plain_ids(cell):
+        return dict.fromkeys(map(unreserved, cell), 1)
     value = mapping(cell)
-    if value is None and (not isinstance(cell, list) or _are_plain_ids(cell)):
+    if value is None and not isinstance(cell, list):
         return dict.fromkeys(map(unreserved, ids(cell, known)), 1)
     if value is None or _is_object(value):
         found = ((_item_id(item), item) for item in flattened(with_scores_named(cell, "id")))

@@ -21,7 +21,8 @@ _QUESTION = (
     "question 问题 問題",
     "query user_input question_text query_text 提问 查询 题目",
     "input",
-    "queries user_question user_query test_question 测试问题 用户问题 用户提问 用户输入 问句 提問 質問 질문",
+    "queries user_question user_query test_question reference_question "
+    "测试问题 用户问题 用户提问 用户输入 问句 提問 質問 질문",
     "q",
 )
 _REFERENCES = (
@@ -86,7 +87,7 @@ QUESTIONS = Schema(
         "id": _ID,
         "question": _QUESTION,
         # Beside a ground truth, an answer column holds what some system said.
-        "references": (*_REFERENCES, "answer answers 答案", "回答", "a target"),
+        "references": (*_REFERENCES, "answer answers 答案", "回答", "long_answer", "a target"),
         "aliases": _ALIASES,
         "relevant": (
             _RELEVANT,
@@ -130,7 +131,7 @@ OUTPUTS = Schema(
             "retrieved_contexts retrieval_context 检索上下文",
             _CONTEXTS,
             f"{_each(_FOUND, 'context content chunk passage text')} retrieval_result "
-            "source_documents source_nodes ctxs "
+            "source_documents source_nodes ctxs llm_context "
             f"{_each('检索 召回', '内容 片段 文本 段落 上下文')}",
         ),
         "reference_contexts": (_REFERENCE_CONTEXTS, _TEXTS_TOO),

@@ -50,9 +50,14 @@ class Account(Struct, frozen=True):
     fields: dict[str, list[str]]
     tags: list[str]
     unused: list[str]
+    # The fields whose columns are blank in every row.
+    empty: list[str] = []
 
     def __str__(self) -> str:
-        parts = [f"{name} from {quote_all(columns)}" for name, columns in self.fields.items()]
+        parts = [
+            f"{name} from {quote_all(columns)}{' (empty)' * (name in self.empty)}"
+            for name, columns in self.fields.items()
+        ]
         parts += [
             f"{use} {quote_all(columns)}"
             for use, columns in (("tags from", self.tags), ("unused:", self.unused))

@@ -62,9 +62,17 @@ class Schema:
         return [one for one in self.chosen.values() if one not in columns and _PATH_SIGNS.search(one)]
 
     def recognised(self, cells: Iterable[str]) -> int:
-        """How many fields these cells name. The header is the row that names most."""
+        """How many fields these cells name."""
         short = self._telling([cell for cell in cells if 0 < len(cell) < 200])
         return sum(bool(self._candidates(name, short)) for name in self.names)
+
+    def header_among(self, rows: Sequence[Sequence[str]]) -> int:
+        """The row that names most fields, unless an earlier one that is as wide names enough."""
+        best = max(range(len(rows)), key=lambda at: (self.recognised(rows[at]), any(rows[at])))
+        widths = [sum(map(bool, row)) for row in rows[: best + 1]]
+        return next(
+            (at for at in range(best) if widths[at] >= widths[best] and self.satisfied_by(rows[at])), best
+        )
 
     def satisfied_by(self, columns: Sequence[str]) -> bool:
         columns = self._telling(columns)
@@ -110,7 +118,9 @@ class Schema:
             return self._usual(name, columns)
         wanted = self.chosen[name]
         exact = [column for column in columns if column == wanted]
-        return exact or [column for column in columns if fold(column) == fold(wanted) != ""]
+        if exact or "[" in wanted:
+            return exact
+        return [column for column in columns if fold(column) == fold(wanted) != ""]
 
     def _usual(self, name: str, columns: Sequence[str]) -> list[str]:
         plain = _unnumbered if name in _REPEATABLE else fold

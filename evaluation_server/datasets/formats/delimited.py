@@ -43,7 +43,7 @@ class DelimitedTable(Table):
             self._above, self._delimiter = 0, "\t"
             self.columns = self._header = ["id", schema.keyed["text"]]
             return
-        self._above = max(range(len(head)), key=lambda index: _header_rank(head[index], schema))
+        self._above = schema.header_among([_as_header(line, schema) for line in head])
         self._delimiter = _delimiter(head[self._above], schema)
         self._quoting = csv.QUOTE_MINIMAL
         if self._delimiter == "\t" and self._has_bare_quotes():
@@ -134,9 +134,11 @@ def _name(cell: str) -> str:
     return cell.replace("\ufeff", "").strip()
 
 
-def _header_rank(line: str, schema: Schema) -> tuple[int, bool]:
-    named = max(schema.recognised(_split(line, delimiter)) for delimiter in _DELIMITERS)
-    return named, bool(line.strip(_DELIMITERS + " \n"))
+def _as_header(line: str, schema: Schema) -> list[str]:
+    if not line.strip(_DELIMITERS + " \n"):
+        return []
+    splits = (_split(line, delimiter) for delimiter in _DELIMITERS)
+    return max(splits, key=lambda cells: (schema.recognised(cells), len(cells)))
 
 
 def _split(line: str, delimiter: str) -> list[str]:

@@ -124,7 +124,7 @@ def _unescaped(escape: re.Match[str]) -> str:
 
 def _table(path: Path, name: str, grid: Grid, schema: Schema) -> Table:
     head = list(grid)[:HEADER_SEARCH_ROWS]
-    top = max(head, key=lambda number: schema.recognised(_names(list(grid[number].values()))))
+    top = head[schema.header_among([_names(list(grid[number].values())) for number in head])]
     header = dict(zip(grid[top], _names(list(grid[top].values())), strict=True))
     rows = [
         (number, {column: row.get(index, "") for index, column in header.items()})

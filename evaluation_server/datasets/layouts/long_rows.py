@@ -57,7 +57,7 @@ def gather_hits(records: Records) -> None:
     parts = [name for name in ("retrieved", "contexts", "context") if name in records.fields]
     if not parts or not _repeats(records) or not _are_single(records, parts):
         return
-    groups = _groups(records, ("id", "question", "answer", "references"))
+    groups = _with_continuations(records, _groups(records, ("id", "question")))
     if rank := next((column for column in records.other_columns() if fold(column) in ("rank", "排名")), None):
         with suppress(TypeError, ValueError):
             ranks = list(map(float, records.column(rank)))
@@ -77,6 +77,23 @@ def _groups(records: Records, fields: Sequence[str]) -> list[list[int]]:
     for index, key in enumerate(zip(*columns, strict=True)):
         groups.setdefault(index if all(map(is_blank, key)) else str(key), []).append(index)
     return list(groups.values())
+
+
+def _with_continuations(records: Records, groups: Sequence[Sequence[int]]) -> list[list[int]]:
+    """Parts each question's rows by their answer. A row that leaves it blank goes with the row before."""
+    columns = [
+        records.column(column) for name in ("answer", "references") for column in records.fields.get(name, ())
+    ]
+    parted: dict[tuple[int, str], list[int]] = {}
+    for number, group in enumerate(groups):
+        said: list[object] = [None] * len(columns)
+        for at in group:
+            said = [
+                before if is_blank(column[at]) else column[at]
+                for column, before in zip(columns, said, strict=True)
+            ]
+            parted.setdefault((number, str(said)), []).append(at)
+    return sorted(parted.values())
 
 
 def _repeats(records: Records) -> bool:
