@@ -8,6 +8,7 @@ const (
 	ReasonInvalidDataset        Reason = "INVALID_DATASET"
 	ReasonInvalidPageToken      Reason = "INVALID_PAGE_TOKEN"
 	ReasonUnknownMetric         Reason = "UNKNOWN_METRIC"
+	ReasonMetricNotApplicable   Reason = "METRIC_NOT_APPLICABLE"
 	ReasonNotFound              Reason = "NOT_FOUND"
 	ReasonTaskNotFound          Reason = "TASK_NOT_FOUND"
 	ReasonDatasetNotFound       Reason = "DATASET_NOT_FOUND"

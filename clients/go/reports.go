@@ -20,7 +20,7 @@ func (h *Handle) Gate(ctx context.Context, request *pb.GateEvaluationRequest) (*
 	return response.GetGate(), err
 }
 
-// Export writes a row for each pair, as "jsonl", "csv", "parquet", "trec" or "qrels".
+// Export writes a row for each pair, as "jsonl", "csv", "xlsx", "parquet", "trec" or "qrels".
 func (h *Handle) Export(ctx context.Context, format string, to io.Writer) error {
 	request := &pb.ExportEvaluationRequest{TaskId: h.id, Format: format}
 	return download(ctx, h.client, h.client.evaluations.ExportEvaluation, request, to)

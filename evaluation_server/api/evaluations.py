@@ -1,6 +1,7 @@
 """EvaluationService."""
 
 import asyncio
+import dataclasses
 import time
 from collections.abc import AsyncIterator
 from contextlib import aclosing
@@ -124,16 +125,22 @@ class EvaluationServicer(EvaluationServiceServicer):
         self, requests: AsyncIterator[rpc.ScoreOutputsRequest], context: RpcContext
     ) -> rpc.ScoreOutputsResponse:
         first = await anext(requests, rpc.ScoreOutputsRequest())
-        if first.files:
-            from evaluation_server.datasets import read_outputs
-
-            async with files_of(first, requests, self._limits) as files:
-                rows = await asyncio.to_thread(read_outputs, files.path, files.options, files.qrels)
-            parts = pages_from(with_repeats(rows), _OUTPUTS_PER_PART)
-        else:
+        request = _score_request(first)
+        if not first.files:
             parts = (await asyncio.to_thread(_outputs, one) async for one in with_first(first, requests))
-        task = await self._admission.score(tenant(), _score_request(first), parts)
-        return rpc.ScoreOutputsResponse(task=await self._view(task), notes=files.notes if first.files else ())
+            return rpc.ScoreOutputsResponse(
+                task=await self._view(await self._admission.score(tenant(), request, parts))
+            )
+        from evaluation_server.datasets import read_outputs
+
+        async with files_of(first, requests, self._limits) as files:
+            options = dataclasses.replace(files.options, needs_truth=not request.metrics)
+            rows = await asyncio.to_thread(read_outputs, files.path, options, files.qrels)
+        with files.explaining():
+            task = await self._admission.score(
+                tenant(), request, pages_from(with_repeats(rows), _OUTPUTS_PER_PART)
+            )
+        return rpc.ScoreOutputsResponse(task=await self._view(task), notes=files.notes)
 
     async def RescoreEvaluation(
         self, request: rpc.RescoreEvaluationRequest, context: RpcContext

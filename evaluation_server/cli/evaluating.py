@@ -32,7 +32,7 @@ def run(
     settings, backend = with_backend(
         settings_for(service, service.server), asked.backend, asked.url, asked.preset
     )
-    request, source = _request(asked, backend), read_source(dataset, files)
+    request, source = _request(asked, backend), read_source(dataset, files, not asked.metrics)
     with open_client(settings) as client:
         handle = start_on(client, source, lambda dataset_id: client.start(dataset_id, **request))
         conclude(client, wait_for(handle), service)
@@ -55,7 +55,7 @@ def score(
     from evaluation_server.datasets import read_outputs
 
     settings = settings_for(service, service.server)
-    with reading(table) as chosen:
+    with reading(table, not metrics) as chosen:
         rows = read_outputs(outputs, chosen, qrels)
     recorded, labels = map(as_fields, with_repeats(rows)), _labels(name or outputs.name, tags, refusals)
     with open_client(settings) as client:
@@ -112,7 +112,7 @@ def sweep(
         settings_for(service, service.server), asked.backend, asked.url, asked.preset
     )
     request: dict[str, Any] = _request(asked, backend) | {"vary": parse_vary(vary), "rank_by": by}
-    source = read_source(dataset, files)
+    source = read_source(dataset, files, not asked.metrics)
     if settings.server and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
         # A terminal that closes ends this command, and leaves the sweep to the server.
         signal.signal(signal.SIGHUP, signal.SIG_DFL)

@@ -74,9 +74,12 @@ class Table:
     """How to read a table."""
 
     columns: Annotated[
-        list[str] | None, _of_files("Read a field from this column. Repeatable.", "FIELD=NAME", "--column")
+        list[str] | None,
+        _of_files("Read a field from a column or a JMESPath. Repeatable.", "FIELD=PATH", "--column"),
     ] = None
-    sheet: Annotated[str | None, _of_files("The sheet of a workbook.", "NAME")] = None
+    sheet: Annotated[
+        list[str] | None, _of_files("A sheet to read. Repeatable. Default: all that fit.", "NAME")
+    ] = None
     encoding: Annotated[
         str | None, _of_files("The encoding of the text files. Default: detected.", "NAME")
     ] = None
@@ -89,7 +92,9 @@ class Files(Table):
     corpus: Annotated[
         Path | None, _of_files("The passages: a table, or a folder of .txt and .md files.", "PATH")
     ] = None
-    split: Annotated[str | None, _of_files("The split of a BEIR folder. Default: test.", "NAME")] = None
+    split: Annotated[str | None, _of_files("The split of a BEIR or MTEB folder. Default: test.", "NAME")] = (
+        None
+    )
 
 
 _of_system = functools.partial(option, rich_help_panel="The system under test")

@@ -14,6 +14,7 @@ class Reason(StrEnum):
     INVALID_DATASET = auto()
     INVALID_PAGE_TOKEN = auto()
     UNKNOWN_METRIC = auto()
+    METRIC_NOT_APPLICABLE = auto()
     NOT_FOUND = auto()
     TASK_NOT_FOUND = auto()
     DATASET_NOT_FOUND = auto()

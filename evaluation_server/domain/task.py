@@ -118,6 +118,8 @@ class Spec(Struct, frozen=True, omit_defaults=True):
     index: IndexSettings = field(default_factory=IndexSettings)
     params: Params = field(default_factory=Params)
     sweep: SweepPlace | None = None
+    # The metrics that were asked for by name, and not as members of a set.
+    required: tuple[str, ...] = ()
     repeats: int = 1
     # With conversations or repeats, how many of the pairs are independent. Otherwise 0.
     clusters: int = 0
@@ -208,6 +210,8 @@ class Task(Struct, omit_defaults=True):
     intervals: dict[str, Interval] = {}
     repeat_summary: RepeatSummary | None = None
     ingestion_usage: Usage | None = None
+    # Warnings that took all of its pairs to see, found when it ended.
+    remarks: tuple[str, ...] = ()
     totals: Totals = field(default_factory=Totals)
 
     @property

@@ -14,6 +14,7 @@ from evaluation_server.metrics.scorer import tokenizer_for
 from evaluation_server.run.labels import Labels
 from evaluation_server.run.recorder import Recorder
 from evaluation_server.run.scoring import CORES, Scoring
+from evaluation_server.run.scrutiny import FirstReplies
 from evaluation_server.run.stats import Stats
 from evaluation_server.run.task_scorer import TaskScorer
 from evaluation_server.run.writer import result_writer
@@ -51,6 +52,7 @@ class Pipeline:
         self._scorer = TaskScorer(task, parts.scoring, self._pairs)
         corpus = parts.store.datasets.corpus(task.tenant, task.spec.stored_dataset_id)
         self._recorder = Recorder(task.spec, corpus, parts.limits, tokenizer_for(parts.scoring.dictionary))
+        self._first = FirstReplies(task, list(map(parts.scoring.metrics.get, task.spec.required)))
         self._labels = Labels(task, self._pairs)
         self._outage = OutageDetector(_PATIENCE, has_worked=task.totals.with_output > 0)
 
@@ -135,6 +137,7 @@ class Pipeline:
                 output = await self._recorder.record(pair.question, reply)
         except (BackendError, Unavailable, LimitExceeded) as error:
             return PairResult(pair.position, pair.question, error=str(error), repeat=pair.repeat)
+        self._first.see(pair.question, reply, output)
         self._parts.stats.backend_seconds += reply.latency_ms / 1000
         answered = PairResult(pair.position, pair.question, output, repeat=pair.repeat)
         return answered if await self._recorder.has_corpus() else await self._labels.align(answered)

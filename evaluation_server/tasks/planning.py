@@ -92,6 +92,7 @@ class Planner:
             model_revisions=_revisions(offer, chat_model_id, rerank_model_id, index.embedding_model_id),
             index=index,
             params=_with_list_lengths(params, reranks=bool(rerank_model_id)),
+            required=survey.required(self.scoring.metrics, request.metrics, is_run=True),
             repeats=survey.repeats,
             clusters=survey.clusters,
             staged=survey.repeats > 1 or (request.first_turns_only and dataset.later_turns > 0),

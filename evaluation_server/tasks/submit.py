@@ -163,7 +163,10 @@ class Admission:
                 raise InvalidInput("There are no outputs to score.")
             names = survey.metrics(request.metrics)
             signature = self._planner.scoring.signature(names, intake.truth_hash, request.refusals)
-            task.spec = replace(spec, signature=signature, repeats=survey.repeats, clusters=survey.clusters)
+            required = survey.required(self._planner.scoring.metrics, request.metrics)
+            task.spec = replace(
+                spec, signature=signature, required=required, repeats=survey.repeats, clusters=survey.clusters
+            )
             task.total, task.request_digest = (
                 survey.pairs,
                 digest_of(identity_of(request), content.hexdigest()),
@@ -195,7 +198,11 @@ class Admission:
             )
             signature = self._planner.scoring.signature(survey.metrics(asked), truth, refusals, corpus)
             task.spec = replace(
-                spec, signature=signature, clusters=survey.clusters, omissions=outputs.omissions
+                spec,
+                signature=signature,
+                required=survey.required(self._planner.scoring.metrics, request.metrics),
+                clusters=survey.clusters,
+                omissions=outputs.omissions,
             )
             task.total = source.total - outputs.dropped
             return await self._create(task)

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from evaluation_server.config.limits import Limits
 from evaluation_server.datasets import ReadOptions
-from evaluation_server.domain.errors import InvalidInput, LimitExceeded
+from evaluation_server.domain.errors import InvalidInput, LimitExceeded, Reason
 from evaluation_server.support.text import clip
 
 _MOST_FILES = 100_000
@@ -45,6 +45,16 @@ class Received(NamedTuple):
     @property
     def notes(self) -> list[str]:
         return [_for_the_caller(note, self.path.parent) for note in self.options.notes]
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """A refusal brings no response to hold the notes, which say why a metric has nothing to score."""
+        try:
+            yield
+        except InvalidInput as error:
+            if error.reason is not Reason.METRIC_NOT_APPLICABLE:
+                raise
+            raise InvalidInput(" ".join([str(error), *self.notes[-5:]]), error.reason) from None
 
 
 @asynccontextmanager

@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 from evaluation_server.analysis import intervals
 from evaluation_server.analysis.leads import lead_metrics
 from evaluation_server.domain.evaluation import Evaluation, Summary, TaskView
-from evaluation_server.domain.task import Task
+from evaluation_server.domain.task import Status, Task
 from evaluation_server.domain.totals import means, spent
 from evaluation_server.metrics.registry import described
 from evaluation_server.support.urls import is_url
@@ -71,17 +71,23 @@ def describe(task: Task, interrupted: bool, cleanup_error: str) -> Evaluation:
 def _warnings(task: Task) -> Iterator[str]:
     totals, params = task.totals, task.spec.params
     yield from task.spec.omissions
+    yield from task.remarks
     if totals.chunks.total and totals.chunks.unmatched == totals.chunks.total:
         yield (
             f"None of the {totals.chunks.total:,} retrieved chunks matched a passage of the dataset, "
             "so the retrieval scores say nothing about the system. Check that it holds this corpus, and "
             "returns its ids or its text."
         )
-    if totals.with_output and not totals.by_name() and not totals.metric_failures:
+    tried = totals.by_name().keys() | totals.metric_failures.keys()
+    if totals.with_output and not tried:
         yield (
-            "No metric applied to any pair. Retrieval metrics need relevant passages and a retrieved list; "
-            "answer metrics need references and an answer."
+            "No metric applied to any pair, so this task only collects outputs. Retrieval metrics need "
+            "relevant passages and a retrieved list; answer metrics need references and an answer."
         )
+    elif task.status is Status.SUCCEEDED and (
+        idle := [one for one in task.spec.required if one not in tried]
+    ):
+        yield f"No pair had what it takes to score {', '.join(idle)}."
     length = params.top_k or (None if task.spec.in_place else params.rerank_top_k or params.search_top_k)
     for name in totals.retrieval:
         if length and (depth := described(name).arguments.get("depth") or 0) > max(length, 10):

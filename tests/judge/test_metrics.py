@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ragmeter import Status
+from ragmeter import InvalidArgumentError, Status
 from tests.judge.scripted import data_of, finished, row, values
 from tests.support.model_server import CHAT
 from tests.support.service import refusal
@@ -62,8 +62,9 @@ def test_faithfulness_is_the_share_of_supported_claims(client, judge):
 
 
 def test_outputs_that_never_have_contexts_are_not_unfaithful(client, judge):
-    result = client.score([row("a", "snow", "q")], metrics=["faithfulness", "context_relevance"]).wait()
-    assert (result.scored, judge.calls) == ({}, 0)
+    with pytest.raises(InvalidArgumentError, match="faithfulness and context_relevance need retrieved texts"):
+        client.score([row("a", "snow", "q")], metrics=["faithfulness", "context_relevance"])
+    assert judge.calls == 0
 
 
 def test_with_ids_alone_the_empty_lists_make_no_mean_of_0(client):

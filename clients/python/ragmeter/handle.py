@@ -124,7 +124,7 @@ class AsyncHandle:
         return gate
 
     async def export(self, file: BinaryIO, format: str = "jsonl") -> None:
-        """Writes a row for each pair to an open file, as "jsonl", "csv", "parquet", "trec" or "qrels"."""
+        """Writes a row for each pair to a file, as "jsonl", "csv", "xlsx", "parquet", "trec" or "qrels"."""
         request = rpc.ExportEvaluationRequest(task_id=self.id, format=format)
         await self._calls.download("ExportEvaluation", request, file.write)
 

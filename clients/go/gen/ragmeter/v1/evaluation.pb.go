@@ -2085,7 +2085,7 @@ type ExportEvaluationRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The task's id.
 	TaskId string `protobuf:"bytes,1,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
-	// "jsonl", "csv", "parquet", "trec" or "qrels". Default: "jsonl".
+	// "jsonl", "csv", "xlsx", "parquet", "trec" or "qrels". Default: "jsonl".
 	Format        string `protobuf:"bytes,2,opt,name=format,proto3" json:"format,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
