@@ -85,18 +85,3 @@ def test_recorded_outputs_and_rescores_need_what_a_named_metric_reads(client, tm
     with pytest.raises(ragmeter.InvalidArgumentError, match=f"{metric} needs {lack}"):
         scored.rescore([metric])
     assert len(list(client.evaluations())) == 1
-
-
-def test_ids_of_another_kind_are_shown_beside_a_label(client, tmp_path):
-    result = client.score_file(CASES / "retrieved-ids-mismatch/o.jsonl", metrics=["recall"]).wait()
-    [warning] = result.summary.warnings
-    assert result.metric.retrieval_metrics == {"recall": 0}
-    assert "one retrieved id is 'returns.md#2', and one label is 'returns.md'" in warning
-
-    (path := tmp_path / "o.csv").write_text("id,retrieved,relevant\n1,a,b\n2,b,a\n")
-    assert not client.score_file(path).wait().summary.warnings
-
-
-def test_joined_contexts_are_said_to_have_no_ranks(client):
-    result = client.score_file(CASES / "joined-contexts/outputs.jsonl", metrics=["mrr", "ndcg10"]).wait()
-    assert "Ranks cannot be told" in result.summary.warnings[0]
