@@ -6,7 +6,9 @@ from typing import Any, cast
 import grpc
 from google.protobuf import descriptor_pool
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
+from grpc_reflection.v1alpha import reflection, reflection_pb2
+
+_REFLECTION_V1 = "grpc.reflection.v1.ServerReflection"
 
 
 class _PoolWithMethods:
@@ -30,5 +32,15 @@ async def add_discovery(server: grpc.aio.Server, services: Sequence[str]) -> Any
     for service in services:
         await servicer.set(service, health_pb2.HealthCheckResponse.SERVING)
     names = [*services, health.SERVICE_NAME, reflection.SERVICE_NAME]
-    reflection.enable_server_reflection(names, server, cast(Any, _PoolWithMethods()))
+    pool: Any = _PoolWithMethods()
+    reflection.enable_server_reflection(names, server, pool)
+    # grpcio has only v1alpha, whose messages are the same on the wire.
+    handler = grpc.stream_stream_rpc_method_handler(
+        cast(Any, reflection).aio.ReflectionServicer(names, pool).ServerReflectionInfo,
+        reflection_pb2.ServerReflectionRequest.FromString,
+        reflection_pb2.ServerReflectionResponse.SerializeToString,
+    )
+    server.add_generic_rpc_handlers(
+        [grpc.method_handlers_generic_handler(_REFLECTION_V1, {"ServerReflectionInfo": handler})]
+    )
     return servicer

@@ -1,10 +1,10 @@
 """The service for ragmeter.evaluate, score and compare, which find this module by its name."""
 
 import asyncio
+import atexit
 import functools
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import grpc
@@ -14,6 +14,7 @@ from evaluation_server.app.choices import with_backend, with_judge, with_section
 from evaluation_server.app.embedded import embedded_service
 from evaluation_server.config.settings import load_settings
 from evaluation_server.domain.errors import InvalidInput, RagmeterError
+from evaluation_server.support.scratch import scratch_folder
 from evaluation_server.systems.python import ObjectBackend, servicer_of
 from ragmeter.backend import Backend
 
@@ -32,7 +33,7 @@ class InProcess:
         # A result is read after its service has stopped, and perhaps from another working folder.
         place = {"data_dir": settings.data_dir.absolute()}
         if settings.in_memory:
-            place = {"data_dir": Path(_folder_until_exit().name)}
+            place = {"data_dir": _folder_until_exit()}
             settings = settings.model_copy(update={"database": None})
         self._settings = settings.model_copy(update=place)
 
@@ -74,8 +75,9 @@ class InProcess:
 
 
 @functools.cache
-def _folder_until_exit() -> "tempfile.TemporaryDirectory[str]":
-    return tempfile.TemporaryDirectory(prefix="ragmeter-")
+def _folder_until_exit() -> Path:
+    atexit.register((stack := ExitStack()).close)
+    return stack.enter_context(scratch_folder())
 
 
 @contextmanager

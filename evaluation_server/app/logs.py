@@ -2,6 +2,7 @@
 
 import json
 import logging
+import traceback
 from datetime import UTC, datetime
 
 _STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime"}
@@ -20,8 +21,20 @@ class _JsonFormatter(logging.Formatter):
             },
         }
         if record.exc_info:
-            entry["traceback"] = self.formatException(record.exc_info)
+            entry["traceback"] = _without_messages(record.exc_info[1])
         return json.dumps(entry, ensure_ascii=False, default=str)
+
+
+def _without_messages(error: BaseException | None) -> str:
+    """Where an error and its causes were raised. Their messages may quote users' text."""
+    chain: list[BaseException] = []
+    while error is not None and error not in chain:
+        chain.append(error)
+        inner = error.exceptions[0] if isinstance(error, BaseExceptionGroup) else None
+        error = inner or error.__cause__ or error.__context__
+    return "\n".join(
+        "".join([*traceback.format_tb(one.__traceback__), type(one).__name__]) for one in reversed(chain)
+    )
 
 
 def configure_logs(level: str) -> None:

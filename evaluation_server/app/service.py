@@ -87,5 +87,5 @@ async def open_service(settings: Settings, private: bool) -> AsyncIterator[Servi
 
 
 def new_planner(steps: Steps) -> Planner:
-    library = Library(steps.store.datasets, steps.limits)
+    library = Library(steps.store.datasets, steps.limits, steps.backends)
     return Planner(steps.backends, library, steps.scoring, steps.limits)

@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
@@ -12,6 +11,7 @@ from evaluation_server.config.settings import Settings
 from evaluation_server.domain.errors import InvalidInput, StoreError
 from evaluation_server.domain.store import Keys, Store
 from evaluation_server.store import open_store
+from evaluation_server.support.scratch import scratch_folder
 from evaluation_server.support.secrets import Secrets
 
 T = TypeVar("T")
@@ -20,8 +20,8 @@ T = TypeVar("T")
 @contextmanager
 def data_folder(settings: Settings) -> Iterator[Path]:
     if settings.in_memory:
-        with tempfile.TemporaryDirectory(prefix="ragmeter-") as folder:
-            yield Path(folder)
+        with scratch_folder() as folder:
+            yield folder
         return
     with _explained(settings.data_dir):
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -36,7 +36,9 @@ async def configured_store(settings: Settings, folder: Path) -> AsyncIterator[St
     url = Secrets().reveal(settings.database) if settings.database and not settings.in_memory else ""
     async with AsyncExitStack() as stack:
         with _explained(folder):
-            store = await stack.enter_async_context(open_store(folder, url, settings.in_memory))
+            store = await stack.enter_async_context(
+                open_store(folder, url, settings.in_memory, settings.limits.tenant_bytes)
+            )
         yield store
 
 

@@ -1,9 +1,9 @@
 """Gives a command its client: of a server, or of the service started inside this process."""
 
+import os
 import shlex
-import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, redirect_stdout
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 from evaluation_server.app.choices import lacks_secrets, with_backend_again, with_judge
 from evaluation_server.cli.options import Judge, Service
@@ -31,7 +31,8 @@ def open_client(settings: Settings) -> Iterator[Client]:
 
             configure_logs("error")
             if any(isinstance(config, PythonBackend) for config in settings.backends.values()):
-                stack.enter_context(redirect_stdout(sys.stderr))
+                # For good, since its C libraries and child processes may write until the very end.
+                os.dup2(2, 1)
             address, tls = stack.enter_context(embedded_service(settings)), False
         key = settings.api_key.get_secret_value() if settings.api_key else ""
         try:

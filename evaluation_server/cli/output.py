@@ -1,9 +1,10 @@
 """Results go to stdout and all else to stderr. Users' text is shown as text, never as markup or escapes."""
 
 import json
+import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -17,8 +18,10 @@ from ragmeter import Client, to_dict
 # A pipe has no edge to wrap at.
 _PIPE_WIDTH = 200
 
-# Taken now, so that results still reach it while a Python backend's prints are diverted.
+# A descriptor of its own, so that results still reach it while a Python backend's output is diverted.
 _stdout = sys.stdout
+with suppress(OSError, ValueError):
+    _stdout = os.fdopen(os.dup(_stdout.fileno()), "w", encoding=_stdout.encoding, errors=_stdout.errors)
 results = Console(
     file=_stdout, markup=False, emoji=False, highlight=False, width=None if _stdout.isatty() else _PIPE_WIDTH
 )

@@ -12,6 +12,7 @@ class Limits(Section):
     dataset_passages: PositiveInt = 10_000_000
     dataset_questions: PositiveInt = 10_000_000
     dataset_bytes: PositiveInt = 20 * 2**30
+    tenant_bytes: PositiveInt = 100 * 2**30
     concurrency: PositiveInt = 256
     running_tasks: PositiveInt = 8
     queued_tasks: PositiveInt = 1000

@@ -119,7 +119,7 @@ class Backend(Protocol):
         """None when there is no such knowledge base."""
 
     async def create_knowledge_base(
-        self, tenant: str, knowledge_base_id: str, index: IndexSettings
+        self, tenant: str, knowledge_base_id: str, index: IndexSettings, dataset_id: str = ""
     ) -> None: ...
 
     async def ingest(self, tenant: str, knowledge_base_id: str, passages: PassageBatches) -> Ingestion:
@@ -136,6 +136,9 @@ class Backend(Protocol):
 class Backends(Protocol):
     async def get(self, tenant: str, name: str) -> Backend:
         """Raises NotFound for a name that is not configured for this tenant."""
+
+    async def forget_dataset(self, tenant: str, dataset_id: str) -> None:
+        """Removes what the built-in backend has cached of it in this data folder."""
 
     @property
     def default(self) -> str: ...

@@ -183,8 +183,8 @@ class Keys(Protocol):
 class VerdictCache(Protocol):
     async def get(self, tenant: str, digest: str, /) -> bytes | None: ...
 
-    async def put(self, tenant: str, digest: str, verdict: bytes, /) -> None:
-        """The first verdict under a digest stays."""
+    async def put(self, tenant: str, digest: str, verdict: bytes, task_id: str, /) -> None:
+        """The first verdict under a digest stays, until the task that paid for it is deleted."""
 
 
 class Store(Struct, frozen=True):

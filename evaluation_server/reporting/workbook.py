@@ -15,6 +15,7 @@ from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.domain.evaluation import Evaluation
 from evaluation_server.reporting.blocks import Grid
 from evaluation_server.reporting.evaluations import summary_blocks
+from evaluation_server.support.scratch import scratch_folder
 
 # Excel's limits. It counts a cell's length in UTF-16 units.
 _MOST_ROWS, _LONGEST_CELL = 1_048_575, 32_767
@@ -39,7 +40,7 @@ def write_workbook(
     if evaluation.task.finished > _MOST_ROWS:
         raise InvalidInput(f"A sheet holds at most {_MOST_ROWS:,} rows. Export as csv or parquet.")
     # The header depends on every row, so they wait on disk.
-    with tempfile.TemporaryFile() as spool, tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryFile() as spool, scratch_folder() as scratch:
         seen: dict[Column, None] = {}
         count = 0
         for row in rows:

@@ -98,7 +98,10 @@ class TemporaryKnowledge:
         await self._report(task, 0)
         await self._records.record(record)
         # A cancel waits for the create, or the delete could get there first.
-        await uninterrupted(backend.create_knowledge_base(task.tenant, record.id, task.spec.index))
+        spec = task.spec
+        await uninterrupted(
+            backend.create_knowledge_base(task.tenant, record.id, spec.index, spec.stored_dataset_id)
+        )
         await self._records.note(record.id, state="created")
         ingestion = await backend.ingest(task.tenant, record.id, lambda: self._passages(task))
         if (searchable := ingestion.passage_count) != task.passages:

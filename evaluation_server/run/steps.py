@@ -64,7 +64,7 @@ class Steps(Parts):
 
         ended = await self.store.tasks.update(task.id, end)
         self.stats.tasks_ended[ended.status.word] += 1
-        log.info("task ended", extra={"task_id": task.id, "status": ended.status.word, "error": ended.error})
+        log.info("task ended", extra={"task_id": task.id, "status": ended.status.word})
 
     async def _bring_up_to_date(self, task: Task) -> None:
         """A task that an earlier release began is scored again, so that all its pairs are scored alike."""

@@ -146,7 +146,7 @@ async def _survey(pairs: Pairs, task: Task) -> Retrieved:
 def _session(scoring: Scoring, tenant: str, task_id: str, resumed_at: int) -> Session:
     """The pipelines of a task share what they learn of the judge's health, until the task is resumed."""
     # A resume starts with the pairs that failed, which say little of the judge.
-    return scoring.judge.session(tenant, has_worked=resumed_at > 0)
+    return scoring.judge.session(tenant, has_worked=resumed_at > 0, task_id=task_id)
 
 
 def _obstacle(task: Task, scoring: Scoring) -> str:

@@ -14,16 +14,19 @@ from evaluation_server.store.migrations import migrate
 from evaluation_server.store.pairs import PairTable
 from evaluation_server.store.postgres import LockPresence, open_postgres
 from evaluation_server.store.presence import FilePresence
+from evaluation_server.store.quota import Quota
 from evaluation_server.store.sqlite import open_sqlite
 from evaluation_server.store.tasks import TaskTable
 from evaluation_server.store.verdicts import VerdictTable
 
 
 @asynccontextmanager
-async def open_store(folder: Path, postgres_url: str = "", in_memory: bool = False) -> AsyncIterator[Store]:
+async def open_store(
+    folder: Path, postgres_url: str = "", in_memory: bool = False, tenant_bytes: int = 2**62
+) -> AsyncIterator[Store]:
     file = None if in_memory else folder / "ragmeter.db"
     connections = open_postgres(postgres_url) if postgres_url else open_sqlite(file)
-    database = Database(connections, uuid.uuid4().hex)
+    database = Database(connections, uuid.uuid4().hex, Quota(tenant_bytes))
     async with AsyncExitStack() as stack:
         stack.callback(database.close)
         presence: Presence

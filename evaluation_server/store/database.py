@@ -2,18 +2,34 @@
 
 import asyncio
 import functools
-from collections.abc import Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
+import time
+from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Dialect, Engine, Select, Table, delete, select, tuple_
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    Dialect,
+    Engine,
+    Select,
+    Table,
+    delete,
+    select,
+    tuple_,
+)
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DBAPIError, OperationalError
 
 from evaluation_server.domain.errors import StoreError
 from evaluation_server.domain.store import Cursor
+from evaluation_server.store.disk import Disk
+from evaluation_server.store.quota import Quota
 from evaluation_server.support.concurrency import uninterrupted
+from evaluation_server.support.waiting import keeps_waiting
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -21,6 +37,8 @@ P = ParamSpec("P")
 PAGE_BYTES = 2**20
 _ROWS_PER_FETCH = 50
 _DELETE_ROWS = 5000
+_WAIT_SECONDS = 30.0
+_RETRY_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -37,46 +55,100 @@ class Connections:
     begin_read: str | None = None
     # It must keep out every other process that migrates.
     begin_migration: str | None = None
+    # For a SQLite file.
+    disk: Disk | None = None
+
+
+class _Passing(StoreError):
+    """The database is locked or out of reach."""
+
+
+class _Full(StoreError):
+    """The disk refused a write."""
 
 
 class Database:
-    def __init__(self, connections: Connections, process: str) -> None:
+    """A transaction may be run again after a failure, so its work must change nothing outside it."""
+
+    def __init__(self, connections: Connections, process: str, quota: Quota) -> None:
         self.process = process
+        self.quota = quota
         self._connections = connections
+        self._has_connected = False
         self._writers = ThreadPoolExecutor(connections.writers, "store-write")
         self._readers = self._writers
         if connections.readers:
             self._readers = ThreadPoolExecutor(connections.readers, "store-read")
 
     async def read(self, work: Callable[[Connection], T]) -> T:
-        return await asyncio.wrap_future(
-            self._readers.submit(self._transact, self._connections.begin_read, work)
-        )
+        return await self._persist(lambda: self._start(self._readers, self._connections.begin_read, work))
 
     async def write(self, work: Callable[[Connection], T]) -> T:
-        future = self._writers.submit(self._transact, self._connections.begin_write, work)
-        return await uninterrupted(asyncio.wrap_future(future))
+        begin = self._connections.begin_write
+        return await self._persist(lambda: uninterrupted(self._start(self._writers, begin, work)))
 
     async def migrate(self, work: Callable[[Connection], None]) -> None:
-        await asyncio.wrap_future(
-            self._writers.submit(self._transact, self._connections.begin_migration, work)
-        )
+        await self._persist(lambda: self._start(self._writers, self._connections.begin_migration, work))
+
+    def note_growth(self, db: Connection, key: Column[Any], value: object, size: int) -> None:
+        """Raises unless the disk and the tenant have room for what was added to a task or a dataset."""
+        self.quota.charge(db, key, value, size)
+        if self._connections.disk:
+            self._connections.disk.check_room(db)
 
     async def delete_gradually(self, table: Table, condition: ColumnElement[bool]) -> None:
         """Many short transactions, so that a large delete does not hold up other writers."""
-        key = table.primary_key.columns
-        some = delete(table).where(tuple_(*key).in_(select(*key).where(condition).limit(_DELETE_ROWS)))
-        while await self.write(lambda db: db.execute(some).rowcount):
-            pass
+        key, size = table.primary_key.columns, _DELETE_ROWS
+
+        def delete_some(db: Connection) -> int:
+            return db.execute(
+                delete(table).where(tuple_(*key).in_(select(*key).where(condition).limit(size)))
+            ).rowcount
+
+        while True:
+            try:
+                if not await self.write(delete_some):
+                    return
+            except _Full:
+                if size == 1:
+                    raise
+                size = max(1, size // 4)
+
+    async def empty_log(self) -> None:
+        """SQLite's log holds deleted text until it is written over."""
+        if self._connections.disk:
+            await self._persist(lambda: self._start(self._writers, None, _checkpoint))
 
     def close(self) -> None:
         self._writers.shutdown()
         self._readers.shutdown()
         self._connections.engine.dispose()
 
+    def _start(self, threads: Executor, begin: str | None, work: Callable[[Connection], T]) -> Awaitable[T]:
+        return asyncio.wrap_future(threads.submit(self._transact, begin, work))
+
+    async def _persist(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        started, made_room = time.monotonic(), False
+        while True:
+            try:
+                return await attempt()
+            except _Passing:
+                is_patient = keeps_waiting.get()
+                if not (is_patient() if is_patient else time.monotonic() - started < _WAIT_SECONDS):
+                    raise
+                await asyncio.sleep(_RETRY_SECONDS)
+            except _Full:
+                if made_room or not self._connections.disk:
+                    raise
+                made_room = True
+                self._connections.disk.make_room()
+                with suppress(StoreError):
+                    await self._start(self._writers, None, _checkpoint)
+
     def _transact(self, begin: str | None, work: Callable[[Connection], T]) -> T:
         try:
             with self._connections.engine.connect() as db:
+                self._has_connected = True
                 if begin:
                     db.exec_driver_sql(begin)
                 result = work(db)
@@ -84,8 +156,26 @@ class Database:
                 return result
         except (DBAPIError, OSError) as error:
             cause = error.orig if isinstance(error, DBAPIError) else error
+            # PostgreSQL quotes the row's values from the second line on.
+            first_line = str(cause).partition("\n")[0]
             place, remedy = self._connections.place, self._connections.remedy
-            raise StoreError(f"The store in {place} failed: {cause}. {remedy}") from error
+            raise self._kind_of(error, cause)(
+                f"The store in {place} failed: {first_line}. {remedy}"
+            ) from error
+
+    def _kind_of(self, error: Exception, cause: object) -> type[StoreError]:
+        if name := getattr(cause, "sqlite_errorname", ""):
+            is_full = name.startswith(("SQLITE_FULL", "SQLITE_IOERR"))
+            return _Passing if name.startswith("SQLITE_BUSY") else _Full if is_full else StoreError
+        # A connection that failed has no state. The others: one that broke, a server that stops or starts.
+        is_cut_off = (getattr(cause, "sqlstate", None) or "08").startswith(("08", "57P0"))
+        is_postgres = isinstance(error, OperationalError) and hasattr(cause, "sqlstate")
+        return _Passing if is_postgres and is_cut_off and self._has_connected else StoreError
+
+
+def _checkpoint(db: Connection) -> None:
+    if db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
+        raise _Passing("Another process keeps reading the store, so its log still holds the deleted text.")
 
 
 class Repository:

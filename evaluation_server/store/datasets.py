@@ -1,6 +1,7 @@
 """Stored datasets. They live in the database, so whoever shares it can read them."""
 
 from collections.abc import AsyncIterator, Sequence
+from typing import Any
 
 from msgspec import json
 from sqlalchemy import Connection, insert, select, update
@@ -48,6 +49,7 @@ class DatasetTable(Repository):
             for position, passage in enumerate(batch, start)
         ]
         db.execute(insert(passages), rows)
+        self._note_growth(db, upload, rows, "id", "text")
 
     @writes
     def add_questions(self, db: Connection, upload: int, start: int, batch: Sequence[Question]) -> None:
@@ -56,6 +58,11 @@ class DatasetTable(Repository):
             for position, question in enumerate(batch, start)
         ]
         db.execute(insert(questions), rows)
+        self._note_growth(db, upload, rows, "body")
+
+    def _note_growth(self, db: Connection, upload: int, rows: Sequence[Any], *columns: str) -> None:
+        size = sum(len(row[column]) for row in rows for column in columns)
+        self.database.note_growth(db, datasets.c.key, upload, size)
 
     @writes
     def seal(self, db: Connection, upload: int, info: DatasetInfo) -> bool:
@@ -75,6 +82,7 @@ class DatasetTable(Repository):
             for table in (passages, questions):
                 await self.database.delete_gradually(table, table.c.dataset == upload)
             await self.database.delete_gradually(datasets, unsealed)
+            await self.database.empty_log()
 
     @reads
     def abandoned(self, db: Connection) -> dict[int, str]:

@@ -8,11 +8,11 @@ from typing import Any
 
 from msgspec import json
 from msgspec.structs import replace
-from sqlalchemy import Connection, Dialect, bindparam, select
+from sqlalchemy import Connection, Dialect, bindparam, func, select
 
 from evaluation_server.domain.pair import Context, PairResult
-from evaluation_server.store.database import upsert
-from evaluation_server.store.schema import context_texts, pairs
+from evaluation_server.store.database import Database, upsert
+from evaluation_server.store.schema import context_texts, pairs, tasks
 
 decode_pair = json.Decoder(PairResult).decode
 
@@ -21,6 +21,10 @@ _DIGESTS_PER_QUERY = 5000
 _CHOSEN_TEXTS = (context_texts.c.task_id == bindparam("task_id")) & context_texts.c.digest.in_(
     bindparam("digests", expanding=True)
 )
+_COUNTED = ("body", "event", "contexts")
+_REPLACED_BYTES = select(
+    func.sum(sum(func.coalesce(func.length(pairs.c[name]), 0) for name in _COUNTED))
+).where(pairs.c.task_id == bindparam("task_id"), pairs.c.position.in_(bindparam("positions", expanding=True)))
 
 
 class PairRows:
@@ -52,9 +56,12 @@ class PairRows:
             }
         )
 
-    def write(self, db: Connection) -> None:
+    def write(self, db: Connection, database: Database) -> None:
         if not self._rows:
             return
+        chosen = {"task_id": self._task_id, "positions": [row["position"] for row in self._rows]}
+        size = sum(len(row[name] or b"") for row in self._rows for name in _COUNTED)
+        size -= db.scalar(_REPLACED_BYTES, chosen) or 0
         db.exec_driver_sql(_put_pair(db.dialect), self._rows)
         stored = {
             row.digest for row in _select_texts(db, self._task_id, set(self._digests.values()), "digest")
@@ -66,6 +73,7 @@ class PairRows:
         ]
         if new:
             db.execute(context_texts.insert(), new)
+        database.note_growth(db, tasks.c.id, self._task_id, size + sum(len(row["text"]) for row in new))
 
     def _digest(self, text: str) -> str:
         if text not in self._digests:

@@ -1,5 +1,6 @@
 """Per-pair results, which are also the events that watchers read."""
 
+import asyncio
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -39,7 +40,7 @@ class PairTable(Repository):
                 rows.add(pair)
         else:
             _stage_among_results(db, lock_task(db, task_id), staged, rows)
-        rows.write(db)
+        rows.write(db, self.database)
 
     @writes
     def commit(self, db: Connection, task_id: str, owner: str, results: Sequence[PairResult]) -> None:
@@ -50,15 +51,18 @@ class PairTable(Repository):
                     continue
                 task.totals.remove(decode_pair(earlier.body))
             _add_result(task, pair, rows)
-        rows.write(db)
+        rows.write(db, self.database)
         save_task(db, task)
 
-    @writes
-    def restore(self, db: Connection, task: Task, results: Sequence[PairResult]) -> None:
+    async def restore(self, task: Task, results: Sequence[PairResult]) -> None:
         rows = PairRows(task.id)
-        for pair in results:
-            _add_result(task, pair, rows)
-        rows.write(db)
+
+        def add() -> None:
+            for pair in results:
+                _add_result(task, pair, rows)
+
+        await asyncio.to_thread(add)
+        await self.database.write(lambda db: rows.write(db, self.database))
 
     @writes
     def amend(self, db: Connection, task_id: str, owner: str, results: Sequence[PairResult]) -> None:
@@ -68,7 +72,7 @@ class PairTable(Repository):
             task.totals.remove(decode_pair(earlier.body))
             task.totals.add(pair)
             rows.add(pair, earlier.sequence, earlier.event)
-        rows.write(db)
+        rows.write(db, self.database)
         save_task(db, task)
 
     @reads
@@ -79,7 +83,7 @@ class PairTable(Repository):
     def unscored(self, db: Connection, task: Task, positions: range) -> list[PairResult]:
         if task.spec.kind != "run" or task.spec.staged:
             return _staged(db, task, positions)
-        staged = _staged(db, task, positions) if task.spec.signature.judges else []
+        staged = _staged(db, task, positions)
         if staged:
             positions = range(positions.start, staged[0].position)
         query = (

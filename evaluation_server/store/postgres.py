@@ -1,6 +1,7 @@
 """Connections to PostgreSQL, and the presence of the processes that share it."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any, Self
@@ -16,6 +17,8 @@ from evaluation_server.support.concurrency import happens_within
 _THREADS = 3
 _MIGRATION_LOCK = 0x7261676D
 _RENEW_SECONDS = 2.0
+# After a restart of the server, every process needs a moment to take its lock again.
+_GRACE_SECONDS = 5 * _RENEW_SECONDS
 _SESSION = (
     # A new task has no statistics yet, and without these a page would sort all of its rows.
     "SET enable_sort = off; SET jit = off; "
@@ -29,7 +32,10 @@ def open_postgres(address: str) -> Connections:
         url = make_url(address)
         if url.get_backend_name() not in ("postgresql", "postgres"):
             raise ValueError
-        url = url.set(drivername="postgresql+psycopg", query={"connect_timeout": "10", **url.query})
+        url = url.set(
+            drivername="postgresql+psycopg",
+            query={"connect_timeout": "10", **url.query, "client_encoding": "utf8"},
+        )
         engine = create_engine(url, pool_size=2 * _THREADS + 1, pool_pre_ping=True, hide_parameters=True)
     except (ArgumentError, ValueError):
         raise InvalidInput('database must be postgresql://USER:PASSWORD@HOST/NAME or ":memory:".') from None
@@ -64,12 +70,14 @@ class LockPresence:
         self._database = database
         self._engine = engine
         self._holder: Connection | None = None
+        self._in_doubt_until = 0.0
 
     async def alive(self, owner: str) -> bool:
         if owner == self.me or owner.startswith(CLUSTER_OWNER):
             return True
-        free = select(func.pg_try_advisory_xact_lock_shared(_lock_of(owner)))
-        return not await self._database.read(lambda db: db.scalar(free))
+        free = select(*(func.pg_try_advisory_xact_lock_shared(_lock_of(one)) for one in (owner, self.me)))
+        is_gone, has_restarted = await self._database.read(lambda db: db.execute(free).one())
+        return not is_gone or has_restarted or time.monotonic() < self._in_doubt_until
 
     @asynccontextmanager
     async def held(self) -> AsyncIterator[Self]:
@@ -89,6 +97,7 @@ class LockPresence:
             try:
                 await asyncio.to_thread(self._hold)
             except DBAPIError:
+                self._in_doubt_until = time.monotonic() + _GRACE_SECONDS
                 self._let_go()
 
     def _hold(self) -> None:

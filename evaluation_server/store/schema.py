@@ -4,6 +4,7 @@ Users' text is kept as UTF-8 bytes, since PostgreSQL's text type refuses U+0000.
 """
 
 from sqlalchemy import (
+    BigInteger,
     Boolean,
     Column,
     DateTime,
@@ -33,6 +34,7 @@ tasks = Table(
     Column("dataset_id", Text, nullable=False),
     Column("created_at", DateTime(timezone=True), nullable=False),
     Column("body", LargeBinary, nullable=False),
+    Column("bytes", BigInteger, nullable=False, server_default="0"),
     Index("tasks_by_request", "tenant", "request_id", unique=True),
     Index("tasks_by_age", "tenant", "created_at", "id"),
     Index("tasks_by_status", "visible", "status"),
@@ -81,6 +83,7 @@ datasets = Table(
     Column("owner", Text, nullable=False),
     Column("created_at", DateTime(timezone=True)),
     Column("body", LargeBinary),
+    Column("bytes", BigInteger, nullable=False, server_default="0"),
     Index("datasets_by_id", "tenant", "id", unique=True),
     sqlite_autoincrement=True,
 )
@@ -117,6 +120,9 @@ verdicts = Table(
     Column("tenant", Text, primary_key=True),
     Column("digest", Text, primary_key=True),
     Column("body", LargeBinary, nullable=False),
+    # The task that paid for it. Without one, it goes when any task of the tenant is deleted.
+    Column("task_id", Text, nullable=False, server_default=""),
+    Index("verdicts_by_task", "task_id"),
 )
 
 api_keys = Table(

@@ -7,9 +7,11 @@ from pathlib import Path
 from sqlalchemy import QueuePool, StaticPool, create_engine
 
 from evaluation_server.store.database import Connections
+from evaluation_server.store.disk import Disk
 
 _READERS = 4
-_BUSY_SECONDS = 60
+# Longer waits are spent off the writing thread, where they can be cancelled.
+_BUSY_SECONDS = 1
 
 
 def open_sqlite(path: Path | None) -> Connections:
@@ -25,13 +27,14 @@ def open_sqlite(path: Path | None) -> Connections:
     return Connections(
         engine,
         place=str(path or "memory"),
-        remedy="Check that the disk has room and that the data folder is writable.",
+        remedy="Check that the disk has room, the data folder is writable, and no stopped process locks it.",
         writers=1,
         readers=_READERS if path else 0,
         # Taking the lock up front makes a writer wait its turn, where an upgrade would fail at once.
         begin_write="BEGIN IMMEDIATE",
         begin_read="BEGIN",
         begin_migration="BEGIN IMMEDIATE",
+        disk=Disk(path) if path else None,
     )
 
 
@@ -51,5 +54,7 @@ def _connect_file(path: Path) -> sqlite3.Connection:
             connection.executescript(
                 "PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL"
             )
-    connection.executescript("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216")
+    connection.executescript(
+        "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = ON"
+    )
     return connection

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 from msgspec import json
+from msgspec.structs import replace
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from evaluation_server.domain.errors import task_not_found
 from evaluation_server.domain.store import Cursor, QueueEntry
 from evaluation_server.domain.task import UNFINISHED, EventKind, Status, Task
 from evaluation_server.store.database import Repository, newest_first, reads, upsert, writes
-from evaluation_server.store.schema import context_texts, pairs, state_events, tasks
+from evaluation_server.store.schema import context_texts, pairs, state_events, tasks, verdicts
 
 IS_UNFINISHED = tasks.c.visible.is_(True) & tasks.c.status.in_([status.value for status in UNFINISHED])
 
@@ -66,9 +67,11 @@ def _by_request_id(db: Connection, tenant: str, request_id: str) -> Task | None:
 class TaskTable(Repository):
     @writes
     def create(self, db: Connection, task: Task) -> Task:
-        db.execute(delete(tasks).where(tasks.c.id == task.id))
+        self.database.quota.check(db, task.tenant)
+        drafted = db.scalar(delete(tasks).where(tasks.c.id == task.id).returning(tasks.c.bytes))
+        task = replace(task)
         _add_state_event(db, task)
-        row = {**_row(task), "visible": True, "request_id": task.request_id or None}
+        row = {**_row(task), "bytes": drafted or 0, "visible": True, "request_id": task.request_id or None}
         if db.scalar(upsert(db.dialect, tasks).values(row).on_conflict_do_nothing().returning(tasks.c.id)):
             return task
         earlier = _by_request_id(db, task.tenant, task.request_id)
@@ -120,18 +123,23 @@ class TaskTable(Repository):
         return task
 
     async def delete(self, task_id: str, check: Callable[[Task], None]) -> None:
-        await self._hide(task_id, check)
+        tenant = await self._hide(task_id, check)
+        await self.database.delete_gradually(
+            verdicts, (verdicts.c.task_id == "") & (verdicts.c.tenant == tenant)
+        )
         await self.discard(task_id)
 
     async def discard(self, task_id: str) -> None:
         if await self.get(task_id) is None:
-            for table in (pairs, context_texts, state_events):
+            for table in (pairs, context_texts, state_events, verdicts):
                 await self.database.delete_gradually(table, table.c.task_id == task_id)
             await self.database.delete_gradually(tasks, tasks.c.id == task_id)
+            await self.database.empty_log()
 
     @writes
-    def _hide(self, db: Connection, task_id: str, check: Callable[[Task], None]) -> None:
-        check(lock_task(db, task_id))
+    def _hide(self, db: Connection, task_id: str, check: Callable[[Task], None]) -> str:
+        check(task := lock_task(db, task_id))
         db.execute(
             _SAVE, {"task_id": task_id, "visible": False, "request_id": None, "owner": self.database.process}
         )
+        return task.tenant

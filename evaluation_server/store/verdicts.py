@@ -15,9 +15,9 @@ class VerdictTable(Repository):
         return body
 
     @writes
-    def put(self, db: Connection, tenant: str, digest: str, verdict: bytes) -> None:
+    def put(self, db: Connection, tenant: str, digest: str, verdict: bytes, task_id: str = "") -> None:
         db.execute(
             upsert(db.dialect, verdicts)
-            .values(tenant=tenant, digest=digest, body=verdict)
+            .values(tenant=tenant, digest=digest, body=verdict, task_id=task_id)
             .on_conflict_do_nothing()
         )

@@ -6,6 +6,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 
+def is_fair(held: int, free: int) -> bool:
+    """Whether a tenant may take one more of what is held for long. It leaves as many free as it holds."""
+    return held < free
+
+
 class FairSlots:
     """A semaphore whose next slot goes to the waiting tenant that holds the fewest, and then in turn."""
 

@@ -1,12 +1,12 @@
 """gRPC servers, and sockets that only this user can reach."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import grpc
 
 from evaluation_server.domain.errors import InvalidInput
+from evaluation_server.support.scratch import scratch_folder
 from evaluation_server.support.statuses import ErrorInterceptor
 
 
@@ -27,8 +27,8 @@ def new_server(
 @contextmanager
 def private_socket(server: grpc.aio.Server) -> Iterator[str]:
     """Listens in a folder that only this user can enter."""
-    with tempfile.TemporaryDirectory(prefix="ragmeter-") as folder:
-        address = f"unix:{folder}/socket"
+    with scratch_folder() as folder:
+        address = f"unix:{folder}/sock"
         try:
             server.add_insecure_port(address)
         except RuntimeError:

@@ -54,6 +54,11 @@ class ConfiguredBackends:
                 self._opened[name] = StubBackend(stubs, config, location, self._settings.models)
             return self._opened[name]
 
+    async def forget_dataset(self, tenant: str, dataset_id: str) -> None:
+        from evaluation_server.systems.builtin.vector_cache import VectorCache
+
+        await asyncio.to_thread(VectorCache(self._host.folder / BUILTIN, tenant).forget, dataset_id)
+
     async def close(self) -> None:
         await self._resources.aclose()
 

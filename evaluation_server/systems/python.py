@@ -11,6 +11,7 @@ from pydantic import Field
 
 from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.systems.hosted import Host, HostedSection
+from evaluation_server.systems.isolation import isolated
 from ragmeter.backend import Backend
 from ragmeter.backend.calls import explain, shared_loop
 from ragmeter.backend.servicer import BackendServicer
@@ -54,7 +55,8 @@ def load(target: str) -> BackendServicer:
 def servicer_of(system: object, loop: asyncio.AbstractEventLoop | None = None) -> BackendServicer:
     """Async functions run on `loop`, or on one of their own: one that blocks must not stop the service."""
     servicer = system if isinstance(system, BackendServicer) else Backend(system)
-    return servicer.on_loop(loop or shared_loop()) if isinstance(servicer, Backend) else servicer
+    loop = loop or shared_loop()
+    return servicer.on_loop(loop) if isinstance(servicer, Backend) else isolated(servicer, loop)
 
 
 def _find(target: str) -> object:

@@ -23,6 +23,7 @@ from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.domain.evaluation import Evaluation
 from evaluation_server.domain.gate import Check, Limit
 from evaluation_server.domain.pair import SEARCH_PREFIX
+from evaluation_server.support.fairness import FairSlots
 from evaluation_server.support.wording import RESCORED
 from evaluation_server.tasks.growth import Growth
 from evaluation_server.tasks.results import AS_STORED, Results, changed
@@ -50,7 +51,7 @@ class Analyst:
 
     def __init__(self, results: Results) -> None:
         self.results = results
-        self._turns = asyncio.Semaphore(_AT_ONCE)
+        self._turns = FairSlots(_AT_ONCE)
 
     async def diagnose(self, evaluation: Evaluation, worst: int) -> Diagnosis:
         diagnoser = Diagnoser(evaluation.summary.lead_metrics, worst, evaluation.task.repeats > 1)
@@ -67,7 +68,7 @@ class Analyst:
             raise InvalidInput(f"Give a baseline and from 1 to {MOST_CANDIDATES} candidates to compare.")
         bases = [common_basis(baseline, candidate, picked) for candidate in candidates]
         measured, before, before_basis = [], None, None
-        async with self._turns:
+        async with self._turns.held_by(baseline.task.tenant):
             growth = await Growth.of(self.results, evaluations)
             bases = [basis._replace(aligned=growth.aligned) for basis in bases]
             for candidate, basis in zip(candidates, bases, strict=True):

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from evaluation_server.config.limits import Limits
+from evaluation_server.domain.backend import Backends
 from evaluation_server.domain.dataset import (
     SAMPLE_DATASET_ID,
     DatasetDigest,
@@ -39,7 +40,8 @@ class UploadPart(Struct, frozen=True):
 class Library:
     """Stores, finds and deletes datasets."""
 
-    def __init__(self, datasets: Datasets, limits: Limits) -> None:
+    def __init__(self, datasets: Datasets, limits: Limits, backends: Backends) -> None:
+        self._backends = backends
         self._datasets = datasets
         self._limits = limits
         self._sample = functools.cache(_read_sample)
@@ -102,7 +104,11 @@ class Library:
         if dataset_id == SAMPLE_DATASET_ID:
             raise InvalidInput("The bundled sample is part of Ragmeter and cannot be deleted.")
         check_label("dataset_id", dataset_id)
-        await uninterrupted(self._datasets.delete(tenant, dataset_id))
+        await uninterrupted(self._erase(tenant, dataset_id))
+
+    async def _erase(self, tenant: str, dataset_id: str) -> None:
+        await self._datasets.delete(tenant, dataset_id)
+        await self._backends.forget_dataset(tenant, dataset_id)
 
     async def upload(self, tenant: str, parts: AsyncIterable[UploadPart]) -> DatasetInfo:
         opening = asyncio.ensure_future(self._datasets.begin(tenant))

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from evaluation_server.domain.errors import Conflict, RagmeterError, shutting_down, task_not_found
+from evaluation_server.domain.errors import Conflict, RagmeterError, StoreError, shutting_down, task_not_found
 from evaluation_server.domain.evaluation import Evaluation
 from evaluation_server.domain.task import Status, Task
 from evaluation_server.run.steps import Steps
@@ -32,7 +32,7 @@ class Control:
         self._store = steps.store
         self._planner = planner
         self.library = planner.library
-        self._scheduler = scheduler
+        self._scheduler = self.scheduler = scheduler
         self._admission = admission
 
     async def get(self, tenant: str, task_id: str) -> Task:
@@ -43,13 +43,15 @@ class Control:
             task = await by_reference(self._store.tasks, tenant, task_id)
         if task is None:
             raise task_not_found(task_id)
-        if failure := self._scheduler.unrecorded.get(task.id):
-            raise type(failure)(str(failure))
+        if not task.ended and (failure := self._scheduler.unrecorded.get(task.id)):
+            task.status, task.phase, task.error = Status.FAILED, "", str(failure)
         return task
 
     async def follow(self, task: Task) -> Task:
         """As it stands now. Once this process has let go of its tasks, a watcher must go elsewhere."""
         task = await self.get(task.tenant, task.id)
+        if failure := self._scheduler.unrecorded.get(task.id):
+            raise StoreError(str(failure))
         if self._scheduler.drained and not task.ended:
             raise shutting_down()
         return task

@@ -12,6 +12,8 @@ from evaluation_server.domain.store import QueueEntry
 from evaluation_server.domain.task import Status, Task, now
 from evaluation_server.run.steps import Steps, explain
 from evaluation_server.support.concurrency import happens_within
+from evaluation_server.support.fairness import is_fair
+from evaluation_server.support.waiting import keeps_waiting
 
 log = logging.getLogger(__name__)
 
@@ -38,10 +40,15 @@ class Scheduler:
     def new_owner(self) -> str:
         return self._runner.new_owner()
 
+    async def is_shared(self) -> bool:
+        """Whether several tenants have a key."""
+        return len({key.tenant for key in await self._store.keys.all() if key.revoked_at is None}) > 1
+
     def wake(self) -> None:
         self._woken.set()
 
     async def run(self) -> None:
+        keeps_waiting.set(lambda: not self.draining)
         while not self.draining:
             self._woken.clear()
             try:
@@ -75,19 +82,26 @@ class Scheduler:
             if one.status is Status.RUNNING and await self._store.presence.alive(one.owner)
         ]
         waiting = [one for one in mine if one.status is Status.PENDING and one.id not in self._running]
-        while in_turn := self._next(running, waiting):
+        is_shared = bool(waiting) and len(mine) > 1 and await self.is_shared()
+        while in_turn := self._next(running, waiting, is_shared):
             waiting.remove(in_turn)
             running.append(in_turn)
             await self._launch(in_turn)
         self._steps.stats.running_tasks, self._steps.stats.queued_tasks = len(self._running), len(waiting)
 
-    def _next(self, running: list[QueueEntry], waiting: list[QueueEntry]) -> QueueEntry | None:
+    def _next(
+        self, running: list[QueueEntry], waiting: list[QueueEntry], is_shared: bool
+    ) -> QueueEntry | None:
         """The oldest task of the tenant with the fewest running, and then the longest wait for a turn."""
         load = Counter(entry.tenant for entry in running if self._runner.holds(entry.owner))
-        if load.total() >= self._steps.limits.running_tasks:
+        if (room := self._steps.limits.running_tasks - load.total()) <= 0:
             return None
         in_use = {entry.lane for entry in running}
-        free = (entry for entry in waiting if entry.lane not in in_use)
+        free = (
+            entry
+            for entry in waiting
+            if entry.lane not in in_use and (not is_shared or is_fair(load[entry.tenant], room))
+        )
         return min(
             free, key=lambda one: (load[one.tenant], self._last_turn.get(one.tenant, 0.0)), default=None
         )
@@ -102,18 +116,18 @@ class Scheduler:
         except (Conflict, NotFound):
             return
         except StoreError as error:
-            self.unrecorded[entry.id] = error
-            raise
-        self.unrecorded.pop(task.id, None)
+            if unstarted := await self._store.tasks.get(entry.id):
+                self._running[entry.id] = asyncio.create_task(self._see_through(unstarted, error))
+            return
         if not self.draining:
             log.info("task started", extra={"task_id": task.id, "tenant": task.tenant})
             self._last_turn[task.tenant] = time.monotonic()
             self._running[task.id] = asyncio.create_task(self._see_through(task))
             self.has_run_a_task.set()
 
-    async def _see_through(self, task: Task) -> None:
+    async def _see_through(self, task: Task, failure: StoreError | None = None) -> None:
         try:
-            await self._runner.run(task)
+            await (self._fail(task, failure) if failure else self._runner.run(task))
         except Exception as error:
             await self._fail(task, error)
         finally:

@@ -1,15 +1,18 @@
 """Watchers. Each is a cursor over stored events, so a slow one costs the run nothing."""
 
 import asyncio
+from collections import Counter
 from collections.abc import AsyncGenerator, Callable
 from typing import Generic, TypeVar
 
 from cachetools import LRUCache
 
-from evaluation_server.domain.errors import InvalidInput
+from evaluation_server.domain.errors import InvalidInput, LimitExceeded
 from evaluation_server.domain.store import Pairs
 from evaluation_server.domain.task import Event, EventKind, Task
 from evaluation_server.run.steps import Steps
+from evaluation_server.support.fairness import is_fair
+from evaluation_server.support.waiting import keeps_waiting
 from evaluation_server.tasks.manage import Control
 
 Message = TypeVar("Message")
@@ -82,6 +85,7 @@ class Feeds(Generic[Message]):
         self._control = control
         self._render = render
         self._feeds: dict[str, _Feed[Message]] = {}
+        self._watchers: Counter[str] = Counter()
         self._turns = asyncio.Semaphore(_WATCHERS_AT_ONCE)
 
     async def watch(self, task: Task, after: int) -> AsyncGenerator[Message, None]:
@@ -90,13 +94,15 @@ class Feeds(Generic[Message]):
                 f"after_sequence is {after}, but the events of task {task.id} go from 1 to {task.sequence}."
             )
         stats = self._steps.stats
-        self._steps.limits.check("watchers", stats.watchers + 1, "With this one, the number of watchers")
+        keeps_waiting.set(lambda: not self._control.scheduler.draining)
+        await self._check_room(task.tenant)
         if task.id not in self._feeds:
             self._feeds[task.id] = _Feed(task, self._control, self._steps.store.pairs, self._render)
         feed = self._feeds[task.id]
         feed.see(task)
         feed.watchers += 1
         stats.watchers += 1
+        self._watchers[task.tenant] += 1
         try:
             # The first heartbeat comes early, to tell at once of a task that nobody runs.
             patience = 0.5
@@ -114,9 +120,22 @@ class Feeds(Generic[Message]):
                         )
         finally:
             stats.watchers -= 1
+            self._watchers[task.tenant] -= 1
             feed.watchers -= 1
             if not feed.watchers:
                 self._feeds.pop(task.id).close()
+
+    async def _check_room(self, tenant: str) -> None:
+        limits, stats, is_shared = (
+            self._steps.limits,
+            self._steps.stats,
+            await self._control.scheduler.is_shared(),
+        )
+        limits.check("watchers", stats.watchers + 1, "With this one, the number of watchers")
+        if is_shared and not is_fair(self._watchers[tenant], limits.watchers - stats.watchers):
+            raise LimitExceeded(
+                f"You have {self._watchers[tenant]:,} watchers, your share of limits.watchers. Close some."
+            )
 
     async def _take_turn(self) -> None:
         """Only a few watchers write in each round of the loop, so runs and other calls keep their pace."""

@@ -174,12 +174,12 @@ def test_two_first_runs_can_create_one_store_at_once(cli):
 
 
 def test_a_full_disk_is_a_clear_error_and_the_task_resumes_later(cli, backend, held_run):
-    # No file of the process may grow any more, which is what a full disk does to it.
-    size = (cli.data_dir / "ragmeter.db-wal").stat().st_size
-    resource.prlimit(held_run.pid, resource.RLIMIT_FSIZE, (size, size))
+    # The process can write no page of the store any more, as on a full disk.
+    resource.prlimit(held_run.pid, resource.RLIMIT_FSIZE, (12_000, 12_000))
     held_run.release()
 
-    assert "Check that the disk has room" in held_run.finish(status=2).stderr
+    task = held_run.finish(status=1).json()["task"]
+    assert (task["finished"], "Check that the disk has room" in task["error"]) == (10, True)
     assert backend.knowledge_bases == {}
     assert cli.json("show", held_run.task_id)["task"]["finished"] == 10
     assert cli.json("resume", held_run.task_id)["task"]["finished"] == 30

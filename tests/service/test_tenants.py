@@ -206,7 +206,7 @@ def test_the_data_folder_and_the_sockets_are_private(cli, backend, tmp_path_fact
     server = cli.serve(TMPDIR=scratch)
     cli.client(server).start(limit=1).wait()
 
-    [socket] = scratch.glob("*/socket")
+    [socket] = scratch.glob("*/d/sock")
     for path in (cli.data_dir, socket.parent, cli.data_dir / "ragmeter.db", cli.data_dir / "builtin"):
         assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0, path
 

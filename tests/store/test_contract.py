@@ -79,6 +79,18 @@ async def test_a_store_from_a_newer_release_is_refused(store, open_shared):
         await open_shared().__aenter__()
 
 
+@pytest.mark.parametrize("revision", ["0001", "ae1027a6acf"])
+async def test_another_programs_database_is_named_as_that(store, open_shared, revision):
+    def replace_tables(db):
+        metadata.drop_all(db)
+        db.exec_driver_sql(f"UPDATE alembic_version SET version_num = '{revision}'")
+
+    await store.tasks.database.write(replace_tables)
+
+    with pytest.raises(StoreError, match=r"another program's tables \(alembic_version\)"):
+        await open_shared().__aenter__()
+
+
 async def test_any_text_comes_back_as_it_went_in(store):
     task = await store.tasks.create(new_task())
     await store.pairs.commit("t", "me", [pair(1), pair(0), failure(2)])

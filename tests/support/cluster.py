@@ -47,12 +47,12 @@ class Postgres:
         self.stop()
         shutil.rmtree(self._folder)
 
-    def new_database(self):
+    def new_database(self, options=""):
         import psycopg
 
         name = f"test_{uuid.uuid4().hex}"
         with psycopg.connect(f"postgresql://postgres@{self.address}/postgres", autocommit=True) as db:
-            db.execute(f"CREATE DATABASE {name}")
+            db.execute(f"CREATE DATABASE {name} {options}")
         return f"postgresql://postgres@{self.address}/{name}"
 
     def _run(self, program, *args):

@@ -36,8 +36,10 @@ class Session:
         *,
         tenant: str,
         has_worked: bool,
+        task_id: str,
     ) -> None:
         self.models, self.slots, self.cache, self.tenant = models, slots, cache, tenant
+        self.task_id = task_id
         self.outages = {kind: OutageDetector(_PATIENCE, has_worked) for kind in ("chat", "embedding")}
 
     def calls(self) -> "JudgeCalls":
@@ -85,7 +87,7 @@ class JudgeCalls:
         cache, tenant = self._session.cache, self._session.tenant
         if (stored := await cache.get(tenant, key)) is None:
             fresh = msgspec.json.encode(await self._guarded(kind, obtain))
-            await cache.put(tenant, key, fresh)
+            await cache.put(tenant, key, fresh, self._session.task_id)
             # Of two calls on the same input, both take the verdict that later ones will find.
             stored = await cache.get(tenant, key) or fresh
         return msgspec.json.decode(stored, type=shape)

@@ -16,6 +16,8 @@ class Judge:
         self._slots = FairSlots(self.concurrency)
         self._cache = cache
 
-    def session(self, tenant: str, has_worked: bool) -> Session:
+    def session(self, tenant: str, has_worked: bool, task_id: str = "") -> Session:
         """For one pass over a task. It stops calling a model that is down, or that has never worked."""
-        return Session(self.models, self._slots, self._cache, tenant=tenant, has_worked=has_worked)
+        return Session(
+            self.models, self._slots, self._cache, tenant=tenant, has_worked=has_worked, task_id=task_id
+        )

@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from temporalio.client import Client, TLSConfig
+from temporalio.service import RPCError, RPCStatusCode
 
 from evaluation_server.config.cluster import Cluster
+from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.support.secrets import Secrets
 from ragmeter.connection import credentials_for
 
@@ -22,6 +24,19 @@ async def connect(cluster: Cluster, lazy: bool) -> Client:
         tls=tls if credentials_for(cluster.temporal, cluster.security) else False,
         lazy=lazy,
     )
+
+
+def check_namespace(error: Exception, cluster: Cluster) -> None:
+    """Raises if this is the error for a namespace that does not exist, which no waiting mends."""
+    if (
+        isinstance(error, RPCError)
+        and error.status == RPCStatusCode.NOT_FOUND
+        and "namespace" in str(error).lower()
+    ):
+        raise InvalidInput(
+            f"Temporal at {cluster.temporal} has no namespace {cluster.namespace!r}. "
+            "Create it, or correct cluster.namespace."
+        ) from None
 
 
 def _read(path: Path | None) -> bytes | None:

@@ -16,6 +16,7 @@ from evaluation_server.domain.errors import Conflict, NotFound
 from evaluation_server.domain.runner import CLUSTER_OWNER
 from evaluation_server.domain.task import Task
 from evaluation_server.run.steps import Steps
+from evaluation_server.run.temporal.connection import check_namespace
 from evaluation_server.run.temporal.workflow import EvaluationWorkflow, Job
 
 log = logging.getLogger(__name__)
@@ -65,6 +66,7 @@ class TemporalRunner:
                 return await self._start_and_wait(task)
             # The client raises RuntimeError when it cannot connect.
             except (RPCError, RuntimeError) as error:
+                check_namespace(error, self._cluster)
                 log.warning("Temporal cannot be reached", extra={"task_id": task.id, "error": str(error)})
                 await asyncio.sleep(_RETRY_SECONDS)
 

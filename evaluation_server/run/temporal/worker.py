@@ -12,7 +12,7 @@ from temporalio.worker import Worker
 from evaluation_server.config.cluster import Cluster
 from evaluation_server.domain.errors import Unavailable
 from evaluation_server.run.temporal.activities import HEARTBEAT_SECONDS, Activities
-from evaluation_server.run.temporal.connection import connect
+from evaluation_server.run.temporal.connection import check_namespace, connect
 from evaluation_server.run.temporal.workflow import SHARD_SLOTS, EvaluationWorkflow
 
 
@@ -26,6 +26,7 @@ async def running_worker(
             DescribeNamespaceRequest(namespace=cluster.namespace)
         )
     except (RuntimeError, RPCError) as error:
+        check_namespace(error, cluster)
         raise Unavailable(
             f"Cannot use Temporal at {cluster.temporal}. Check the [cluster] settings. {error}"
         ) from None

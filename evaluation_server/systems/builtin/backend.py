@@ -170,7 +170,7 @@ def _settings(base: base_pb2.KnowledgeBase) -> BaseSettings:
         raise InvalidInput(f"chunk_overlap is {overlap}; it must be 0 or more, and below a chunk_size.")
     if base.settings:
         raise InvalidInput(f'The built-in backend has no setting "{min(base.settings)}".')
-    return BaseSettings(base.name, base.embedding_model_id, size, overlap)
+    return BaseSettings(base.name, base.embedding_model_id, size, overlap, base.dataset_id)
 
 
 async def _batches(

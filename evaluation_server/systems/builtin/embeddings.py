@@ -1,12 +1,8 @@
 """A tenant's embeddings from one model, batched and cached on disk."""
 
 import hashlib
-import sqlite3
-import threading
-from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import AsyncIterator, Iterable, Sequence
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from msgspec import Struct
@@ -16,8 +12,9 @@ from evaluation_server.domain.pair import Usage
 from evaluation_server.models.vectors import Embedder, Vectors
 from evaluation_server.support.concurrency import for_each
 from evaluation_server.support.retry import Retry
-from evaluation_server.systems.builtin.storage import hashed, make_private
+from evaluation_server.systems.builtin.storage import hashed
 from evaluation_server.systems.builtin.threads import in_thread
+from evaluation_server.systems.builtin.vector_cache import VectorCache
 
 # A local server answers to any model name with whichever model it was started with, so a model is also
 # known by the vector that it gives for this text.
@@ -25,12 +22,6 @@ PROBE = "Which model embeds this sentence? 这句话由哪个模型嵌入？"
 _CLOSE_ENOUGH_TO_REUSE = 0.9999
 _CLOSE_ENOUGH_TO_GO_ON = 0.99
 _BATCH_CHARACTERS = 100_000
-# Threads queue here, since SQLite waits for its own lock by sleeping.
-_ONE_AT_A_TIME = threading.Lock()
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL);
-CREATE TABLE IF NOT EXISTS probes (identity TEXT NOT NULL, vector BLOB NOT NULL);
-"""
 
 
 class ModelIdentity(Struct, frozen=True):
@@ -46,10 +37,10 @@ class ModelIdentity(Struct, frozen=True):
 
 
 class Embeddings:
-    def __init__(self, root: Path, tenant: str, name: str, embedder: Embedder) -> None:
+    def __init__(self, cache: VectorCache, dataset_id: str, name: str, embedder: Embedder) -> None:
         config = embedder.config
-        self._file = root / "embeddings" / f"{hashed(tenant)}.sqlite"
-        self._embedder, self._tenant = embedder, tenant
+        self._cache, self._dataset_id = cache, dataset_id
+        self._embedder, self._tenant = embedder, cache.tenant
         self.spent_on_passages = Usage()
         self._identity = hashed(
             config.model or name,
@@ -119,18 +110,21 @@ class Embeddings:
         """Stores `new`, then looks up `texts`. The first vector stored for a text is the one all runs use."""
         scope = hashed(edition.identity, edition.probe)
         keys = {text: hashlib.sha256((scope + text).encode()).digest() for text in texts}
-        with self._database() as database:
+        with self._cache.open() as database:
             if new:
                 rows = [(keys[text], vector.tobytes()) for text, vector in new.items()]
                 database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
-            return {
+            found = {
                 text: _vector(vector)
                 for text, key in keys.items()
                 for (vector,) in database.execute("SELECT vector FROM vectors WHERE key = ?", [key])
             }
+            uses = [(keys[text], self._dataset_id) for text in found if self._dataset_id]
+            database.executemany("INSERT OR IGNORE INTO uses VALUES (?, ?)", uses)
+            return found
 
     def _known_probe(self, probe: Vectors) -> bytes:
-        with self._database() as database:
+        with self._cache.open() as database:
             for (known,) in database.execute(
                 "SELECT vector FROM probes WHERE identity = ?", [self._identity]
             ):
@@ -138,18 +132,6 @@ class Embeddings:
                     return bytes(known)
             database.execute("INSERT INTO probes VALUES (?, ?)", [self._identity, probe.tobytes()])
             return probe.tobytes()
-
-    @contextmanager
-    def _database(self) -> Iterator[sqlite3.Connection]:
-        make_private(self._file.parent)
-        try:
-            with _ONE_AT_A_TIME, closing(sqlite3.connect(self._file, timeout=60)) as database, database:
-                database.executescript(_SCHEMA)
-                yield database
-        except sqlite3.Error as error:
-            raise BackendError(
-                f"The embedding cache {self._file} cannot be used: {error}. It is safe to delete."
-            ) from error
 
 
 def _vector(content: bytes) -> Vectors:

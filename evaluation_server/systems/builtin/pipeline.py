@@ -29,6 +29,7 @@ from evaluation_server.systems.builtin.plan import EXTRACTIVE, Plan, plan_for
 from evaluation_server.systems.builtin.search import Found, search
 from evaluation_server.systems.builtin.storage import BaseSettings, StoredBase
 from evaluation_server.systems.builtin.threads import in_thread
+from evaluation_server.systems.builtin.vector_cache import VectorCache
 
 _MOST_OPEN = 64
 
@@ -105,7 +106,8 @@ class Pipeline:
 
     def _embeddings(self, tenant: str, settings: BaseSettings) -> Embeddings:
         name = settings.embedding_model_id
-        return Embeddings(self._root, tenant, name, self._catalog.client(name, "embedding", open_embedder))
+        embedder = self._catalog.client(name, "embedding", open_embedder)
+        return Embeddings(VectorCache(self._root, tenant), settings.dataset_id, name, embedder)
 
     async def _embed(
         self, embeddings: Embeddings, sources: Sequence[Knowledge], question: str, outcome: Answered

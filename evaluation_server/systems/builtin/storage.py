@@ -30,6 +30,7 @@ class BaseSettings(Struct, frozen=True):
     embedding_model_id: str = ""
     chunk_size: int | None = None
     chunk_overlap: int | None = None
+    dataset_id: str = ""
 
 
 def hashed(*parts: object) -> str:

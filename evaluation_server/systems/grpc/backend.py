@@ -1,6 +1,7 @@
 """The Backend protocol over gRPC, with deadlines and retries."""
 
 import asyncio
+import contextvars
 import functools
 import itertools
 import time
@@ -88,9 +89,11 @@ class StubBackend:
         )
         return None if found is None else from_message(IndexSettings, found.knowledge_base)
 
-    async def create_knowledge_base(self, tenant: str, knowledge_base_id: str, index: IndexSettings) -> None:
+    async def create_knowledge_base(
+        self, tenant: str, knowledge_base_id: str, index: IndexSettings, dataset_id: str = ""
+    ) -> None:
         base = bases.KnowledgeBase(
-            id=knowledge_base_id, name=f"ragmeter-{knowledge_base_id}", **asdict(index)
+            id=knowledge_base_id, name=f"ragmeter-{knowledge_base_id}", dataset_id=dataset_id, **asdict(index)
         )
         request = bases.CreateKnowledgeBaseRequest(knowledge_base=base)
         await self._call(
@@ -185,12 +188,13 @@ class StubBackend:
         self, tenant: str, knowledge_base_id: str, passages: PassageBatches
     ) -> Ingestion:
         loop, batches = asyncio.get_running_loop(), passages()
+        context = contextvars.copy_context()
 
         async def next_batch() -> Sequence[Passage] | None:
             return await anext(batches, None)
 
         def requests() -> Iterator[knowledge_pb2.CreateKnowledgeRequest]:
-            while batch := asyncio.run_coroutine_threadsafe(next_batch(), loop).result():
+            while batch := context.run(asyncio.run_coroutine_threadsafe, next_batch(), loop).result():
                 yield knowledge_pb2.CreateKnowledgeRequest(
                     knowledge_base_id=knowledge_base_id,
                     knowledge_id=knowledge_base_id,

@@ -14,7 +14,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n(ragmeter/backend/v1/knowledge_base.proto\x12\x13ragmeter.backend.v1\"\x90\x02\n\rKnowledgeBase\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x1a\n\x12\x65mbedding_model_id\x18\x03 \x01(\t\x12\x17\n\nchunk_size\x18\x04 \x01(\x05H\x00\x88\x01\x01\x12\x1a\n\rchunk_overlap\x18\x05 \x01(\x05H\x01\x88\x01\x01\x12\x42\n\x08settings\x18\x06 \x03(\x0b\x32\x30.ragmeter.backend.v1.KnowledgeBase.SettingsEntry\x1a/\n\rSettingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\r\n\x0b_chunk_sizeB\x10\n\x0e_chunk_overlap\"X\n\x1a\x43reateKnowledgeBaseRequest\x12:\n\x0eknowledge_base\x18\x01 \x01(\x0b\x32\".ragmeter.backend.v1.KnowledgeBase\"\x1d\n\x1b\x43reateKnowledgeBaseResponse\"4\n\x17GetKnowledgeBaseRequest\x12\x19\n\x11knowledge_base_id\x18\x01 \x01(\t\"V\n\x18GetKnowledgeBaseResponse\x12:\n\x0eknowledge_base\x18\x01 \x01(\x0b\x32\".ragmeter.backend.v1.KnowledgeBase\"7\n\x1a\x44\x65leteKnowledgeBaseRequest\x12\x19\n\x11knowledge_base_id\x18\x01 \x01(\t\"\x1d\n\x1b\x44\x65leteKnowledgeBaseResponse2\xfb\x02\n\x14KnowledgeBaseService\x12x\n\x13\x43reateKnowledgeBase\x12/.ragmeter.backend.v1.CreateKnowledgeBaseRequest\x1a\x30.ragmeter.backend.v1.CreateKnowledgeBaseResponse\x12o\n\x10GetKnowledgeBase\x12,.ragmeter.backend.v1.GetKnowledgeBaseRequest\x1a-.ragmeter.backend.v1.GetKnowledgeBaseResponse\x12x\n\x13\x44\x65leteKnowledgeBase\x12/.ragmeter.backend.v1.DeleteKnowledgeBaseRequest\x1a\x30.ragmeter.backend.v1.DeleteKnowledgeBaseResponseBKZIgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/backend/v1;backendv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n(ragmeter/backend/v1/knowledge_base.proto\x12\x13ragmeter.backend.v1\"\xa4\x02\n\rKnowledgeBase\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x1a\n\x12\x65mbedding_model_id\x18\x03 \x01(\t\x12\x17\n\nchunk_size\x18\x04 \x01(\x05H\x00\x88\x01\x01\x12\x1a\n\rchunk_overlap\x18\x05 \x01(\x05H\x01\x88\x01\x01\x12\x42\n\x08settings\x18\x06 \x03(\x0b\x32\x30.ragmeter.backend.v1.KnowledgeBase.SettingsEntry\x12\x12\n\ndataset_id\x18\x07 \x01(\t\x1a/\n\rSettingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\r\n\x0b_chunk_sizeB\x10\n\x0e_chunk_overlap\"X\n\x1a\x43reateKnowledgeBaseRequest\x12:\n\x0eknowledge_base\x18\x01 \x01(\x0b\x32\".ragmeter.backend.v1.KnowledgeBase\"\x1d\n\x1b\x43reateKnowledgeBaseResponse\"4\n\x17GetKnowledgeBaseRequest\x12\x19\n\x11knowledge_base_id\x18\x01 \x01(\t\"V\n\x18GetKnowledgeBaseResponse\x12:\n\x0eknowledge_base\x18\x01 \x01(\x0b\x32\".ragmeter.backend.v1.KnowledgeBase\"7\n\x1a\x44\x65leteKnowledgeBaseRequest\x12\x19\n\x11knowledge_base_id\x18\x01 \x01(\t\"\x1d\n\x1b\x44\x65leteKnowledgeBaseResponse2\xfb\x02\n\x14KnowledgeBaseService\x12x\n\x13\x43reateKnowledgeBase\x12/.ragmeter.backend.v1.CreateKnowledgeBaseRequest\x1a\x30.ragmeter.backend.v1.CreateKnowledgeBaseResponse\x12o\n\x10GetKnowledgeBase\x12,.ragmeter.backend.v1.GetKnowledgeBaseRequest\x1a-.ragmeter.backend.v1.GetKnowledgeBaseResponse\x12x\n\x13\x44\x65leteKnowledgeBase\x12/.ragmeter.backend.v1.DeleteKnowledgeBaseRequest\x1a\x30.ragmeter.backend.v1.DeleteKnowledgeBaseResponseBKZIgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/backend/v1;backendv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -25,21 +25,21 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_KNOWLEDGEBASE_SETTINGSENTRY']._options = None
   _globals['_KNOWLEDGEBASE_SETTINGSENTRY']._serialized_options = b'8\001'
   _globals['_KNOWLEDGEBASE']._serialized_start=66
-  _globals['_KNOWLEDGEBASE']._serialized_end=338
-  _globals['_KNOWLEDGEBASE_SETTINGSENTRY']._serialized_start=258
-  _globals['_KNOWLEDGEBASE_SETTINGSENTRY']._serialized_end=305
-  _globals['_CREATEKNOWLEDGEBASEREQUEST']._serialized_start=340
-  _globals['_CREATEKNOWLEDGEBASEREQUEST']._serialized_end=428
-  _globals['_CREATEKNOWLEDGEBASERESPONSE']._serialized_start=430
-  _globals['_CREATEKNOWLEDGEBASERESPONSE']._serialized_end=459
-  _globals['_GETKNOWLEDGEBASEREQUEST']._serialized_start=461
-  _globals['_GETKNOWLEDGEBASEREQUEST']._serialized_end=513
-  _globals['_GETKNOWLEDGEBASERESPONSE']._serialized_start=515
-  _globals['_GETKNOWLEDGEBASERESPONSE']._serialized_end=601
-  _globals['_DELETEKNOWLEDGEBASEREQUEST']._serialized_start=603
-  _globals['_DELETEKNOWLEDGEBASEREQUEST']._serialized_end=658
-  _globals['_DELETEKNOWLEDGEBASERESPONSE']._serialized_start=660
-  _globals['_DELETEKNOWLEDGEBASERESPONSE']._serialized_end=689
-  _globals['_KNOWLEDGEBASESERVICE']._serialized_start=692
-  _globals['_KNOWLEDGEBASESERVICE']._serialized_end=1071
+  _globals['_KNOWLEDGEBASE']._serialized_end=358
+  _globals['_KNOWLEDGEBASE_SETTINGSENTRY']._serialized_start=278
+  _globals['_KNOWLEDGEBASE_SETTINGSENTRY']._serialized_end=325
+  _globals['_CREATEKNOWLEDGEBASEREQUEST']._serialized_start=360
+  _globals['_CREATEKNOWLEDGEBASEREQUEST']._serialized_end=448
+  _globals['_CREATEKNOWLEDGEBASERESPONSE']._serialized_start=450
+  _globals['_CREATEKNOWLEDGEBASERESPONSE']._serialized_end=479
+  _globals['_GETKNOWLEDGEBASEREQUEST']._serialized_start=481
+  _globals['_GETKNOWLEDGEBASEREQUEST']._serialized_end=533
+  _globals['_GETKNOWLEDGEBASERESPONSE']._serialized_start=535
+  _globals['_GETKNOWLEDGEBASERESPONSE']._serialized_end=621
+  _globals['_DELETEKNOWLEDGEBASEREQUEST']._serialized_start=623
+  _globals['_DELETEKNOWLEDGEBASEREQUEST']._serialized_end=678
+  _globals['_DELETEKNOWLEDGEBASERESPONSE']._serialized_start=680
+  _globals['_DELETEKNOWLEDGEBASERESPONSE']._serialized_end=709
+  _globals['_KNOWLEDGEBASESERVICE']._serialized_start=712
+  _globals['_KNOWLEDGEBASESERVICE']._serialized_end=1091
 # @@protoc_insertion_point(module_scope)

@@ -6,7 +6,7 @@ from typing import ClassVar as _ClassVar, Mapping as _Mapping, Optional as _Opti
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class KnowledgeBase(_message.Message):
-    __slots__ = ("id", "name", "embedding_model_id", "chunk_size", "chunk_overlap", "settings")
+    __slots__ = ("id", "name", "embedding_model_id", "chunk_size", "chunk_overlap", "settings", "dataset_id")
     class SettingsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -20,13 +20,15 @@ class KnowledgeBase(_message.Message):
     CHUNK_SIZE_FIELD_NUMBER: _ClassVar[int]
     CHUNK_OVERLAP_FIELD_NUMBER: _ClassVar[int]
     SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    DATASET_ID_FIELD_NUMBER: _ClassVar[int]
     id: str
     name: str
     embedding_model_id: str
     chunk_size: int
     chunk_overlap: int
     settings: _containers.ScalarMap[str, str]
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., embedding_model_id: _Optional[str] = ..., chunk_size: _Optional[int] = ..., chunk_overlap: _Optional[int] = ..., settings: _Optional[_Mapping[str, str]] = ...) -> None: ...
+    dataset_id: str
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., embedding_model_id: _Optional[str] = ..., chunk_size: _Optional[int] = ..., chunk_overlap: _Optional[int] = ..., settings: _Optional[_Mapping[str, str]] = ..., dataset_id: _Optional[str] = ...) -> None: ...
 
 class CreateKnowledgeBaseRequest(_message.Message):
     __slots__ = ("knowledge_base",)

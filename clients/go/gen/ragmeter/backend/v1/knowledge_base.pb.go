@@ -35,7 +35,9 @@ type KnowledgeBase struct {
 	// Characters that neighbouring chunks share. Unset leaves it to the backend.
 	ChunkOverlap *int32 `protobuf:"varint,5,opt,name=chunk_overlap,json=chunkOverlap,proto3,oneof" json:"chunk_overlap,omitempty"`
 	// The backend's own settings, copied from a template and stored with the task. Put no secret here.
-	Settings      map[string]string `protobuf:"bytes,6,rep,name=settings,proto3" json:"settings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Settings map[string]string `protobuf:"bytes,6,rep,name=settings,proto3" json:"settings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The stored dataset that a temporary knowledge base is for, so that a cache can follow its removal.
+	DatasetId     string `protobuf:"bytes,7,opt,name=dataset_id,json=datasetId,proto3" json:"dataset_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -110,6 +112,13 @@ func (x *KnowledgeBase) GetSettings() map[string]string {
 		return x.Settings
 	}
 	return nil
+}
+
+func (x *KnowledgeBase) GetDatasetId() string {
+	if x != nil {
+		return x.DatasetId
+	}
+	return ""
 }
 
 // Describes a knowledge base to create.
@@ -374,7 +383,7 @@ var File_ragmeter_backend_v1_knowledge_base_proto protoreflect.FileDescriptor
 
 const file_ragmeter_backend_v1_knowledge_base_proto_rawDesc = "" +
 	"\n" +
-	"(ragmeter/backend/v1/knowledge_base.proto\x12\x13ragmeter.backend.v1\"\xdb\x02\n" +
+	"(ragmeter/backend/v1/knowledge_base.proto\x12\x13ragmeter.backend.v1\"\xfa\x02\n" +
 	"\rKnowledgeBase\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12,\n" +
@@ -382,7 +391,9 @@ const file_ragmeter_backend_v1_knowledge_base_proto_rawDesc = "" +
 	"\n" +
 	"chunk_size\x18\x04 \x01(\x05H\x00R\tchunkSize\x88\x01\x01\x12(\n" +
 	"\rchunk_overlap\x18\x05 \x01(\x05H\x01R\fchunkOverlap\x88\x01\x01\x12L\n" +
-	"\bsettings\x18\x06 \x03(\v20.ragmeter.backend.v1.KnowledgeBase.SettingsEntryR\bsettings\x1a;\n" +
+	"\bsettings\x18\x06 \x03(\v20.ragmeter.backend.v1.KnowledgeBase.SettingsEntryR\bsettings\x12\x1d\n" +
+	"\n" +
+	"dataset_id\x18\a \x01(\tR\tdatasetId\x1a;\n" +
 	"\rSettingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\r\n" +
