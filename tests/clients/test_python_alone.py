@@ -36,6 +36,8 @@ def test_it_passes_its_tests(cli, shell, program, served, age):
     assert (
         float(cli.run("-c", f"{sample}\nimport ragmeter.backend", program=python, **served.env).stdout) > 0.3
     )
+    refusal = cli.spawn("-c", "import ragmeter; ragmeter.evaluate(str)", program=python)
+    assert (refusal.popen.wait(), "only the light client is installed" in refusal.stderr) == (1, True)
     assert list(venv.glob("lib/*/site-packages/ragmeter/py.typed"))
 
     [install] = code("docs/clients.md", "sh", "Python", {"/path/to/ragmeter": ROOT})

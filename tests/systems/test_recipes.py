@@ -9,6 +9,7 @@ import pytest
 from tests.support.docs import code, samples
 from tests.support.processes import eventually, free_address
 from tests.systems.harness import Endpoint
+from tests.systems.platforms import KEY, Dify
 
 SYSTEMS = "docs/your-system.md"
 
@@ -78,3 +79,17 @@ def test_weknora(cli, weknora):
     assert result["metric"]["search_metrics"]["recall"] >= result["metric"]["retrieval_metrics"]["recall"] > 0
     assert result["summary"]["chunks"]["unmatched"] == 0
     assert weknora.contents() == []
+
+
+@pytest.mark.slow
+def test_a_platform(cli):
+    with Dify() as dify:
+        addresses = {"http://localhost": dify.url}
+        check, plain, changed = follow(
+            cli, "docs/platforms.md", None, addresses, DIFY_API_KEY=KEY, SHOP_KEY=KEY
+        )
+    assert "a final list of 2 (2 with an id, 2 with a text)" in check["checks"][-1]["detail"]
+    assert plain["task"]["backend"] == f"dify+{dify.url}/v1"
+    assert plain["metric"]["generation_metrics"]["exact_match"] == 0.5
+    assert (changed["metric"], dify.asked()[-1]["inputs"]) == (plain["metric"], {"region": "Oslo"})
+    assert dify.conversations == {}
