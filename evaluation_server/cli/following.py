@@ -13,9 +13,7 @@ from evaluation_server.cli.output import note, print_json, print_report, progres
 from evaluation_server.domain.backend import parse_param
 from evaluation_server.domain.sweep import REQUEST_FIELDS
 from ragmeter import Client, Evaluation, Handle, Status, SweepHandle, to_dict
-from ragmeter.progress import Lines, describe
-from ragmeter.progress import headline as headline
-from ragmeter.progress import state_of as state_of
+from ragmeter.progress import Lines, describe, state_of
 
 
 def wait_for(handle: Handle, cancel: Callable[[], object] | None = None) -> Evaluation:

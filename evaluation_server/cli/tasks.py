@@ -9,7 +9,7 @@ import typer
 
 from evaluation_server.cli import options
 from evaluation_server.cli.connection import connect, connect_to_task
-from evaluation_server.cli.following import conclude, headline, print_evaluation, print_sweep, state_of
+from evaluation_server.cli.following import conclude, print_evaluation, print_sweep
 from evaluation_server.cli.options import count, option
 from evaluation_server.cli.output import (
     destination,
@@ -25,6 +25,7 @@ from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.reporting.exports import FORMATS, format_for
 from evaluation_server.support.text import excerpt
 from ragmeter import Evaluation, Event, EventKind, Status, to_dict
+from ragmeter.progress import headline, state_of
 
 _SWEEP = "sw-"
 

@@ -22,6 +22,7 @@ from evaluation_server.matching.ranks import ranks_of
 from evaluation_server.matching.tokens import TOKENIZER_VERSION
 from evaluation_server.metrics import registry, scorer
 from evaluation_server.metrics.judge.judge import Judge
+from evaluation_server.support.spawning import Spawning
 
 T = TypeVar("T")
 
@@ -81,8 +82,7 @@ class Scoring:
 
     async def in_process(self, work: Callable[[], T]) -> T:
         if self._pool is None:
-            # Forking a process with RPCs in flight crashes it.
-            self._pool = ProcessPoolExecutor(CORES, multiprocessing.get_context("spawn"), _follow_parent)
+            self._pool = ProcessPoolExecutor(CORES, Spawning(), _follow_parent)
         try:
             return await asyncio.wrap_future(self._pool.submit(work))
         except BrokenExecutor as error:

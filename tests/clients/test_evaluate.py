@@ -197,3 +197,21 @@ def test_the_pytest_example_passes_and_fails_readably(cli):
     assert "1 failed, 1 passed" in printed
     assert "E       AssertionError: Failed: mrr" in printed
     assert ("How long is the warranty?" in printed, "results.py" in printed) == (True, False)
+
+
+@pytest.mark.slow
+def test_a_script_without_a_main_guard_runs_once_although_scoring_takes_processes(cli):
+    (cli.folder / "script.py").write_text(
+        "import subprocess, ragmeter\nprint('started')\n"
+        "long = ' '.join(f'word{n}' for n in range(9000))\n"
+        "ask = lambda question: subprocess.run(['echo', long], capture_output=True, text=True).stdout\n"
+        "rows = [{'question': f'Why {n}?', 'answer': long} for n in range(4)]\n"
+        "print(ragmeter.evaluate(ask, rows, metrics=['rougel'], progress=False).means)\n"
+    )
+    assert cli.run("script.py", program=sys.executable).stdout == "started\n{'rougel': 1.0}\n"
+
+
+def test_history_and_later_options_pass_through():
+    rows = [{"question": "And mine?", "answer": "Ann", "history": [{"role": "user", "content": "Ann"}]}]
+    result = ragmeter.evaluate(lambda question, history: history[0]["content"], rows, repeats=2)
+    assert (result.means["exact_match"], result.task.finished) == (1, 2)

@@ -1,4 +1,5 @@
 import asyncio
+import os
 import random
 import sys
 import threading
@@ -6,6 +7,7 @@ import time
 
 import pytest
 
+from evaluation_server.systems.http.presets import PRESETS
 from evaluation_server.systems.http.section import HttpBackend
 from tests.support.model_server import Reply
 from tests.systems.harness import Endpoint, build, failure, hosted, stages
@@ -208,3 +210,41 @@ async def test_the_time_in_which_ragmeter_is_busy_is_not_the_systems(server, rep
 
     async with bridge(server, answer) as system:
         assert 20 <= (await system.ask()).latency_ms < 450
+
+
+async def test_an_endless_stream_is_refused(server, monkeypatch):
+    monkeypatch.setattr("evaluation_server.systems.http.receiving._MOST_EVENTS", 50)
+    async with bridge(server, Stream([event("a") * 51, 30.0])) as system:
+        assert "more than 50 events" in (await failure(system.ask()))[1]
+
+
+@pytest.mark.parametrize("preset", [None, *PRESETS])
+async def test_no_reply_however_odd_is_an_unexpected_error(server, preset):
+    chance = random.Random(str(preset))
+    keys = (
+        "answer response choices delta message content text data event type sources references metadata "
+        "reference chunks id document usage code done responseData quoteList q finish_reason context"
+    ).split()
+
+    def value(depth):
+        if depth and chance.random() < 0.7:
+            some = range(chance.randrange(4))
+            is_list = chance.random() < 0.3
+            return (
+                [value(depth - 1) for _ in some]
+                if is_list
+                else {chance.choice(keys): value(depth - 1) for _ in some}
+            )
+        return chance.choice([None, True, 0, -2, "", "text", "message", "message_end", "agent_message"])
+
+    def answer(call):
+        if call.method == "GET":
+            return {"code": 0, "retriever_resource": {"enabled": True}}
+        return chance.choice([value(4), events(*map(value, [4, 3, 2]), {"event": "message_end"}, "[DONE]")])
+
+    server.answer, codes = answer, set()
+    async with hosted(build(HttpBackend(url=f"{server.url}/api/v1/chats/a", preset=preset))) as system:
+        for _ in range(int(os.environ.get("FUZZ_REPLIES", 40))):
+            call = system.ask(chat="m" * (preset == "open-webui"))
+            codes.add((await call.code()).name)
+    assert codes <= {"OK", "FAILED_PRECONDITION", "UNAVAILABLE"}

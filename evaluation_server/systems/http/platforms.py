@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote
 
+import msgspec
 from yarl import URL
 
 from evaluation_server.domain.errors import BackendError, InvalidInput, RagmeterError, Refused, Unavailable
@@ -158,7 +159,7 @@ class Dify(HttpBridge):
             except RagmeterError as error:
                 log.warning("conversations may stay in Dify: %s", error, extra={"user": user})
                 return
-            if not (new := set(usual("data[].id").find(page) or ()) - seen):
+            if not (new := set(map(str, usual("data[].id").find(page) or ())) - seen):
                 return
             seen |= new
             await asyncio.gather(*(self._delete(user, conversation) for conversation in new))
@@ -207,6 +208,16 @@ class RagFlow(HttpBridge):
         return super().body_for(request) | {"chat_id": self._chat_id}
 
 
+class _Reference(msgspec.Struct):
+    file_path: str
+    content: list[str]
+
+
+class _Ranked(msgspec.Struct):
+    content: str
+    reference_id: str = ""
+
+
 class LightRag(HttpBridge):
     name = "LightRAG"
 
@@ -216,17 +227,17 @@ class LightRag(HttpBridge):
         if self.config.retrieved != "references" or str(found.stages.get("answer")).endswith("[no-context]"):
             return found
         reply = await self.client.json("POST", self.beside("/query/data"), body | {"stream": False})
-        used = [
-            {"file_path": reference.get("file_path"), "content": text}
-            for reference in found.stages.get("retrieved") or ()
-            for text in reference.get("content") or ()
-        ]
-        ranked = usual("data.chunks[]").find(reply) or []
+        try:
+            references = msgspec.convert(found.stages.get("retrieved") or [], list[_Reference])
+            ranked = msgspec.convert(usual("data.chunks").find(reply) or [], list[_Ranked])
+        except msgspec.ValidationError as error:
+            raise BadReply(f"the chunks are not as LightRAG 1.5 lists them: {error}") from None
+        used = [{"file_path": one.file_path, "content": text} for one in references for text in one.content]
         if used and not ranked:
             raise ReportedError(usual("message || 'its search found none of the references'").find(reply))
-        ranks = {chunk.get("content"): rank for rank, chunk in enumerate(ranked)}
+        ranks = {chunk.content: rank for rank, chunk in enumerate(ranked)}
         # References leave out the chunks that have no file name.
-        used += [{"content": chunk.get("content")} for chunk in ranked if not chunk.get("reference_id")]
+        used += [{"content": chunk.content} for chunk in ranked if not chunk.reference_id]
         found.stages["retrieved"] = sorted(used, key=lambda chunk: ranks.get(chunk["content"], len(ranks)))
         found.places["retrieved"] = "references"
         return found

@@ -21,6 +21,7 @@ _EVENT_FIELD = re.compile(rb"(data|event|id|retry)?:")
 _JSON_LINES = re.compile("ndjson|jsonl|json-?lines|stream")
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _NOT_JSON = object()
+_MOST_EVENTS = 200_000
 # How long a connection may stay open after the last event, for sources or usage that follow it.
 _LINGER_SECONDS = 1.0
 
@@ -138,6 +139,10 @@ class Receiver:
             self._add("", self._received.document, at)
 
     def _add(self, name: str, data: Any, at: float) -> None:
+        if len(self._received.events) == _MOST_EVENTS:
+            raise BackendError(
+                f"{self._client.name} sent more than {_MOST_EVENTS:,} events for one question."
+            )
         event = _event(name, data, at)
         self._received.events.append(event)
         if not self._has_ended and self._is_last(event):
