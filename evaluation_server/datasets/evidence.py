@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Sequence
+from itertools import chain
 from os.path import commonprefix
 from typing import Any, NamedTuple
 
@@ -12,8 +13,9 @@ from evaluation_server.datasets.problems import Problems, quote
 from evaluation_server.datasets.records import Records
 from evaluation_server.domain.dataset import Passage
 from evaluation_server.matching.folding import fold
-from evaluation_server.matching.lookup import locate
+from evaluation_server.matching.lookup import Location, locate
 from evaluation_server.matching.names import EXTENSION, is_file_name, is_prose
+from evaluation_server.matching.quotes import LEAST
 from evaluation_server.support.text import clip
 
 _PAGE = re.compile(
@@ -23,6 +25,9 @@ _BETWEEN_NAMES = re.compile(r"[\n;；|,，、]")
 _AFTER_NAME = re.compile(r"\s*[:：\n]")
 _NOTHING = ("", "n/a", "na", "none", "null", "nan", "无", "無", "暂无")
 _SHOWN = 200
+_MOST_FILES = 20
+# In a name.
+_MOST_WORDS = 4
 
 
 class Truth(NamedTuple):
@@ -87,25 +92,16 @@ def _take_spans_for_quotes(records: Records) -> None:
 
 
 def _add_mixed(records: Records, field: str, truth: Truth, draft: Draft | None) -> None:
-    corpus = draft.corpus if draft else None
-
-    def is_document(text: str) -> bool:
-        return is_file_name(text) or bool(corpus and corpus.knows(text))
-
-    rows = records.lists(field, _items)
-    if field == "sources" and not records.is_chosen(field):
-        # As often, such a column says where the question came from.
-        given = [item for row in rows for item in row]
-        telling = sum(is_document(item) or is_prose(item) for item in given)
-        if 2 * telling < len(given) or all("://" in item and not is_document(item) for item in given):
-            truth.tag_columns.extend(records.fields.pop(field))
-            return
+    corpus, rows = draft.corpus if draft else None, records.lists(field, _items)
+    if field == "sources" and not records.is_chosen(field) and not _is_evidence(list(chain(*rows)), corpus):
+        truth.tag_columns.extend(records.fields.pop(field))
+        return
     for index, items in enumerate(rows):
         has_ids = bool(truth.relevant[index])
         for item in items:
             # With no corpus to ask, a few bare words are a name under "source" and a quote under "quote".
-            bare = field == "sources" and not corpus and not is_prose(item)
-            if not is_document(item) and not (bare and not item[0].isdigit()):
+            is_name = field == "sources" and not (corpus or _is_sentence(item) or item[0].isdigit())
+            if not (is_name or _is_document(item, corpus)):
                 truth.quotes[index] += (item,)
             elif has_ids:
                 continue
@@ -115,13 +111,32 @@ def _add_mixed(records: Records, field: str, truth: Truth, draft: Draft | None) 
                 draft.problems.warn(records.table.path, records.place(index), *corpus.absence(item))
 
 
+def _is_document(text: str, corpus: Corpus | None) -> bool:
+    return is_file_name(text) or bool(corpus and corpus.knows(text))
+
+
+def _is_sentence(text: str) -> bool:
+    return is_prose(text) or len(text.split()) > _MOST_WORDS
+
+
+def _is_evidence(items: Sequence[str], corpus: Corpus | None) -> bool:
+    """As often, a column of sources says where each question came from."""
+    if all("://" in one and not (corpus and corpus.knows(one)) for one in items):
+        return False
+    unclear = [one for one in items if not (_is_document(one, corpus) or _is_sentence(one))]
+    if corpus and 2 * len(unclear) > len(items):
+        places = locate({one for one in unclear if len(fold(one)) >= LEAST}, corpus.reader())
+        unclear = [one for one in unclear if not places.get(one, Location()).passage_ids]
+    return 2 * len(unclear) <= len(items)
+
+
 def _items(cell: Any) -> list[str]:
     return [part for text in cells.texts(cell) for part in _split(text) if part.casefold() not in _NOTHING]
 
 
-def _split(text: str) -> list[str]:
+def _split(text: str, most: int = _MOST_FILES) -> list[str]:
     """Parts a list of files, and a file from the quote that follows it."""
-    if not (extension := EXTENSION.search(text)):
+    if not (most and (extension := EXTENSION.search(text))):
         return [text]
     names = [_bare(part) for part in _BETWEEN_NAMES.split(text)]
     if all(is_file_name(name) or not name for name in names):
@@ -129,8 +144,8 @@ def _split(text: str) -> list[str]:
     if is_file_name(_bare(text)):
         return [_bare(text)]
     mark = _AFTER_NAME.search(text, extension.end())
-    if mark and is_file_name(name := _bare(text[: mark.start()])) and len(name.split()) <= 4:
-        return [name, *_split(text[mark.end() :].strip())]
+    if mark and is_file_name(name := _bare(text[: mark.start()])) and len(name.split()) <= _MOST_WORDS:
+        return [name, *_split(text[mark.end() :].strip(), most - 1)]
     return [text]
 
 
@@ -159,7 +174,7 @@ def check_against(corpus: Corpus, records: Records, truth: Truth, problems: Prob
 def _absence(text: str, corpus: Corpus, near: Passage | None) -> str:
     wanted, given = (" ".join(one.split()) for one in (text, near.text if near else ""))
     # Two long texts would look alike if both were cut before the place where they part.
-    if (shared := len(commonprefix([wanted, given]))) > _SHOWN // 2:
+    if (shared := len(commonprefix([wanted, given]))) > _SHOWN // 2:  # noqa: RUF071
         wanted, given = ("…" + one[shared - _SHOWN // 4 :] for one in (wanted, given))
     hint = (
         f"the closest text, in {quote(near.id)}, is {clip(given, _SHOWN)!r}"

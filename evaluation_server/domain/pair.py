@@ -53,7 +53,7 @@ class ChunkCounts(Struct, frozen=True):
 
 
 class Evidence(Struct, frozen=True, omit_defaults=True, gc=False):
-    """How a list of chunks covers a question's quotes. Characters are counted in folded text."""
+    """How a list of chunks covers a question's quotes. A run of spaces counts as one character."""
 
     # For each quote, the rank at which half of it is covered, or 0.
     ranks: tuple[int, ...] = ()

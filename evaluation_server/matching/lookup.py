@@ -1,5 +1,6 @@
 """Looks quotes up in a corpus. It takes one pass, and a second if some are not there word for word."""
 
+import functools
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
@@ -21,6 +22,7 @@ _GRAM, _MOST_GRAMS = 9, 32
 # A gram that occurs more often than this stops voting.
 _MOST_VOTES = 300
 _MARGIN = 400
+_PASSAGES_AT_HAND = 64
 # With less than this share of a quote's grams, a text is not worth showing.
 _CLOSE = 0.2
 # Cut only where the folded pieces add up to the folded whole.
@@ -45,38 +47,51 @@ def locate(quotes: Collection[str], passages: Passages) -> dict[str, Location]:
         if all(part in holders for part in some)
     }
     missing = [quote for quote in parts if quote not in found]
-    for quote, near in zip(missing, _nearest(missing, passages), strict=True):
+    sentences = functools.lru_cache(_PASSAGES_AT_HAND)(_Sentences)
+    nearest = zip(missing, _nearest(missing, passages), strict=True)
+    for quote, near in sorted(nearest, key=lambda entry: [one.passage.id for one in entry[1]]):
         # It may be there all the same, across a page break or two passages.
-        evidence = evidence_of([quote], [one.surroundings for one in near])
+        reach = len(fold(quote)) + _MARGIN
+        around = [sentences(one.passage.text).between(one.start - reach, one.end + reach) for one in near]
+        evidence = evidence_of([quote], around)
         if evidence.covered_characters == evidence.quoted_characters:
-            found[quote] = Location(tuple(near[rank - 1].text.id for rank in evidence.covering))
+            found[quote] = Location(tuple(near[rank - 1].passage.id for rank in evidence.covering))
+        elif near and near[0].share >= _CLOSE:
+            _, passage, start, end = near[0]
+            found[quote] = Location(
+                closest=Passage(passage.id, sentences(passage.text).between(start, end).strip())
+            )
         else:
-            found[quote] = Location(closest=near[0].text if near and near[0].share >= _CLOSE else None)
+            found[quote] = Location()
     return found
 
 
 def _holders(wanted: set[bytes], passages: Passages) -> dict[bytes, dict[str, None]]:
-    """Only the start of each text goes into the automaton, which keeps that small."""
-    lengths: dict[bytes, set[int]] = defaultdict(set)
+    """Only the start of each text goes into the automaton, which keeps that small. Length and end follow."""
+    texts: dict[bytes, dict[int, dict[bytes, list[bytes]]]] = defaultdict(dict)
     for text in wanted:
-        lengths[text[:_ANCHOR]].add(len(text))
-    anchors, holders = list(lengths), defaultdict[bytes, dict[str, None]](dict)
+        texts[text[:_ANCHOR]].setdefault(len(text), {}).setdefault(text[-_ANCHOR:], []).append(text)
+    anchors, holders = list(texts), defaultdict[bytes, dict[str, None]](dict)
     automaton = BytesAhoCorasick(anchors)
     for passage in passages() if wanted else ():
         folded = Folded(passage.text)
         for number, start, _ in automaton.find_matches_as_indexes(folded.text, overlapping=True):
-            for length in lengths[anchors[number]]:
-                text = folded.text[start : start + length]
-                if text in wanted and stands_at(folded, start, start + len(text)):
-                    holders[text][passage.id] = None
+            for length, by_end in texts[anchors[number]].items():
+                end = start + length
+                for text in by_end.get(folded.text[max(start, end - _ANCHOR) : end], ()):
+                    is_new = passage.id not in holders.get(text, ())
+                    if is_new and folded.text.startswith(text, start) and stands_at(folded, start, end):
+                        holders[text][passage.id] = None
     return holders
 
 
 class _Near(NamedTuple):
-    # Of the quote's grams.
+    """A place in a passage's folded text, with the share of a quote's grams that it has."""
+
     share: float
-    text: Passage
-    surroundings: str
+    passage: Passage
+    start: int
+    end: int
 
 
 class _Sentences:
@@ -97,31 +112,32 @@ def _nearest(quotes: list[str], passages: Passages) -> list[list[_Near]]:
     owners: dict[bytes, list[tuple[int, int]]] = defaultdict(list)
     for number, text in enumerate(texts):
         for offset in _offsets(text):
-            owners[text[offset : offset + _GRAM]].append((number, offset))
-    grams, spent = list(owners), Counter[int]()
+            owners[text[offset : offset + _gram(text)]].append((number, offset))
+    grams, voters, spent = list(owners), list(owners.values()), [0] * len(owners)
     automaton, nearest = BytesAhoCorasick(grams), [list[_Near]() for _ in quotes]
     for passage in passages() if grams else ():
-        folded, sentences = fold(passage.text), None
         hits: dict[int, list[tuple[int, int]]] = defaultdict(list)
-        for gram, start, _ in automaton.find_matches_as_indexes(folded, overlapping=True):
-            spent[gram] += len(owners[grams[gram]])
-            for number, offset in owners[grams[gram]] if spent[gram] <= _MOST_VOTES else ():
-                hits[number].append((start, offset))
+        for gram, start, _ in automaton.find_matches_as_indexes(fold(passage.text), overlapping=True):
+            if spent[gram] <= _MOST_VOTES:
+                spent[gram] += len(voters[gram])
+                for number, offset in voters[gram]:
+                    hits[number].append((start, offset))
         for number, places in hits.items():
-            size, near = len(texts[number]), nearest[number]
-            votes, start, end = max(_clusters(places, size + size // 2), key=lambda one: one[0])
-            share = votes / len(_offsets(texts[number]))
-            if len(near) < 2 or share > near[-1].share:
-                sentences = sentences or _Sentences(passage.text)
-                reach = size + _MARGIN
-                shown = Passage(passage.id, sentences.between(start, end).strip())
-                near.append(_Near(share, shown, sentences.between(start - reach, end + reach)))
+            size, near, count = len(texts[number]), nearest[number], len(_offsets(texts[number]))
+            if len(near) < 2 or len(places) / count > near[-1].share:
+                votes, start, end = max(_clusters(places, size + size // 2), key=lambda one: one[0])
+                near.append(_Near(votes / count, passage, start, end))
                 near[:] = sorted(near, key=lambda one: -one.share)[:2]
     return nearest
 
 
+def _gram(text: bytes) -> int:
+    """A long text can afford longer grams, which are rarer."""
+    return _GRAM if len(text) < 2 * _ANCHOR else 2 * _GRAM
+
+
 def _offsets(text: bytes) -> range:
-    return range(0, len(text) - _GRAM + 1, max(3, len(text) // _MOST_GRAMS))
+    return range(0, len(text) - _gram(text) + 1, max(3, len(text) // _MOST_GRAMS))
 
 
 def _clusters(places: list[tuple[int, int]], width: int) -> Iterator[tuple[int, int, int]]:

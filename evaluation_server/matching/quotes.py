@@ -1,7 +1,9 @@
 """How much of a question's quotes a list of chunks covers, and how early."""
 
 import threading
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from cachetools import LRUCache, cached
 
@@ -37,11 +39,10 @@ def evidence_of(quotes: Sequence[str], texts: Sequence[str]) -> Evidence:
     for quote in quotes:
         parts = [(part, _spans(part, chunks)) for part in parts_of(quote)]
         size = sum([part.characters for part, _ in parts])
-        found = held = 0
-        for rank in sorted({rank for _, spans in parts for *_, rank in spans}):
-            held = sum([_held(part, [span for span in spans if span[2] <= rank]) for part, spans in parts])
-            if not found and 2 * held >= size:
-                found = rank
+        held, found = _held_by(len(chunks), parts), 0
+        if held and 2 * held >= size:
+            steps = sorted({rank for _, spans in parts for *_, rank in spans})
+            found = steps[bisect_left(steps, size / 2, hi=len(steps) - 1, key=partial(_held_by, parts=parts))]
         for part, spans in parts:
             runs = _runs(part, spans)
             covering.update(rank for at, _, rank in spans if any(start <= at < end for start, end in runs))
@@ -105,6 +106,10 @@ def _runs(quote: Folded, spans: Sequence[Span]) -> list[tuple[int, int]]:
         else:
             runs.append((start, end))
     return [(start, end) for start, end in runs if end - start >= min(LEAST, len(quote.text))]
+
+
+def _held_by(rank: int, parts: Sequence[tuple[Folded, list[Span]]]) -> int:
+    return sum([_held(part, [span for span in spans if span[2] <= rank]) for part, spans in parts])
 
 
 def _held(quote: Folded, spans: Sequence[Span]) -> int:

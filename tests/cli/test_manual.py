@@ -52,6 +52,16 @@ def test_datasets_and_metrics(cli, shell):
     assert {"hit1", "ndcg10"} <= extended["retrieval_metrics"].keys()
 
 
+def test_quotes(cli, shell):
+    (cli.folder / "quotes.csv").write_text(code("docs/evidence.md", "csv")[0])
+
+    output = shell("".join(code("docs/evidence.md", "sh")))
+
+    assert "No problems found" in output
+    assert "evidence_precision" in output
+    assert means(cli)[1]["retrieval_metrics"]["evidence_recall"] == 1
+
+
 def test_gate_and_sweep(cli, shell, model_server):  # noqa: F811
     cli.configure(f'[models.my-reranker]\ntype = "rerank"\nurl = "{model_server.url}"\n')
     dataset = cli.json("dataset", "add", "questions.csv", "--corpus", "docs")["id"]

@@ -99,6 +99,13 @@ def test_one_column_mixes_quotes_and_files(docs, save, column):
     assert dataset.warnings == []
 
 
+def test_short_quotes_under_source_are_known_by_the_corpus(docs, save):
+    dataset = read_dataset(
+        save("q.csv", "question,source\nA,其他时间当天发货\nB,mention the colours\n"), ReadOptions(docs)
+    )
+    assert (dataset.info.quoted, dataset.warnings) == (2, [])
+
+
 def test_a_source_that_is_no_evidence_stays_a_tag(save):
     [first, _] = read_dataset(save("q.csv", "question,source\nA,support desk\nB,synthetic\n")).questions()
     assert (first.tags, first.relevant, first.quotes) == ({"source": "support desk"}, {}, ())

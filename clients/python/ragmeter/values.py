@@ -266,8 +266,7 @@ class ChunkCounts:
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    """How a list of chunks covers a question's quotes. Characters are counted without spaces and
-    punctuation."""
+    """How a list of chunks covers a question's quotes. A run of spaces counts as one character."""
 
     ranks: Sequence[int] = ()
     """For each quote, the rank at which half of it is covered, or 0."""
@@ -296,7 +295,8 @@ class Output:
     contexts: Sequence[Context] = ()
     """Texts of the final list. Results carry them only when asked for with include_contexts."""
     chunks: ChunkCounts | None = None
-    """How the chunks were matched. Unset for recorded outputs."""
+    """How the chunks were matched. Unset for recorded outputs, and where texts are scored and not
+    ids."""
     latency_ms: float | None = None
     """Duration of the successful call to the system. Unset when unknown."""
     stage_latency_ms: Mapping[str, float] = field(default_factory=dict)
@@ -307,8 +307,9 @@ class Output:
     """The rank of each id of retrieved, where a chunk held several passages. Otherwise empty."""
     search_ranks: Sequence[int] = ()
     """The same for search."""
-    search_evidence: Evidence | None = None
-    """How the list before reranking covered the quotes. Unset without either."""
+    search_evidence: Evidence = field(default_factory=lambda: Evidence())
+    """How the list before reranking covered the quotes. For answer_found without quotes, its one rank
+    is that of the first chunk with the answer."""
 
 
 @dataclass(frozen=True, slots=True)

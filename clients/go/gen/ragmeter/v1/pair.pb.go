@@ -250,7 +250,7 @@ func (x *ChunkCounts) GetAmbiguous() int32 {
 	return 0
 }
 
-// How a list of chunks covers a question's quotes. Characters are counted without spaces and punctuation.
+// How a list of chunks covers a question's quotes. A run of spaces counts as one character.
 type Evidence struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// For each quote, the rank at which half of it is covered, or 0.
@@ -352,7 +352,7 @@ type Output struct {
 	Search *Ranking `protobuf:"bytes,3,opt,name=search,proto3" json:"search,omitempty"`
 	// Texts of the final list. Results carry them only when asked for with include_contexts.
 	Contexts []*Context `protobuf:"bytes,4,rep,name=contexts,proto3" json:"contexts,omitempty"`
-	// How the chunks were matched. Unset for recorded outputs.
+	// How the chunks were matched. Unset for recorded outputs, and where texts are scored and not ids.
 	Chunks *ChunkCounts `protobuf:"bytes,5,opt,name=chunks,proto3" json:"chunks,omitempty"`
 	// Duration of the successful call to the system. Unset when unknown.
 	LatencyMs *float64 `protobuf:"fixed64,6,opt,name=latency_ms,json=latencyMs,proto3,oneof" json:"latency_ms,omitempty"`
@@ -364,7 +364,8 @@ type Output struct {
 	RetrievedRanks []int32 `protobuf:"varint,9,rep,packed,name=retrieved_ranks,json=retrievedRanks,proto3" json:"retrieved_ranks,omitempty"`
 	// The same for search.
 	SearchRanks []int32 `protobuf:"varint,10,rep,packed,name=search_ranks,json=searchRanks,proto3" json:"search_ranks,omitempty"`
-	// How the list before reranking covered the quotes. Unset without either.
+	// How the list before reranking covered the quotes. For answer_found without quotes, its one rank is that
+	// of the first chunk with the answer.
 	SearchEvidence *Evidence `protobuf:"bytes,11,opt,name=search_evidence,json=searchEvidence,proto3" json:"search_evidence,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
