@@ -168,6 +168,11 @@ def test_only_the_outermost_retriever_counts():
     assert [len(pair.output.contexts) for pair in result.pairs(include_contexts=True)] == [2, 2]
 
 
+def test_an_unread_stream_is_not_an_empty_answer():
+    result = ragmeter.evaluate(lambda question: ANSWERING["chat engine"].stream_chat(question), QUESTIONS[:1])
+    assert "has not been read" in result.task.error
+
+
 def test_documents_without_ids_match_a_corpus_of_documents():
     anonymous = InMemoryVectorStore.from_texts(list(TEXTS.values()), Words()).as_retriever()
     assert ragmeter.evaluate(anonymous, QUESTIONS, corpus=documents).means["mrr"] == 0.75

@@ -9,6 +9,7 @@ import pytest
 
 from evaluation_server.systems.http.presets import PRESETS
 from evaluation_server.systems.http.section import HttpBackend
+from tests.support.docs import code
 from tests.support.model_server import Reply
 from tests.systems.harness import Endpoint, build, failure, hosted, stages
 from tests.systems.web import BREAK, Stream, WebServer, event, events, lines
@@ -141,8 +142,8 @@ async def test_a_stream_without_the_end_that_the_others_have_is_cut_off(server):
         return events(0.05, {"answer": "Two"}, *rest)
 
     async with bridge(server, answer) as system:
-        (code, message), whole = await asyncio.gather(failure(system.ask("cut")), system.ask())
-    assert (code, whole.answer) == ("UNAVAILABLE", "Two years.")
+        (status, message), whole = await asyncio.gather(failure(system.ask("cut")), system.ask())
+    assert (status, whole.answer) == ("UNAVAILABLE", "Two years.")
     assert "cut off its stream after 1 event" in message
 
 
@@ -161,7 +162,7 @@ async def test_a_closed_connection_alone_does_not_show_that_a_stream_is_whole():
 
 
 @pytest.mark.parametrize(
-    ("ending", "code"),
+    ("ending", "status"),
     [
         ([{"error": {"message": "model died"}}, "[DONE]"], "FAILED_PRECONDITION"),
         ([("error", "model died")], "FAILED_PRECONDITION"),
@@ -170,10 +171,10 @@ async def test_a_closed_connection_alone_does_not_show_that_a_stream_is_whole():
         ([{"error": {"code": 429, "message": "model died"}}], "UNAVAILABLE"),
     ],
 )
-async def test_an_error_in_a_stream_is_a_failure(server, ending, code):
+async def test_an_error_in_a_stream_is_a_failure(server, ending, status):
     async with bridge(server, events({"answer": "Two"}, *ending)) as system:
         found, message = await failure(system.ask())
-    assert (found, "model died" in message) == (code, True)
+    assert (found, "model died" in message) == (status, True)
 
 
 async def test_the_first_token_and_the_end_are_timed_and_an_open_connection_is_not(server):
@@ -248,3 +249,8 @@ async def test_no_reply_however_odd_is_an_unexpected_error(server, preset):
             call = system.ask(chat="m" * (preset == "open-webui"))
             codes.add((await call.code()).name)
     assert codes <= {"OK", "FAILED_PRECONDITION", "UNAVAILABLE"}
+
+
+async def test_the_stream_in_the_manual(server):
+    async with bridge(server, Stream(code("docs/streams.md", "text"))) as system:
+        assert stages(await system.ask()) == ANSWER | {"search": [("warranty", "The warranty lasts two years.")]}

@@ -4,6 +4,7 @@ import asyncio
 import importlib
 import inspect
 import os
+import re
 import tempfile
 import threading
 from collections.abc import Callable, Sequence
@@ -14,7 +15,7 @@ from typing import Any
 from ragmeter.client import AsyncClient
 from ragmeter.files import PathLike
 from ragmeter.messages import to_dict
-from ragmeter.results import ComparisonResult, Result, attach, follow, is_path, task_of
+from ragmeter.results import ComparisonResult, Result, attach, follow, task_of
 from ragmeter.rows import as_file
 from ragmeter.v1.dataset_pb2 import FileOptions
 from ragmeter.v1.params_pb2 import Params
@@ -89,12 +90,15 @@ def score(outputs: object, *, qrels: object = None, progress: bool = True, **opt
 def compare(
     baseline: Result | PathLike, candidate: Result | PathLike, *, metrics: Sequence[str] = (), **options: Any
 ) -> ComparisonResult:
-    """Says whether the candidate is better or worse. Each is a result, a task's id or an export's path."""
+    """Says whether the candidate is better or worse. Each is a result, a task's id or name, or an export."""
     held = [one for one in (candidate, baseline) if isinstance(one, Result)]
     service = held[0]._service if held else _service("compare", options)
     tasks = [task_of(baseline), task_of(candidate)]
     with service.connect() as client:
         [comparison] = client.compare(*tasks, metrics=metrics, **options)
+    # It is rendered later, when a name may stand for a newer task.
+    sides = zip(tasks, (comparison.baseline, comparison.candidate), strict=True)
+    tasks = [task if isinstance(task, Path) else side.task_id for task, side in sides]
     return attach(ComparisonResult, comparison, service, tasks, metrics)
 
 
@@ -116,7 +120,7 @@ def _evaluate(
         raise TypeError("evaluate() takes a backend's name as its first argument")
     _check_names(options)
     backend = service.add_system(system, preset, loop)
-    is_stored = dataset is None or (isinstance(dataset, str) and (dataset == _SAMPLE or not is_path(dataset)))
+    is_stored = dataset is None or _is_id(dataset)
     if is_stored and (reading or corpus is not None):
         raise ValueError(f"There is no file {dataset!r}, and a stored dataset takes no options for reading.")
     with tempfile.TemporaryDirectory(prefix="ragmeter-") as folder, service.connect() as client:
@@ -125,6 +129,12 @@ def _evaluate(
             passages = None if corpus is None else as_file(corpus, Path(folder, "corpus.jsonl"), "text")
             dataset = client.upload_file(path, corpus=passages, **reading).id
         return follow(service, client.start(dataset or "", backend=backend, **options), progress, check)
+
+
+def _is_id(dataset: object) -> bool:
+    if not isinstance(dataset, str):
+        return False
+    return dataset == _SAMPLE or (bool(re.fullmatch(r"[\w-]+", dataset)) and not Path(dataset).exists())
 
 
 def _check_names(options: dict[str, Any]) -> None:

@@ -169,15 +169,11 @@ def attach(
 
 
 def task_of(given: Result | PathLike) -> PathLike:
-    """A task's id, or the absolute Path of its export."""
+    """A task's id or name, or the absolute Path of its export."""
     if isinstance(given, Evaluation):
         return given.task.id
-    return Path(given).expanduser().absolute() if is_path(given) else given
-
-
-def is_path(given: PathLike) -> bool:
-    """An id has only letters, digits and dashes, and is not the name of a file."""
-    return isinstance(given, os.PathLike) or Path(given).exists() or not given.replace("-", "").isalnum()
+    is_file = isinstance(given, os.PathLike) or given.lower().endswith((".jsonl", ".gz"))
+    return Path(given).expanduser().absolute() if is_file else given
 
 
 def follow(service: Service, handle: Handle, progress: bool, check: Callable[[], object] = bool) -> Result:

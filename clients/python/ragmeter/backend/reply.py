@@ -142,6 +142,8 @@ def _node(item: Any) -> Any:
 
 
 def _fields(reply: object) -> Mapping[str, Any]:
+    if hasattr(reply, "response_gen"):
+        raise BadReply("the answer is a stream that has not been read; return its get_response()")
     if fields := usual_fields(reply):
         return fields
     raise BadReply(
