@@ -253,4 +253,6 @@ async def test_no_reply_however_odd_is_an_unexpected_error(server, preset):
 
 async def test_the_stream_in_the_manual(server):
     async with bridge(server, Stream(code("docs/streams.md", "text"))) as system:
-        assert stages(await system.ask()) == ANSWER | {"search": [("warranty", "The warranty lasts two years.")]}
+        assert stages(await system.ask()) == ANSWER | {
+            "search": [("warranty", "The warranty lasts two years.")]
+        }

@@ -65,9 +65,9 @@ def usual_keys(reply: Any) -> dict[str, str]:
     """For each stage that a dict or an object has, its key. A stage's own name always counts."""
     keys = {stage: stage for stage in STAGES if _has(reply, stage)}
     for key in ANSWER_KEYS:
-        if isinstance(text := _get(reply, key), str) and not (
-            key == "result" and text.lower() in STATUS_WORDS
-        ):
+        said = _get(reply, key)
+        is_text = isinstance(said, str) and not (key == "result" and said.lower() in STATUS_WORDS)
+        if is_text or _is_message(said):
             keys.setdefault("answer", key)
     for key in LIST_KEYS:
         if isinstance(_get(reply, key), list | tuple):
