@@ -118,6 +118,9 @@ class Pairs(Protocol):
 
     async def latency(self, task_id: str, /) -> Latency | None: ...
 
+    async def retrieved_characters(self, task_id: str, /) -> int | None:
+        """The mean over the pairs that did not fail. None if they have no text."""
+
     async def first_failure(self, task_id: str, /) -> PairResult | None: ...
 
 

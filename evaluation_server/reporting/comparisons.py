@@ -38,7 +38,7 @@ def verdict_blocks(comparison: Comparison) -> Iterator[Block]:
         f"{figures.label_of(comparison.candidate)} against {figures.label_of(comparison.baseline)}", 1
     )
     yield Line(comparison.headline, comparison.verdict)
-    if lengths := figures.answer_lengths(comparison):
+    if lengths := figures.lengths(comparison):
         yield Line(lengths)
 
 
@@ -129,6 +129,7 @@ def _case_cells(case: Case) -> tuple[str, str, str]:
     scores = ", ".join(f"{name} {value:.3f}" for name, value in case.scores.items())
     top = [f"{passage_id} ✓" if passage_id in case.relevant else passage_id for passage_id in case.retrieved]
     ranking = ", ".join(top[:_TOP_PASSAGES]) + (", …" if len(top) > _TOP_PASSAGES else "")
-    if case.rank and case.rank > _TOP_PASSAGES:
+    # Only a question with quotes has a rank and lists no relevant passage.
+    if case.rank and (case.rank > _TOP_PASSAGES or not case.relevant):
         ranking += f" ✓ at {case.rank}"
     return scores, ranking, excerpt(f"error: {case.error}" if case.error else case.answer or "", 160)

@@ -16,12 +16,18 @@ def state_of(task: TaskView) -> str:
     return "interrupted" if task.interrupted else task.status.word
 
 
-def answer_lengths(comparison: Comparison) -> str:
-    """A sentence on how long the answers are, or "" where a task has none."""
-    before, after = comparison.baseline.answer_characters, comparison.candidate.answer_characters
-    if before is None or after is None:
-        return ""
-    return f"Median characters in an answer: {before:,} in the baseline, {after:,} in the candidate."
+def lengths(comparison: Comparison) -> str:
+    """A sentence each on how much text was retrieved and how long the answers are, where both tasks tell."""
+    sides = comparison.baseline, comparison.candidate
+    amounts = {
+        "Mean characters retrieved": [side.retrieved_characters for side in sides],
+        "Median characters in an answer": [side.answer_characters for side in sides],
+    }
+    return " ".join(
+        f"{what}: {before:,} in the baseline, {after:,} in the candidate."
+        for what, (before, after) in amounts.items()
+        if before is not None and after is not None
+    )
 
 
 def label_of(contender: Contender) -> str:

@@ -14,6 +14,9 @@ from evaluation_server.domain.pair import Context, PairResult
 from evaluation_server.store.database import Database, upsert
 from evaluation_server.store.schema import context_texts, pairs, tasks
 
+# As a Chinese one takes.
+BYTES_PER_CHARACTER = 3
+
 decode_pair = json.Decoder(PairResult).decode
 
 _decode_contexts = json.Decoder(list[tuple[str, tuple[str, ...]]]).decode
@@ -48,8 +51,7 @@ class PairRows:
                 "sequence": sequence,
                 "failed": pair.failed,
                 "latency_ms": output.latency_ms if output else None,
-                # A Chinese character takes three bytes.
-                "context_bytes": 3 * sum(len(context.text) for context in contexts),
+                "context_bytes": BYTES_PER_CHARACTER * sum(len(context.text) for context in contexts),
                 "body": body,
                 "event": event,
                 "contexts": json.encode([(self._digest(one.text), one.passage_ids) for one in contexts]),

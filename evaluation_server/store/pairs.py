@@ -13,7 +13,7 @@ from evaluation_server.domain.pair import PairResult
 from evaluation_server.domain.task import Event, EventKind, Latency, Task
 from evaluation_server.store.database import Repository, first_page, reads, writes
 from evaluation_server.store.datasets import dataset_key, decode_question
-from evaluation_server.store.pair_rows import PairRows, decode_pair, with_contexts
+from evaluation_server.store.pair_rows import BYTES_PER_CHARACTER, PairRows, decode_pair, with_contexts
 from evaluation_server.store.schema import pairs, questions, state_events, tasks
 from evaluation_server.store.tasks import lock_task, save_task
 
@@ -132,6 +132,12 @@ class PairTable(Repository):
             row.rank: row.latency_ms for row in db.execute(select(ranked).where(ranked.c.rank.in_(ranks)))
         }
         return Latency(*(found[rank] for rank in ranks))
+
+    @reads
+    def retrieved_characters(self, db: Connection, task_id: str) -> int | None:
+        sound = (pairs.c.task_id == task_id) & _SCORED & ~pairs.c.failed
+        mean = db.scalar(select(func.avg(pairs.c.context_bytes)).where(sound))
+        return round(mean / BYTES_PER_CHARACTER) if mean else None
 
     @reads
     def first_failure(self, db: Connection, task_id: str) -> PairResult | None:

@@ -83,7 +83,14 @@ class Analyst:
                     )
                     one = one._replace(outline=replace(one.outline, changed_outputs=differing))
                 measured.append(one)
-            comparisons = await asyncio.to_thread(conclude, measured)
+            comparisons = [
+                replace(
+                    one,
+                    baseline=await self.results.with_amount(one.baseline),
+                    candidate=await self.results.with_amount(one.candidate),
+                )
+                for one in await asyncio.to_thread(conclude, measured)
+            ]
         await self.results.check_unchanged(evaluations)
         return [
             Compared(comparison, one.losses, (baseline, candidate), basis)

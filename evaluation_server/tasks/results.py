@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from evaluation_server.analysis.alignment import Aligned, with_truth
 from evaluation_server.analysis.comparability import Basis
+from evaluation_server.domain.comparison import Contender
 from evaluation_server.domain.errors import Conflict
 from evaluation_server.domain.evaluation import Evaluation
 from evaluation_server.domain.pair import ABSTENTION, DECLINING, SEARCH_PREFIX, PairResult
@@ -36,6 +37,10 @@ class Results:
         for seen in evaluations:
             if (await self._control.get(seen.task.tenant, seen.task.id)).sequence != seen.task.sequence:
                 raise changed(seen.task.id)
+
+    async def with_amount(self, side: Contender) -> Contender:
+        """With the amount of text that the task retrieved."""
+        return replace(side, retrieved_characters=await self._pairs.retrieved_characters(side.task_id))
 
     def pages(
         self,

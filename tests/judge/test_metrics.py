@@ -37,6 +37,24 @@ def test_correctness_is_0_for_an_empty_answer_and_absent_without_a_reference(cli
     assert (spent.prompt_tokens, spent.completion_tokens, spent.cost) == (300, 30, pytest.approx(0.6))
 
 
+def test_context_recall_is_the_share_of_a_reference_that_was_retrieved(client, judge):
+    rows = [
+        row("some", references=["sky is blue; grass is green"], contexts=["the sky is blue"]),
+        row("best", references=["sea is wet", "sky is blue"], contexts=["the sky is blue"]),
+        row("found nothing", references=["sky is blue"], retrieved=[]),
+        row("no reference", contexts=["the sky is blue"]),
+        row("ids alone", references=["sky is blue"], retrieved=["p1"]),
+    ]
+    result, pairs = finished(client.score(rows, metrics=["context_recall"]))
+
+    assert list(values(pairs, "context_recall").values()) == [0.5, 1, 0, None, None]
+    assert [(one.claim, one.value) for one in pairs["some"].verdicts] == [
+        ("sky is blue", 1),
+        ("grass is green", 0),
+    ]
+    assert result.metric.retrieval_metrics == {"context_recall": 0.5}
+
+
 def test_faithfulness_is_the_share_of_supported_claims(client, judge):
     many = [f"fact {letter}" for letter in "abcdefghijkl"]
     rows = [

@@ -173,6 +173,11 @@ def test_smaller_chunks_that_lose_the_quotes_are_worse(system):
     [comparison] = system.client.compare(large.id, small.id)
 
     assert (comparison.verdict, comparison.regression_stages["not_found_by_search"]) == ("worse", 10)
+    amounts = comparison.baseline.retrieved_characters, comparison.candidate.retrieved_characters
+    assert amounts == (len(corpus["policy"]), round((len(LUNCH) + 2 * len(WARRANTY)) / 3))
+    assert "Mean characters retrieved: 134 in the baseline" in system.client.report(
+        large.id, small.id, format="text"
+    )
 
 
 @pytest.mark.parametrize(

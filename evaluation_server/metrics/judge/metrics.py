@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
@@ -172,6 +173,13 @@ async def _faithfulness(calls: "JudgeCalls", data: Data) -> list[Finding]:
     return await _judge_each(calls, prompts.SUPPORT, prompts.SUPPORTED, evidence, "claims", claims)
 
 
+async def _context_recall(calls: "JudgeCalls", data: Data) -> list[Finding]:
+    """The faithfulness of each reference to what was retrieved. The best one counts."""
+    given = {**_asked(data), "contexts": data["contexts"]}
+    found = [await _faithfulness(calls, {**given, "answer": one}) for one in data["references"]]
+    return max(filter(None, found), key=lambda some: fmean(one.value for one in some), default=[])
+
+
 async def _context_relevance(calls: "JudgeCalls", data: Data) -> list[Finding]:
     findings = await _judge_each(
         calls,
@@ -230,6 +238,15 @@ METRICS = (
         needs=("question", "contexts"),
         find=_context_relevance,
         prompts=[prompts.CONTEXT_RELEVANCE],
+    ),
+    Judged(
+        name="context_recall",
+        group="retrieval",
+        needs=("references", "contexts"),
+        extras=("question",),
+        should_decline=False,
+        find=_context_recall,
+        prompts=[prompts.CLAIMS, prompts.SUPPORT],
     ),
     Judged(name="semantic_similarity", find=_similarity, should_decline=False),
 )
