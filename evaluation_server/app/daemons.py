@@ -4,22 +4,24 @@ import asyncio
 import functools
 import logging
 import signal
-from contextlib import ExitStack
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 
 from evaluation_server.api.auth import SharedKeyInterceptor
 from evaluation_server.api.discovery import add_discovery
 from evaluation_server.app.listening import listen
 from evaluation_server.app.runners import cluster_of
-from evaluation_server.app.service import SERVICES, new_planner, open_service
+from evaluation_server.app.service import SERVICES, Service, new_planner, open_service
 from evaluation_server.app.steps import host_of, open_steps
 from evaluation_server.app.storage import data_folder
+from evaluation_server.config.connections import ServerTls
 from evaluation_server.config.settings import Settings
 from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.run.stats import Stats
-from evaluation_server.support.listening import new_server
+from evaluation_server.support.listening import new_server, private_socket
 from evaluation_server.systems.builtin.section import BuiltinSection
 from evaluation_server.tasks.manage import check_same_setting
-from ragmeter.connection import is_local
+from ragmeter.connection import credentials_for, is_local, open_aio_channel
 
 log = logging.getLogger(__name__)
 
@@ -47,24 +49,67 @@ def expose_metrics(settings: Settings, stats: Stats, stack: ExitStack) -> None:
 
 async def serve(settings: Settings) -> None:
     stop = stop_signal()
-    async with open_service(settings, private=False) as service:
-        if not is_local(settings.listen) and not await service.steps.store.keys.ever_created():
-            raise InvalidInput(
-                f"Without keys the server listens on loopback only, not on {settings.listen}. "
-                "Make one first with `ragmeter keys create TENANT`."
-            )
+    async with open_service(settings, private=False) as service, AsyncExitStack() as doors:
+        for address in filter(None, (settings.listen, settings.http_listen)):
+            if not is_local(address) and not await service.steps.store.keys.ever_created():
+                raise InvalidInput(
+                    f"Without keys the server listens on loopback only, not on {address}. "
+                    "Make one first with `ragmeter keys create TENANT`."
+                )
         health = await add_discovery(service.server, SERVICES)
-        address = listen(service.server, settings.listen, settings.tls)
+        addresses = {"address": listen(service.server, settings.listen, settings.tls)}
+        if settings.http_listen:
+            door = _own_http_door(service, settings.http_listen, settings.tls)
+            addresses["url"] = await doors.enter_async_context(door)
         for name in settings.backends:
             await service.backends.open(name)
         with ExitStack() as stack:
             expose_metrics(settings, service.steps.stats, stack)
             await service.control.adopt_interrupted()
             async with service.running():
-                log.info("listening", extra={"address": address})
+                log.info("listening", extra=addresses)
                 await stop.wait()
                 log.info("draining")
                 await health.enter_graceful_shutdown()
+
+
+async def show_pages(settings: Settings, port: int, announce: Callable[[str], object]) -> None:
+    """Serves the pages of the configured server, or else of the data folder. It continues no task unasked."""
+    from evaluation_server.app.http import http_door
+
+    async def is_keyless() -> bool:
+        """Whether the other server has keys is not known, so it is guarded as one without."""
+        return True
+
+    stop, address = stop_signal(), f"127.0.0.1:{port}"
+    async with AsyncExitStack() as stack:
+        if settings.server:
+            channel = open_aio_channel(
+                settings.server, credentials_for(settings.server, settings.client.security)
+            )
+            url = await stack.enter_async_context(
+                http_door(address, ServerTls(), settings.limits, channel, is_keyless)
+            )
+        else:
+            service = await stack.enter_async_context(open_service(settings, private=False))
+            url = await stack.enter_async_context(_own_http_door(service, address, ServerTls()))
+            await stack.enter_async_context(service.running())
+        await asyncio.to_thread(announce, url)
+        await stop.wait()
+
+
+@asynccontextmanager
+async def _own_http_door(service: Service, address: str, tls: ServerTls) -> AsyncIterator[str]:
+    from evaluation_server.app.http import http_door
+
+    async def is_keyless() -> bool:
+        return not await service.steps.store.keys.ever_created()
+
+    with private_socket(service.server) as inner:
+        async with http_door(
+            address, tls, service.steps.limits, open_aio_channel(inner, None), is_keyless
+        ) as url:
+            yield url
 
 
 async def work(settings: Settings) -> None:

@@ -32,7 +32,8 @@ COMMANDS = {
     "judge": ("judge:app", "Measure a judge model against labels."),
     "health": ("serving:health", "Check that a server is up."),
     "worker": ("serving:worker", "Run a cluster's evaluations."),
-    "serve": ("serving:serve", "Run the gRPC server."),
+    "ui": ("serving:ui", "Read, compare and correct results in the browser."),
+    "serve": ("serving:serve", "Run the server."),
     "serve-backend": ("serving:serve_backend", "Run the built-in backend as its own process."),
     "keys": ("serving:keys", "Create, list and revoke API keys."),
 }

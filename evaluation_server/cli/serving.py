@@ -1,4 +1,4 @@
-"""The commands that run or manage a server: serve, serve-backend, worker, health and keys."""
+"""The commands that run or manage a server: serve, ui, serve-backend, worker, health and keys."""
 
 from typing import Annotated, Any
 
@@ -12,8 +12,27 @@ from evaluation_server.config.settings import Settings, load_settings
 from evaluation_server.support.messages import as_fields
 
 
-def serve(listen: Annotated[str | None, option("Default: 127.0.0.1:50051.", "HOST:PORT")] = None) -> None:
-    _run("serve", load_settings(listen=listen))
+def serve(
+    listen: Annotated[str | None, option("For gRPC. Default: 127.0.0.1:50051.", "HOST:PORT")] = None,
+    http: Annotated[str | None, option("Also serve the API as JSON, and the pages.", "HOST:PORT")] = None,
+) -> None:
+    _run("serve", load_settings(listen=listen, http_listen=http))
+
+
+def ui(
+    *,
+    port: Annotated[int, options.count("On 127.0.0.1. Default: 50080.", least=0, most=65535)] = 50080,
+    browser: Annotated[bool, option("Open a browser.")] = True,
+    server: options.Server = None,
+) -> None:
+    import webbrowser
+
+    def announce(url: str) -> None:
+        say(f"The pages are at {url}/ until Ctrl-C.")
+        if browser:
+            webbrowser.open(url)
+
+    _run("show_pages", load_settings(server=server, log_level="warning"), port, announce)
 
 
 def serve_backend(
@@ -26,7 +45,7 @@ def worker() -> None:
     _run("work", load_settings())
 
 
-def _run(daemon: str, settings: Settings, *arguments: str) -> None:
+def _run(daemon: str, settings: Settings, *arguments: object) -> None:
     import uvloop
 
     from evaluation_server.app import daemons, logs

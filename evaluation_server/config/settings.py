@@ -46,6 +46,7 @@ class Settings(BaseSettings):
     user_dictionary: UserPath | None = None
 
     listen: str = "127.0.0.1:50051"
+    http_listen: str = ""
     tls: ServerTls = ServerTls()
     limits: Limits = Limits()
     drain_seconds: float = Field(default=20.0, ge=0)

@@ -1,3 +1,4 @@
+import csv
 import json
 import re
 import sys
@@ -69,3 +70,15 @@ def test_the_architecture_page_names_files_and_functions_that_exist():
 
     assert len(steps) > 10
     assert all(f"def {name}" in (ROOT / "evaluation_server" / path).read_text() for path, name in steps)
+
+
+def test_curl_starts_follows_and_reads_a_task(cli, shell, program):
+    program("curl")
+    url = cli.serve("127.0.0.1:0", "--http", "127.0.0.1:0").url
+
+    output = shell("".join(code("docs/http.md", "sh", replacing={"http://127.0.0.1:8080": url})))
+
+    *events, means, dataset, weknora = map(json.loads, output.splitlines())
+    assert ({finished for _, finished in events} >= {1, 2, 3, 4, 5}, means["ndcg10"] > 0) == (True, True)
+    assert (dataset, weknora[1]) == ("faq", 60)
+    assert len(list(csv.reader((cli.folder / "results.csv").open(encoding="utf-8-sig")))) == 1 + 5

@@ -1,7 +1,11 @@
+import json
 import stat
+from contextlib import contextmanager
 
 import grpc
+import httpx
 import pytest
+from google.protobuf.json_format import MessageToDict
 from google.protobuf.message_factory import GetMessageClass
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
@@ -27,20 +31,42 @@ def new_key(cli, tenant):
     return key
 
 
-def call(channel, method, key=None, **fields):
-    """The replies, or the status with its message."""
-    request = GetMessageClass(method.input_type)(**fields)
-    stub = channel.stream_stream(
-        f"/{method.containing_service.full_name}/{method.name}",
-        type(request).SerializeToString,
-        GetMessageClass(method.output_type).FromString,
-    )
-    try:
-        return list(
-            stub(iter([request]), metadata=[("authorization", f"Bearer {key}")] if key else [], timeout=30)
+@contextmanager
+def over_grpc(server):
+    """Gives a function that calls a method, and returns its first reply or its status and message."""
+
+    def call(method, key=None, **fields):
+        request = GetMessageClass(method.input_type)(**fields)
+        stub = channel.stream_stream(
+            f"/{method.containing_service.full_name}/{method.name}",
+            type(request).SerializeToString,
+            GetMessageClass(method.output_type).FromString,
         )
-    except grpc.RpcError as error:
-        return error.code(), error.details()
+        try:
+            metadata = [("authorization", f"Bearer {key}")] if key else []
+            return MessageToDict(next(stub(iter([request]), metadata=metadata, timeout=30)), False, True)
+        except grpc.RpcError as error:
+            return error.code(), error.details()
+
+    with grpc.insecure_channel(server.address) as channel:
+        yield call
+
+
+@contextmanager
+def over_http(server):
+    def call(method, key=None, **fields):
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        response = http.post(
+            f"/{method.containing_service.full_name}/{method.name}", json=fields, headers=headers
+        )
+        body = json.loads(response.text.splitlines()[0])
+        return body if response.is_success else (grpc.StatusCode[body["code"].upper()], body["message"])
+
+    with httpx.Client(base_url=server.url, trust_env=False, timeout=30) as http:
+        yield call
+
+
+both_doors = pytest.mark.parametrize("door", [over_grpc, over_http])
 
 
 def references(method, task_id, dataset_id, sweep_id, token):
@@ -63,10 +89,11 @@ def references(method, task_id, dataset_id, sweep_id, token):
         yield {"base": {"dataset_id": dataset_id}, "vary": [{"name": "seed", "values": ["1", "2"]}]}
 
 
-def test_on_every_rpc_what_belongs_to_another_tenant_does_not_exist(cli, backend):
+@both_doors
+def test_on_every_rpc_what_belongs_to_another_tenant_does_not_exist(cli, backend, door):
     cli.configure(backend.toml())
     owner_key, other_key = new_key(cli, "owner"), new_key(cli, "other")
-    server = cli.serve()
+    server = cli.serve("127.0.0.1:0", "--http", "127.0.0.1:0")
     owner, other = (cli.client(server, api_key=key) for key in (owner_key, other_key))
     task = start_numbered(owner, 3, request_id="same")
     start_numbered(owner, 4).wait()
@@ -78,22 +105,22 @@ def test_on_every_rpc_what_belongs_to_another_tenant_does_not_exist(cli, backend
     )
     unreal = ("ev-000000000000", "ds-0000000000000000", "sw-000000000000")
 
-    with grpc.insecure_channel(server.address) as channel:
+    with door(server) as call:
         for method in METHODS:
             token = ""
             if method.name in ("ListEvaluations", "ListDatasets"):
-                token = call(channel, method, owner_key, page_size=1)[0].next_page_token
+                token = call(method, owner_key, page_size=1)["next_page_token"]
                 assert token
             requests = list(
                 zip(references(method, *real, token), references(method, *unreal, "bogus"), strict=True)
             )
             assert requests or method.name in NAME_NOTHING_STORED, f"{method.name} is not covered"
             for theirs, nobodys in requests:
-                code, message = call(channel, method, other_key, **theirs)
+                code, message = call(method, other_key, **theirs)
                 for real_id, unreal_id in zip(real, unreal, strict=True):
                     message = message.replace(real_id, unreal_id)
                 assert code in (grpc.StatusCode.NOT_FOUND, grpc.StatusCode.INVALID_ARGUMENT), method.name
-                assert (code, message) == call(channel, method, other_key, **nobodys), method.name
+                assert (code, message) == call(method, other_key, **nobodys), method.name
 
     assert [*other.evaluations(), *other.datasets()] == []
     own = start_numbered(other, 3).wait().task.id
@@ -105,9 +132,10 @@ def test_on_every_rpc_what_belongs_to_another_tenant_does_not_exist(cli, backend
     assert owner_key not in str(backend.metadata) + server.stderr
 
 
-def test_once_a_key_exists_every_rpc_but_health_needs_one_for_good(cli, backend):
+@both_doors
+def test_once_a_key_exists_every_rpc_but_health_needs_one_for_good(cli, backend, door):
     cli.configure(backend.toml())
-    server = cli.serve()
+    server = cli.serve("127.0.0.1:0", "--http", "127.0.0.1:0")
     assert list(cli.client(server).evaluations()) == []
     key = new_key(cli, "team")
     backend.hold_questions()
@@ -118,11 +146,9 @@ def test_once_a_key_exists_every_rpc_but_health_needs_one_for_good(cli, backend)
     [listed] = cli.json("keys", "list")["keys"]
     cli.run("keys", "revoke", listed["id"])
 
-    with grpc.insecure_channel(server.address) as channel:
+    with door(server) as call, grpc.insecure_channel(server.address) as channel:
         for presented in (None, key, "rgm_wrong"):
-            assert {call(channel, method, presented)[0] for method in METHODS} == {
-                grpc.StatusCode.UNAUTHENTICATED
-            }
+            assert {call(method, presented)[0] for method in METHODS} == {grpc.StatusCode.UNAUTHENTICATED}
         health = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest())
     assert health.status == health_pb2.HealthCheckResponse.SERVING
     with pytest.raises(UnauthenticatedError):

@@ -111,12 +111,13 @@ class Ragmeter:
     def json(self, *args, **options):
         return self.run(*args, "--json", **options).json()
 
-    def serve(self, address="127.0.0.1:0", command="serve", **options):
-        """The process, with its `address`, once it listens."""
+    def serve(self, address="127.0.0.1:0", *flags, command="serve", **options):
+        """The process, with its `address` and any `url`, once it listens."""
         for _ in range(self.workers_per_server):
             self.spawn("worker", **options)
-        server = self.spawn(command, "--listen", address, **options)
-        server.address = server.wait_for_log("listening")["address"]
+        server = self.spawn(command, "--listen", address, *flags, **options)
+        listening = server.wait_for_log("listening")
+        server.address, server.url = listening["address"], listening.get("url")
         return server
 
     def client(self, server, **options):
