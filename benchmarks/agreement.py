@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from tests.analysis import people
-from tests.analysis.simulation import verdict_rates
+from tests.analysis.simulation import conversation_rates, verdict_rates
 from tests.support.public_data import PUBLIC_DATA
 from tests.support.service import running_service
 
@@ -18,6 +18,11 @@ def main() -> None:
     print(f"EVOUNA, kappa of answer_match: {kappa:.3f}")
     print(f"MTRAG, answer_match with completeness: {completeness:.3f}")
     print(f"MTRAG, grounding with faithfulness: {faithfulness:.3f}")
+    for label, declined in people.refusals(PUBLIC_DATA).items():
+        print(f"Taken for refusals, {label.lower()}: {sum(declined):,} of {len(declined):,}")
+    for clustered, trials in ((True, 2000), (False, 500)):
+        alarms, covered = conversation_rates(30, 3, trials, clustered).values()
+        print(f"Conversations, {clustered=}: {alarms:.1%} false alarms, {covered:.1%} of the means held")
     print(f"False alarms in 4,000 verdicts: {verdict_rates(4000)['alarms']:.1%}")
     print(f"A loss in one language, found in 400: {verdict_rates(400, chinese_loss=0.4)['found']:.1%}")
 

@@ -153,7 +153,8 @@ def should_decline(question: Question, own_phrases: tuple[str, ...] = ()) -> boo
     """Whether the dataset says that a question has no answer. A missing reference does not say so."""
     if question.answerable is not None:
         return not question.answerable
-    references = question.references
+    # In a sheet, N/A as often stands for a reference that nobody has written yet.
+    references = [one for one in question.references if one.strip().lower() != "n/a"]
     return bool(references) and all(declines(visible_text(one), own_phrases) for one in references)
 
 

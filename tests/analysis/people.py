@@ -8,6 +8,8 @@ from statistics import fmean
 
 from scipy import stats
 
+from evaluation_server.matching.refusals import declines
+from evaluation_server.matching.visible import visible_text
 from tests.analysis.recorded import score
 
 SYSTEMS = ("fid", "gpt35", "chatgpt", "gpt4", "newbing")
@@ -127,3 +129,15 @@ def planted(questions, language, long_references, style, fault=None):
             fact, sentence = other, sentence.replace(fact, other)
         rows.append(recorded(at, question, [reference], STYLES[style](language, fact, sentence)))
     return rows
+
+
+def refusals(folder):
+    """For each of MTRAG's labels, and for EVOUNA's right answers, whether each text is taken for a refusal."""
+    texts = {}
+    for task in map(json.loads, (folder / "mtrag/un_reference.jsonl").read_text("utf-8").splitlines()):
+        texts.setdefault(task["answerability"][0], []).append(task["targets"][0]["text"])
+    rows = json.loads((folder / "evouna" / "NQ.json").read_text("utf-8"))
+    texts["right"] = [
+        str(row[f"answer_{one}"]) for row in rows for one in SYSTEMS if row[f"judge_{one}"] is True
+    ]
+    return {label: [declines(visible_text(text)) for text in some] for label, some in texts.items()}

@@ -1,12 +1,11 @@
 """Refusals are told from answers without a model."""
 
-import json
-
 import pytest
 
 from evaluation_server.domain.dataset import Question
 from evaluation_server.matching.refusals import declines, should_decline
 from evaluation_server.matching.visible import visible_text
+from tests.analysis.people import refusals
 
 REFUSALS = [
     "I don't know.",
@@ -104,13 +103,12 @@ def test_the_dataset_says_what_should_be_declined_and_a_blank_reference_does_not
     assert not should_decline(Question(answerable=True, references=("I do not know.",)))
     assert not should_decline(Question(references=("I do not know.", "Paris")))
     assert not should_decline(Question())
+    assert not should_decline(Question(references=("N/A",)))
 
 
 def test_mtrags_declining_references_are_told_from_its_answers(shared_data):
-    tasks = map(json.loads, (shared_data / "mtrag/un_reference.jsonl").read_text().splitlines())
-    found = {}
-    for task in tasks:
-        declined = declines(visible_text(task["targets"][0]["text"]))
-        found.setdefault(task["answerability"][0], []).append(declined)
+    found = refusals(shared_data)
+
     assert sum(found["UNANSWERABLE"]) >= 0.9 * len(found["UNANSWERABLE"]) > 0
     assert sum(found["ANSWERABLE"]) <= 0.03 * len(found["ANSWERABLE"])
+    assert sum(found["right"]) <= 0.001 * len(found["right"])
