@@ -130,7 +130,7 @@ ANSWERING = {
     "condensing chat engine": index.as_chat_engine(chat_mode="condense_question"),
     "function of an engine": lambda question: index.as_query_engine().query(question),
 }
-RETRIEVING = {"langchain": retriever, "llamaindex": index.as_retriever()}
+RETRIEVING = {"langchain": retriever, "llamaindex": index.as_retriever(), "by name": f"{__name__}:retriever"}
 
 
 @pytest.mark.parametrize("name", ANSWERING)

@@ -19,6 +19,8 @@ _FRAMEWORK_KEYS = ("page_content", "pageContent", "id_")
 _NAME_KEYS = ("source", "url", "title")
 # Under "result", these say how the call went.
 STATUS_WORDS = ("ok", "done", "success", "succeeded", "error", "fail", "failed", "failure")
+# LlamaIndex's replies whose answer has yet to be generated.
+_STREAMS = ("StreamingResponse", "StreamingAgentChatResponse")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _CLEARLY_AN_ID = re.compile(r"[!-~]{1,255}")
 
@@ -142,8 +144,8 @@ def _node(item: Any) -> Any:
 
 
 def _fields(reply: object) -> Mapping[str, Any]:
-    if hasattr(reply, "response_gen"):
-        raise BadReply("the answer is a stream that has not been read; return its get_response()")
+    if type(reply).__name__.endswith(_STREAMS) and not _get(reply, "response"):
+        raise BadReply("the answer is a stream that has not been read; ask without streaming")
     if fields := usual_fields(reply):
         return fields
     raise BadReply(
