@@ -195,6 +195,11 @@ async def test_text_shared_by_different_passages_earns_nothing():
     assert await match("Zephyr X2\n" + KETTLE[66:], corpus=corpus) == Match(("x2",))
 
 
+async def test_punctuation_tells_short_tails_apart():
+    corpus = {str(n): f"Notice {n} is urgent." for n in range(20)} | {"own": "It was his (a patent)."}
+    assert await match("Guide\nent).", corpus=corpus) == Match(("own",))
+
+
 async def test_a_title_that_one_passage_merely_mentions_decides_nothing():
     corpus = {"x1": KETTLE, "x2": KETTLE.replace("X1 kettle", "X2 kettle, see the guide,")}
     assert await match("Guide\n" + KETTLE[66:], corpus=corpus) == Match((), ambiguous=True)

@@ -65,7 +65,7 @@ class TextIndex:
         key = _ending(text)
         first = self._endings.searchsorted(np.array(key, self._endings.dtype))
         last = self._endings.searchsorted(np.array(key.ljust(DISTINCTIVE, b"\xff")), "right")
-        return self._named(self._by_ending[first:last][:_MOST_EQUALS])
+        return self._named(self._by_ending[first:last][:_MOST_CANDIDATES])
 
     def holding(self, text: bytes) -> list[str]:
         """All passages that could hold the whole text, going by a few of its grams. None if they are many."""

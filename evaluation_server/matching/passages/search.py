@@ -44,7 +44,9 @@ class TextSearch:
         chosen, passages = await self._cover(chunk, list(filter(None, (claimed, previous))))
         gaps = _gaps(chosen, len(chunk.text))
         chosen = [one for one in chosen if _is_convincing(chunk, one.excerpt, gaps)]
-        matches = [_decide(one, passages, claimed, previous) for one in chosen]
+        matches = [
+            _decide(_as_punctuated(one, text, passages), passages, claimed, previous) for one in chosen
+        ]
         passage_ids = dict.fromkeys(id_ for match in matches for id_ in match.passage_ids)
         return Match(tuple(passage_ids), any(match.ambiguous for match in matches))
 
@@ -124,6 +126,15 @@ def _is_convincing(chunk: Folded, excerpt: Excerpt, gaps: list[tuple[int, int]])
         elif start == excerpt.end and end - start >= min(DISTINCTIVE, excerpt.size):
             return chunk.ends_line(start) and excerpt.size >= DISTINCTIVE
     return True
+
+
+def _as_punctuated(stretch: _Stretch, text: str, passages: dict[str, Folded]) -> _Stretch:
+    """Of passages that end in the same few letters, those whose last word is written as the chunk's."""
+    if stretch.excerpt.size >= DISTINCTIVE:
+        return stretch
+    word = text.rsplit(None, 1)[-1]
+    alike = [id_ for id_ in stretch.passage_ids if passages[id_].original.rstrip().endswith(word)]
+    return _Stretch(stretch.excerpt, alike or stretch.passage_ids)
 
 
 def _decide(stretch: _Stretch, passages: dict[str, Folded], claimed: str, previous: str) -> Match:
