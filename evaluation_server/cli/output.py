@@ -1,5 +1,6 @@
 """Results go to stdout and all else to stderr. Users' text is shown as text, never as markup or escapes."""
 
+import io
 import json
 import os
 import sys
@@ -20,6 +21,9 @@ _PIPE_WIDTH = 200
 
 # A descriptor of its own, so that results still reach it while a Python backend's output is diverted.
 _stdout = sys.stdout
+if isinstance(_stdout, io.TextIOWrapper):
+    # As on stderr, text that its encoding lacks is escaped.
+    _stdout.reconfigure(errors="backslashreplace")
 with suppress(OSError, ValueError):
     _stdout = os.fdopen(os.dup(_stdout.fileno()), "w", encoding=_stdout.encoding, errors=_stdout.errors)
 results = Console(

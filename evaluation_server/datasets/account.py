@@ -83,7 +83,7 @@ def _suspects(
     if any(records.is_left_out(field) for field in missing) and not scorable:
         return
     wanted = [field for field in missing if not records.is_left_out(field)]
-    used, vague = records.used_columns(), []
+    used, vague = records.used_columns() | records.set_aside, []
     for column in records.table.columns:
         given = [cell for cell in records.column(column)[:_SAMPLE] if _is_filled(cell)]
         if not given or column in used or not fold(column) or fold(column).startswith("unnamed"):

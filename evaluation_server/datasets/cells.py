@@ -131,7 +131,7 @@ def _unpacked(cell: object) -> Any:
     if not isinstance(cell, str) or not cell.lstrip().startswith(printed.STARTS):
         return cell
     try:
-        value = printed.read(cell.strip())
+        value = printed.read(cell.replace("\0", "").strip())
     except printed.Malformed:
         cause = f"the list {quote(cell)} is cut short or malformed"
         raise BadCell(cause, 'Write it in full, as in ["a", "b"]') from None

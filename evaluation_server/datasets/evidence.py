@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Sequence
 from itertools import chain
+from operator import add
 from os.path import commonprefix
 from typing import Any, NamedTuple
 
@@ -55,7 +56,10 @@ def read_truth(records: Records, known: Container[str], draft: Draft | None = No
             () if ids else texts for ids, texts in zip(truth.relevant, truth.quotes, strict=True)
         ]
     for field in ("quotes", "sources"):
-        if field in records.fields:
+        if field == "quotes" and records.is_export():
+            # Those of an export are all quotes, whatever they look like.
+            truth.quotes[:] = map(add, truth.quotes, records.lists(field, cells.texts))
+        elif field in records.fields:
             _add_mixed(records, field, truth, draft)
     if any(truth.quotes):
         truth.quotes[:] = [_distinct(given) for given in truth.quotes]

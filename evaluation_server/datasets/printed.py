@@ -50,10 +50,15 @@ def read(spelled: str) -> Any:
         if _CLEARLY_PRINTED.match(spelled):
             raise Malformed from None
         return None
-    is_aside = spelled[0] == "(" and len(value) == 1 and not spelled.endswith(",)")
-    return (
-        value if parser.position == len(spelled) and isinstance(value, list | dict) and not is_aside else None
-    )
+    if not isinstance(value, list | dict):
+        return None
+    is_single = isinstance(value, list) and len(value) == 1 and isinstance(value[0], str)
+    if parser.position == len(spelled):
+        return None if is_single and spelled[0] == "(" and not spelled.endswith(",)") else value
+    # A sentence may start with one text in brackets, but not with several.
+    if isinstance(value, list) and not is_single and _CLEARLY_PRINTED.match(spelled):
+        raise Malformed
+    return None
 
 
 class _Parser:

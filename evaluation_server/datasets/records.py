@@ -53,6 +53,8 @@ class Records:
         # The columns that gave tags, and for each path that feeds a field, the columns that it starts from.
         self.tagged: list[str] = []
         self._sources = dict(table.sources)
+        # In a dataset, the columns that hold what some system retrieved.
+        self.set_aside: set[str] = set()
         self.fields = self._resolve()
         self._rows = list(table.rows(problems))
         self._follow_paths()

@@ -56,7 +56,11 @@ def test_the_choices_of_a_quiz_are_no_answers(save):
     ],
 )
 def test_what_an_old_system_retrieved_is_no_ground_truth(save, row, is_truth):
-    assert questions(save("q.jsonl", [row]))[0].quotes == ((TEXT,) if is_truth else ())
+    dataset = read_dataset(path := save("q.jsonl", [row]))
+    assert next(dataset.questions()).quotes == ((TEXT,) if is_truth else ())
+    assert len(dataset.warnings) == (0 if is_truth else 1)
+    for warning in dataset.warnings:
+        assert questions(path, columns=advised(warning))[0].quotes == (TEXT,)
 
 
 def test_every_column_is_accounted_for(save):
@@ -197,7 +201,7 @@ def test_a_row_for_each_judgment(save, flag):
 
 
 def test_a_row_for_each_hit(save):
-    table = "id,question,rank,passage,answer\n1,A,2,second,yes\n1,A,1,first,\n2,B,1,only,no\n"
+    table = "id,question,rank,passage,answer\n1,A,2,second,yes\n1 ,A\xa0,1,first,\n2,B,1,only,no\n"
     pairs = read_outputs(save("o.csv", table))
     assert [(one.answer, [chunk.text for chunk in one.contexts]) for _, one in pairs] == [
         ("yes", ["first", "second"]),

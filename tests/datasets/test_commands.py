@@ -38,6 +38,20 @@ def test_check_reports_counts_and_languages_and_stores_nothing(cli, save):
     assert not cli.data_dir.exists()
 
 
+def test_check_shows_the_columns_and_the_first_row_in_any_encoding(cli, save):
+    path = save("q.csv", "问题,truth,answer,topic\n周日发货吗？,no,yes,a\n")
+    [columns] = (report := cli.json("dataset", "check", path))["columns"]
+    assert (columns["fields"], columns["tags"], columns["unused"]) == (
+        {"question": ["问题"], "references": ["truth"]},
+        ["topic"],
+        ["answer"],
+    )
+    assert report["first"]["references"] == ["no"]
+    shown = cli.run("dataset", "check", path, PYTHONIOENCODING="cp1252")
+    assert "references from 'truth'; tags from 'topic'; unused: 'answer'." in shown.stderr
+    assert r"\u5468\u65e5" in shown.stdout
+
+
 def test_bad_input_is_listed_at_once_and_creates_nothing(cli, save):
     questions = save("q.csv", "id,question,relevant\n1,A,\x1b[2Jx\n1,B,d\n")
     files = (questions, "--corpus", save("c.csv", "id,text\nd,one\nd,two\n"))

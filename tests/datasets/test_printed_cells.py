@@ -102,6 +102,7 @@ def test_ids_with_their_scores(save, cell):
     ("column", "cell", "cause"),
     [
         ("contexts", "['One.', 'Tw", "cut short or malformed"),
+        ("contexts", "['One.', 'Two.'] and more", "cut short or malformed"),
         ("contexts", "['One.' 'Two.' ... 'Last.']", "cut short or malformed"),
         ("contexts", "[Document(id=5f3a, content: 'One...')]", "cut short or malformed"),
         ("contexts", "[{'url': 'a', 'rank': 1}]", "no text among its keys 'url', 'rank'"),

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from evaluation_server.datasets.formats.files import TextFile
-from evaluation_server.datasets.formats.table import HEADER_SEARCH_ROWS, Row, Table
+from evaluation_server.datasets.formats.table import HEADER_SEARCH_ROWS, Row, Table, unguarded
 from evaluation_server.datasets.options import ReadOptions
 from evaluation_server.datasets.problems import Problems, refuse
 from evaluation_server.datasets.schema import Schema
@@ -16,8 +16,6 @@ from evaluation_server.datasets.schema import Schema
 _DELIMITERS = ",;\t|"
 # With one column, a comma is part of the text.
 _NO_DELIMITER = "\x1f"
-# The apostrophe that keeps a spreadsheet from taking text for a formula.
-_GUARDED = re.compile(r"'(\s*[=+\-@＝＋－＠]|[\t\n])")
 # A line of MS MARCO, which has no header: an id, a tab and a text.
 _HEADLESS = re.compile(r"[^\s\"]*\d[^\s\"]*\t[^\t]+")
 # The last line of a table that was copied from a chat.
@@ -66,7 +64,7 @@ class DelimitedTable(Table):
                 problems.add(self.path, self.place(number), cause, remedy)
             else:
                 cells += [""] * (width - len(cells))
-                plain = [cell[1:] if cell[:1] == "'" and _GUARDED.match(cell) else cell for cell in cells]
+                plain = [unguarded(cell) if cell[:1] == "'" else cell for cell in cells]
                 yield number, dict(zip(header, plain, strict=False))
         if short and not self._ends_in_line_break:
             cause = "the file ends in the middle of a row"
@@ -122,7 +120,7 @@ class DelimitedTable(Table):
 
 
 def _lacks_header(head: list[str], schema: Schema) -> bool:
-    first = head[0].rstrip("\n")
+    first = head[0].rstrip()
     return bool(_HEADLESS.fullmatch(first)) and not schema.satisfied_by(_split(first, "\t"))
 
 

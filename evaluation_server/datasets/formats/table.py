@@ -1,5 +1,6 @@
 """What every format has in common."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -10,6 +11,8 @@ from evaluation_server.datasets.problems import Problems
 
 # How far down a header may be, below titles and notes.
 HEADER_SEARCH_ROWS = 50
+# The apostrophe that keeps a spreadsheet from taking text for a formula.
+_GUARDED = re.compile(r"'(\s*[=+\-@＝＋－＠]|[\t\n])")
 
 Row = tuple[int, dict[str, Any]]
 
@@ -45,6 +48,10 @@ class LoadedTable(Table):
 
     def rows(self, problems: Problems) -> Iterator[Row]:
         return iter(self._rows)
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if _GUARDED.match(cell) else cell
 
 
 def is_blank(cell: object) -> bool:

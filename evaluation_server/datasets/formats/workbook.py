@@ -14,7 +14,13 @@ from openpyxl.utils import coordinate_to_tuple, range_boundaries
 from evaluation_server.datasets import cells
 from evaluation_server.datasets.formats.files import EXPANSION_FLOOR, reading, require_within
 from evaluation_server.datasets.formats.sheets import one_table
-from evaluation_server.datasets.formats.table import HEADER_SEARCH_ROWS, LoadedTable, Table, is_blank
+from evaluation_server.datasets.formats.table import (
+    HEADER_SEARCH_ROWS,
+    LoadedTable,
+    Table,
+    is_blank,
+    unguarded,
+)
 from evaluation_server.datasets.options import ReadOptions
 from evaluation_server.datasets.problems import InvalidDataset, quote, quote_all, refuse
 from evaluation_server.datasets.schema import Schema
@@ -107,7 +113,8 @@ def _shown(cell: Any) -> Any:
     if isinstance(value, str) and value.endswith(cells.CUT_MARK):
         return cells.Unreadable("the text was cut to fit the cell", "Use an export in JSON Lines")
     if isinstance(value, str):
-        return re.sub("_x([0-9A-F]{4})_", _unescaped, value) if "_x" in value else value
+        # A CSV file that is saved as a workbook keeps its apostrophes.
+        return unguarded(re.sub("_x([0-9A-F]{4})_", _unescaped, value) if "_x" in value else value)
     if cell.data_type != "n":
         return value
     if percent := _PERCENT.fullmatch(cell.number_format):

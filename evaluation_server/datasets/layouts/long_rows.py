@@ -55,7 +55,7 @@ def gather_judgments(records: Records) -> None:
 def gather_hits(records: Records) -> None:
     """Rows that agree in the question and the answer, and each have one passage, are one output."""
     parts = [name for name in ("retrieved", "contexts", "context") if name in records.fields]
-    if not parts or not _repeats(records) or not _are_single(records, parts):
+    if not parts or not _are_single(records, parts) or not _repeats(records):
         return
     groups = _with_continuations(records, _groups(records, ("id", "question")))
     if rank := next((column for column in records.other_columns() if fold(column) in ("rank", "排名")), None):
@@ -71,8 +71,13 @@ def gather_hits(records: Records) -> None:
         records.merge([[at for at in group if at in kept] for group in groups], parts)
 
 
+def _cleaned(records: Records, fields: Sequence[str]) -> list[list[Any]]:
+    columns = (records.column(column) for name in fields for column in records.fields.get(name, ()))
+    return [[cells.clean(cell) if isinstance(cell, str) else cell for cell in column] for column in columns]
+
+
 def _groups(records: Records, fields: Sequence[str]) -> list[list[int]]:
-    columns = [records.column(column) for name in fields for column in records.fields.get(name, ())]
+    columns = _cleaned(records, fields)
     groups: dict[object, list[int]] = {}
     for index, key in enumerate(zip(*columns, strict=True)):
         groups.setdefault(index if all(map(is_blank, key)) else str(key), []).append(index)
@@ -81,9 +86,7 @@ def _groups(records: Records, fields: Sequence[str]) -> list[list[int]]:
 
 def _with_continuations(records: Records, groups: Sequence[Sequence[int]]) -> list[list[int]]:
     """Parts each question's rows by their answer. A row that leaves it blank goes with the row before."""
-    columns = [
-        records.column(column) for name in ("answer", "references") for column in records.fields.get(name, ())
-    ]
+    columns = _cleaned(records, ("answer", "references"))
     parted: dict[tuple[int, str], list[int]] = {}
     for number, group in enumerate(groups):
         said: list[object] = [None] * len(columns)
@@ -97,11 +100,8 @@ def _with_continuations(records: Records, groups: Sequence[Sequence[int]]) -> li
 
 
 def _repeats(records: Records) -> bool:
-    asked = [
-        str(cell)
-        for cell in records.cells("id" if "id" in records.fields else "question")
-        if not is_blank(cell)
-    ]
+    columns = _cleaned(records, ["id" if "id" in records.fields else "question"])
+    asked = [str(cell) for column in columns for cell in column if not is_blank(cell)]
     return len(set(asked)) < len(asked)
 
 

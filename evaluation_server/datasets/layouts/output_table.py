@@ -43,12 +43,7 @@ class OutputTable:
 
     def pairs(self) -> list[tuple[Question, Output]]:
         records = self._records
-        # Those of an export are all quotes, whatever they look like.
-        verbatim = records.lists("quotes", cells.texts) if self._exported else None
-        if verbatim:
-            records.fields.pop("quotes", None)
         truth = read_truth(records, self._known)
-        quotes = verbatim if verbatim and any(verbatim) else truth.quotes
         retrieved = self._stage("retrieved", self._rankings("retrieved"))
         contexts = self._contexts()
         if not any(retrieved) and any(chunk.passage_ids for chunk in chain(*contexts)):
@@ -64,7 +59,7 @@ class OutputTable:
                     self._is_category, [*records.other_columns(), *truth.tag_columns, *tag_columns(records)]
                 )
             ),
-            quotes,
+            truth.quotes,
         )
         outputs = zip(
             self._stage(

@@ -1,6 +1,7 @@
 """One table with a question in each row."""
 
 import re
+import shlex
 from collections.abc import Sequence
 
 from evaluation_server.datasets import cells, identity
@@ -12,6 +13,7 @@ from evaluation_server.datasets.formats.table import is_blank
 from evaluation_server.datasets.layouts.candidates import read_candidates
 from evaluation_server.datasets.layouts.long_rows import gather_judgments
 from evaluation_server.datasets.options import ReadOptions
+from evaluation_server.datasets.problems import quote
 from evaluation_server.datasets.records import Records
 from evaluation_server.datasets.schema import Schema, fold
 from evaluation_server.datasets.turns import settle_columns, tag_columns, with_turns
@@ -73,7 +75,15 @@ def _leave_outputs_out(records: Records) -> None:
         if not columns or records.is_chosen(name) or columns[0] in truth:
             continue
         if name == "reference_contexts" or fold(columns[0]).endswith(("s", "list")):
-            del records.fields[name]
+            records.set_aside.update(records.fields.pop(name))
+            if not records.is_export() and any(records.column(columns[0])):
+                cause = f"beside a system's outputs, {quote(columns[0])} is taken for what it retrieved"
+                records.warn(
+                    cause, f"If it is ground truth, pass --column {shlex.quote(f'{name}={columns[0]}')}"
+                )
+    records.set_aside.update(
+        column for name in ("retrieved", "search", "contexts") for column in theirs.get(name, ())
+    )
 
 
 def _may_be_tag(records: Records, column: str) -> bool:

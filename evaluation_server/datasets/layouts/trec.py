@@ -20,7 +20,7 @@ Judgment = tuple[str, str, str, int]
 _RUN_LINE = re.compile(r"\S+ \S+ \S+ \d+ [-+.\d]\S*( .*)?")
 _QRELS_LINE = re.compile(r"\S+ (\S+ )?\S+ -?[\d.]+")
 # As MS MARCO writes a run: topic, document, rank.
-_SHORT_RUN_LINE = re.compile(r"\S+ \S+ -?[\d.]+(e-?\d+)?")
+_SHORT_RUN_LINE = re.compile(r"\S+ \S+ -?[\d.]+([eE][-+]?\d+)?")
 
 
 def _lines(path: Path, options: ReadOptions) -> Iterator[tuple[int, list[str]]]:
@@ -46,7 +46,11 @@ def is_run(path: Path, options: ReadOptions) -> bool:
 def _is_short_run(path: Path, options: ReadOptions) -> bool:
     if not _has_form(path, _SHORT_RUN_LINE, options):
         return False
-    return all(_SHORT_RUN_LINE.fullmatch(" ".join(fields)) for _, fields in islice(_lines(path, options), 5))
+    # A table's title may look like one such line.
+    fits = [
+        bool(_SHORT_RUN_LINE.fullmatch(" ".join(fields))) for _, fields in islice(_lines(path, options), 5)
+    ]
+    return 2 * sum(fits) > len(fits)
 
 
 def read_run(path: Path, options: ReadOptions, problems: Problems) -> dict[str, tuple[str, ...]]:
