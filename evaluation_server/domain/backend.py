@@ -96,6 +96,7 @@ class Reply(Struct, frozen=True):
     latency_ms: float = 0.0
     stage_latency_ms: dict[str, float] = {}
     usage: Usage | None = None
+    keys: Sequence[str] = ()
 
 
 class Ingestion(Struct, frozen=True):

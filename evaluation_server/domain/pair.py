@@ -81,6 +81,8 @@ class Output(Struct, frozen=True, omit_defaults=True):
     search_ranks: tuple[int, ...] = ()
     # The texts of the list before reranking are not kept, so this is worked out when they arrive.
     search_evidence: Evidence | None = None
+    # Where no chunk of the final list matched a passage, the id that the system gave the first.
+    unmatched_id: str = ""
 
     @property
     def has_sound_figures(self) -> bool:

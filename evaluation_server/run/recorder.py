@@ -54,6 +54,9 @@ class Recorder:
                 retrieved_ranks=found.ranks,
                 contexts=found.contexts,
                 chunks=counts,
+                unmatched_id=final[0].passage_id[:200]
+                if final and counts and counts.unmatched == counts.total
+                else "",
             )
         if earlier is not None:
             reads = bool(question.quotes) or ANSWER_FOUND.name in self._spec.signature.metrics

@@ -35,7 +35,9 @@ class FirstReplies:
         self._count += 1
         self._parts |= applicability.parts_of_pair(question, output)
         stages = {"answer": reply.answer, "search": reply.search, "rerank": reply.rerank}
-        self._keys.update(dict.fromkeys([name for name, part in stages.items() if part is not None]))
+        self._keys.update(
+            dict.fromkeys(reply.keys or [name for name, part in stages.items() if part is not None])
+        )
         clauses = list(applicability.lacks(self._unproven, self._parts, applicability.OF_OUTPUTS))
         if not clauses:
             self._unproven = []
@@ -66,7 +68,7 @@ async def _on_foreign_ids(task: Task, pairs: Pairs) -> tuple[str, ...]:
         for pair in page:
             labels.update(dict.fromkeys(pair.question.relevant))
             if pair.output and pair.question.relevant and not pair.evidence:
-                names = (*(pair.output.retrieved or ()),)
+                names = (*(pair.output.retrieved or ()), pair.output.unmatched_id)
                 retrieved.update(
                     {name: None for name in names if name and not name.startswith(UNMATCHED_PREFIX)}
                 )

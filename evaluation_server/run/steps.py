@@ -17,6 +17,7 @@ from evaluation_server.run.clusters import summarise_clusters
 from evaluation_server.run.knowledge import TemporaryKnowledge
 from evaluation_server.run.pages import pair_pages, unscored_pages
 from evaluation_server.run.pipeline import Parts, Pipeline
+from evaluation_server.run.scrutiny import remarks_on
 from evaluation_server.run.task_scorer import TaskScorer
 
 log = logging.getLogger(__name__)
@@ -55,10 +56,12 @@ class Steps(Parts):
         latency = await self.store.pairs.latency(task.id)
         failure = await self.store.pairs.first_failure(task.id) if task.totals.failed or amended else None
         clustered = await summarise_clusters(self.store.pairs, task) if task.spec.clusters else None
+        remarks = await remarks_on(task, self.store.pairs)
 
         def end(stored: Task) -> None:
             stored.check_held_by(task.owner)
             stored.status, stored.error = _outcome(stored, error, failure)
+            stored.remarks = remarks
             stored.phase, stored.latency, stored.finished_at = "", latency, now()
             stored.intervals, stored.repeat_summary = clustered or (intervals.of_totals(stored.totals), None)
 

@@ -33,6 +33,8 @@ class FileOptions(Struct, frozen=True):
     split: str = ""
     corpus: str = ""
     qrels: str = ""
+    sheets: tuple[str, ...] = ()
+    needs_truth: bool = False
 
 
 class Received(NamedTuple):
@@ -79,7 +81,8 @@ async def received(
             columns=options.columns,
             split=options.split or None,
             encoding=options.encoding or None,
-            sheet=options.sheet or None,
+            sheet=[*filter(None, [options.sheet]), *options.sheets],
+            needs_truth=options.needs_truth,
         )
         yield Received(folder / next(iter(files)).relative_to(folder).parts[0], reading, qrels)
 

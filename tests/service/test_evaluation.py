@@ -91,7 +91,9 @@ def test_repeated_chunks_collapse_and_unknown_ones_keep_their_rank(client, backe
 def test_a_run_in_which_nothing_matched_says_so(client, backend):
     backend.reply = lambda _: Reply(search=chunks("stranger"))
 
-    assert "None of the 3 retrieved chunks matched" in start_numbered(client, 3).wait().summary.warnings[0]
+    examples, unmatched = start_numbered(client, 3).wait().summary.warnings
+    assert "one retrieved id is 'stranger', and one label is 'p0'" in examples
+    assert "None of the 3 retrieved chunks matched" in unmatched
 
 
 @both_runners

@@ -127,6 +127,7 @@ def _evaluate(
         if not is_stored:
             path = as_file(dataset, Path(folder, "questions.jsonl"), "question")
             passages = None if corpus is None else as_file(corpus, Path(folder, "corpus.jsonl"), "text")
+            reading.setdefault("needs_truth", not options.get("metrics"))
             dataset = client.upload_file(path, corpus=passages, **reading).id
         return follow(service, client.start(dataset or "", backend=backend, **options), progress, check)
 

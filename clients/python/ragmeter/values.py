@@ -165,17 +165,23 @@ class FileOptions:
     folder."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
-    """A field to the column that holds it."""
+    """A field to the column that holds it, to a JMESPath into each row, or to "none" to leave it
+    out."""
     sheet: str = ""
-    """The sheet of a workbook."""
+    """The one sheet of a workbook to read. Default: all that have the right columns."""
     encoding: str = ""
     """The encoding of text files. Default: detected."""
     split: str = ""
-    """The split of a BEIR folder. Default: "test"."""
+    """The split of a BEIR or MTEB folder. Default: "test"."""
     corpus: str = ""
     """The uploaded table or folder that holds the passages."""
     qrels: str = ""
     """The uploaded file of relevance judgements, for recorded outputs."""
+    sheets: Sequence[str] = ()
+    """Several sheets to read as one table, in place of sheet."""
+    needs_truth: bool = False
+    """Refuses a dataset with no ground truth if its other columns may hold some. Otherwise that is a
+    note."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -310,6 +316,8 @@ class Output:
     search_evidence: Evidence = field(default_factory=lambda: Evidence())
     """How the list before reranking covered the quotes. For answer_found without quotes, its one rank
     is that of the first chunk with the answer."""
+    unmatched_id: str = ""
+    """The first chunk's own id, where no chunk of the final list matched a passage. Otherwise empty."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -227,6 +227,7 @@ def _reply(response: session_pb2.KnowledgeQAResponse, latency_ms: float) -> Repl
         latency_ms=response.latency_ms if response.HasField("latency_ms") else latency_ms,
         stage_latency_ms=dict(response.stage_latency_ms),
         usage=from_message(Usage, response.usage) if response.HasField("usage") else None,
+        keys=response.keys,
     )
 
 

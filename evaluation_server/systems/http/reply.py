@@ -14,7 +14,16 @@ from evaluation_server.systems.http import folding
 from evaluation_server.systems.http.expressions import Expression
 from evaluation_server.systems.http.receiving import Event, Received
 from evaluation_server.systems.http.section import HttpBackend
-from ragmeter.backend.reply import STAGES, BadReply, describe, to_response, usual_id, usual_keys, usual_text
+from ragmeter.backend.reply import (
+    STAGES,
+    BadReply,
+    describe,
+    keys_of,
+    to_response,
+    usual_id,
+    usual_keys,
+    usual_text,
+)
 from ragmeter.backend.v1 import session_pb2
 
 FIRST_TOKEN = "first_token"
@@ -87,6 +96,9 @@ class ReplyReader:
             if isinstance(items := fields.get(stage), list):
                 fields[stage] = [chunk for item in items for chunk in self._chunks(item, found.places[stage])]
         response = to_response(fields)
+        response.keys[:] = keys_of(
+            {key: None for one in _documents(received) if isinstance(one, dict) for key in one}
+        )
         response.latency_ms = received.milliseconds
         if found.answering:
             response.stage_latency_ms[FIRST_TOKEN] = found.answering[0].milliseconds

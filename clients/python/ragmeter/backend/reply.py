@@ -4,6 +4,7 @@ import numbers
 import re
 import uuid
 from collections.abc import Iterable, Mapping, Sequence, Set
+from itertools import islice
 from typing import Any, TypedDict
 
 from ragmeter.backend.v1 import session_pb2
@@ -21,6 +22,7 @@ _NAME_KEYS = ("source", "url", "title")
 STATUS_WORDS = ("ok", "done", "success", "succeeded", "error", "fail", "failed", "failure")
 # LlamaIndex's replies whose answer has yet to be generated.
 _STREAMS = ("StreamingResponse", "StreamingAgentChatResponse")
+_MOST_KEYS = 30
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _CLEARLY_AN_ID = re.compile(r"[!-~]{1,255}")
 
@@ -44,7 +46,7 @@ class BadReply(ValueError):
 
 def to_response(reply: object) -> session_pb2.KnowledgeQAResponse:
     fields = _fields(reply)
-    response = session_pb2.KnowledgeQAResponse()
+    response = session_pb2.KnowledgeQAResponse(keys=keys_of(reply))
     if fields.get("answer") is not None:
         response.answer = _text(text_of(fields["answer"]), "answer")
     final = _chunk_list(fields.get("retrieved"), "retrieved")
@@ -54,6 +56,12 @@ def to_response(reply: object) -> session_pb2.KnowledgeQAResponse:
     elif fields.get("retrieved") is not None:
         response.search.CopyFrom(final)
     return response
+
+
+def keys_of(reply: object) -> list[str]:
+    """The first keys of a dict, or the first attributes of an object."""
+    names = reply if isinstance(reply, Mapping) else getattr(reply, "__dict__", ())
+    return [_text(str(name)[:100], "a key") for name in islice(names, _MOST_KEYS)]
 
 
 def describe(value: object) -> str:

@@ -97,7 +97,7 @@ class FilePart(_message.Message):
     def __init__(self, name: _Optional[str] = ..., content: _Optional[bytes] = ...) -> None: ...
 
 class FileOptions(_message.Message):
-    __slots__ = ("columns", "sheet", "encoding", "split", "corpus", "qrels")
+    __slots__ = ("columns", "sheet", "encoding", "split", "corpus", "qrels", "sheets", "needs_truth")
     class ColumnsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -111,13 +111,17 @@ class FileOptions(_message.Message):
     SPLIT_FIELD_NUMBER: _ClassVar[int]
     CORPUS_FIELD_NUMBER: _ClassVar[int]
     QRELS_FIELD_NUMBER: _ClassVar[int]
+    SHEETS_FIELD_NUMBER: _ClassVar[int]
+    NEEDS_TRUTH_FIELD_NUMBER: _ClassVar[int]
     columns: _containers.ScalarMap[str, str]
     sheet: str
     encoding: str
     split: str
     corpus: str
     qrels: str
-    def __init__(self, columns: _Optional[_Mapping[str, str]] = ..., sheet: _Optional[str] = ..., encoding: _Optional[str] = ..., split: _Optional[str] = ..., corpus: _Optional[str] = ..., qrels: _Optional[str] = ...) -> None: ...
+    sheets: _containers.RepeatedScalarFieldContainer[str]
+    needs_truth: bool
+    def __init__(self, columns: _Optional[_Mapping[str, str]] = ..., sheet: _Optional[str] = ..., encoding: _Optional[str] = ..., split: _Optional[str] = ..., corpus: _Optional[str] = ..., qrels: _Optional[str] = ..., sheets: _Optional[_Iterable[str]] = ..., needs_truth: bool = ...) -> None: ...
 
 class UploadDatasetRequest(_message.Message):
     __slots__ = ("name", "model_labelled", "passages", "questions", "files", "options")

@@ -79,7 +79,7 @@ class Evidence(_message.Message):
     def __init__(self, ranks: _Optional[_Iterable[int]] = ..., covering: _Optional[_Iterable[int]] = ..., chunks: _Optional[int] = ..., quoted_characters: _Optional[int] = ..., covered_characters: _Optional[int] = ..., returned_characters: _Optional[int] = ...) -> None: ...
 
 class Output(_message.Message):
-    __slots__ = ("answer", "retrieved", "search", "contexts", "chunks", "latency_ms", "stage_latency_ms", "usage", "retrieved_ranks", "search_ranks", "search_evidence")
+    __slots__ = ("answer", "retrieved", "search", "contexts", "chunks", "latency_ms", "stage_latency_ms", "usage", "retrieved_ranks", "search_ranks", "search_evidence", "unmatched_id")
     class StageLatencyMsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -98,6 +98,7 @@ class Output(_message.Message):
     RETRIEVED_RANKS_FIELD_NUMBER: _ClassVar[int]
     SEARCH_RANKS_FIELD_NUMBER: _ClassVar[int]
     SEARCH_EVIDENCE_FIELD_NUMBER: _ClassVar[int]
+    UNMATCHED_ID_FIELD_NUMBER: _ClassVar[int]
     answer: str
     retrieved: Ranking
     search: Ranking
@@ -109,7 +110,8 @@ class Output(_message.Message):
     retrieved_ranks: _containers.RepeatedScalarFieldContainer[int]
     search_ranks: _containers.RepeatedScalarFieldContainer[int]
     search_evidence: Evidence
-    def __init__(self, answer: _Optional[str] = ..., retrieved: _Optional[_Union[Ranking, _Mapping]] = ..., search: _Optional[_Union[Ranking, _Mapping]] = ..., contexts: _Optional[_Iterable[_Union[Context, _Mapping]]] = ..., chunks: _Optional[_Union[ChunkCounts, _Mapping]] = ..., latency_ms: _Optional[float] = ..., stage_latency_ms: _Optional[_Mapping[str, float]] = ..., usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., retrieved_ranks: _Optional[_Iterable[int]] = ..., search_ranks: _Optional[_Iterable[int]] = ..., search_evidence: _Optional[_Union[Evidence, _Mapping]] = ...) -> None: ...
+    unmatched_id: str
+    def __init__(self, answer: _Optional[str] = ..., retrieved: _Optional[_Union[Ranking, _Mapping]] = ..., search: _Optional[_Union[Ranking, _Mapping]] = ..., contexts: _Optional[_Iterable[_Union[Context, _Mapping]]] = ..., chunks: _Optional[_Union[ChunkCounts, _Mapping]] = ..., latency_ms: _Optional[float] = ..., stage_latency_ms: _Optional[_Mapping[str, float]] = ..., usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., retrieved_ranks: _Optional[_Iterable[int]] = ..., search_ranks: _Optional[_Iterable[int]] = ..., search_evidence: _Optional[_Union[Evidence, _Mapping]] = ..., unmatched_id: _Optional[str] = ...) -> None: ...
 
 class Verdict(_message.Message):
     __slots__ = ("metric", "claim", "value", "reason")

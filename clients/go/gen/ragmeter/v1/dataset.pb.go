@@ -464,18 +464,22 @@ func (x *FilePart) GetContent() []byte {
 // How the server reads uploaded files. The first file is the table, or lies in the dataset's folder.
 type FileOptions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// A field to the column that holds it.
+	// A field to the column that holds it, to a JMESPath into each row, or to "none" to leave it out.
 	Columns map[string]string `protobuf:"bytes,1,rep,name=columns,proto3" json:"columns,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// The sheet of a workbook.
+	// The one sheet of a workbook to read. Default: all that have the right columns.
 	Sheet string `protobuf:"bytes,2,opt,name=sheet,proto3" json:"sheet,omitempty"`
 	// The encoding of text files. Default: detected.
 	Encoding string `protobuf:"bytes,3,opt,name=encoding,proto3" json:"encoding,omitempty"`
-	// The split of a BEIR folder. Default: "test".
+	// The split of a BEIR or MTEB folder. Default: "test".
 	Split string `protobuf:"bytes,4,opt,name=split,proto3" json:"split,omitempty"`
 	// The uploaded table or folder that holds the passages.
 	Corpus string `protobuf:"bytes,5,opt,name=corpus,proto3" json:"corpus,omitempty"`
 	// The uploaded file of relevance judgements, for recorded outputs.
-	Qrels         string `protobuf:"bytes,6,opt,name=qrels,proto3" json:"qrels,omitempty"`
+	Qrels string `protobuf:"bytes,6,opt,name=qrels,proto3" json:"qrels,omitempty"`
+	// Several sheets to read as one table, in place of sheet.
+	Sheets []string `protobuf:"bytes,7,rep,name=sheets,proto3" json:"sheets,omitempty"`
+	// Refuses a dataset with no ground truth if its other columns may hold some. Otherwise that is a note.
+	NeedsTruth    bool `protobuf:"varint,8,opt,name=needs_truth,json=needsTruth,proto3" json:"needs_truth,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -550,6 +554,20 @@ func (x *FileOptions) GetQrels() string {
 		return x.Qrels
 	}
 	return ""
+}
+
+func (x *FileOptions) GetSheets() []string {
+	if x != nil {
+		return x.Sheets
+	}
+	return nil
+}
+
+func (x *FileOptions) GetNeedsTruth() bool {
+	if x != nil {
+		return x.NeedsTruth
+	}
+	return false
 }
 
 // Part of an upload. Keep each message under 4 MiB.
@@ -1043,14 +1061,17 @@ const file_ragmeter_v1_dataset_proto_rawDesc = "" +
 	"\f_later_turns\"8\n" +
 	"\bFilePart\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
-	"\acontent\x18\x02 \x01(\fR\acontent\"\x80\x02\n" +
+	"\acontent\x18\x02 \x01(\fR\acontent\"\xb9\x02\n" +
 	"\vFileOptions\x12?\n" +
 	"\acolumns\x18\x01 \x03(\v2%.ragmeter.v1.FileOptions.ColumnsEntryR\acolumns\x12\x14\n" +
 	"\x05sheet\x18\x02 \x01(\tR\x05sheet\x12\x1a\n" +
 	"\bencoding\x18\x03 \x01(\tR\bencoding\x12\x14\n" +
 	"\x05split\x18\x04 \x01(\tR\x05split\x12\x16\n" +
 	"\x06corpus\x18\x05 \x01(\tR\x06corpus\x12\x14\n" +
-	"\x05qrels\x18\x06 \x01(\tR\x05qrels\x1a:\n" +
+	"\x05qrels\x18\x06 \x01(\tR\x05qrels\x12\x16\n" +
+	"\x06sheets\x18\a \x03(\tR\x06sheets\x12\x1f\n" +
+	"\vneeds_truth\x18\b \x01(\bR\n" +
+	"needsTruth\x1a:\n" +
 	"\fColumnsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x99\x02\n" +

@@ -367,8 +367,10 @@ type Output struct {
 	// How the list before reranking covered the quotes. For answer_found without quotes, its one rank is that
 	// of the first chunk with the answer.
 	SearchEvidence *Evidence `protobuf:"bytes,11,opt,name=search_evidence,json=searchEvidence,proto3" json:"search_evidence,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The first chunk's own id, where no chunk of the final list matched a passage. Otherwise empty.
+	UnmatchedId   string `protobuf:"bytes,12,opt,name=unmatched_id,json=unmatchedId,proto3" json:"unmatched_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Output) Reset() {
@@ -476,6 +478,13 @@ func (x *Output) GetSearchEvidence() *Evidence {
 		return x.SearchEvidence
 	}
 	return nil
+}
+
+func (x *Output) GetUnmatchedId() string {
+	if x != nil {
+		return x.UnmatchedId
+	}
+	return ""
 }
 
 // One finding behind a model-based score.
@@ -821,7 +830,7 @@ const file_ragmeter_v1_pair_proto_rawDesc = "" +
 	"\a_chunksB\x14\n" +
 	"\x12_quoted_charactersB\x15\n" +
 	"\x13_covered_charactersB\x16\n" +
-	"\x14_returned_characters\"\xf5\x04\n" +
+	"\x14_returned_characters\"\x98\x05\n" +
 	"\x06Output\x12\x1b\n" +
 	"\x06answer\x18\x01 \x01(\tH\x00R\x06answer\x88\x01\x01\x122\n" +
 	"\tretrieved\x18\x02 \x01(\v2\x14.ragmeter.v1.RankingR\tretrieved\x12,\n" +
@@ -835,7 +844,8 @@ const file_ragmeter_v1_pair_proto_rawDesc = "" +
 	"\x0fretrieved_ranks\x18\t \x03(\x05R\x0eretrievedRanks\x12!\n" +
 	"\fsearch_ranks\x18\n" +
 	" \x03(\x05R\vsearchRanks\x12>\n" +
-	"\x0fsearch_evidence\x18\v \x01(\v2\x15.ragmeter.v1.EvidenceR\x0esearchEvidence\x1aA\n" +
+	"\x0fsearch_evidence\x18\v \x01(\v2\x15.ragmeter.v1.EvidenceR\x0esearchEvidence\x12!\n" +
+	"\funmatched_id\x18\f \x01(\tR\vunmatchedId\x1aA\n" +
 	"\x13StageLatencyMsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\t\n" +

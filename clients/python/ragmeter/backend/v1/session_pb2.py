@@ -16,7 +16,7 @@ from ragmeter.v1 import dataset_pb2 as ragmeter_dot_v1_dot_dataset__pb2
 from ragmeter.v1 import params_pb2 as ragmeter_dot_v1_dot_params__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!ragmeter/backend/v1/session.proto\x12\x13ragmeter.backend.v1\x1a\x19ragmeter/v1/dataset.proto\x1a\x18ragmeter/v1/params.proto\"\xba\x01\n\x12KnowledgeQARequest\x12\x19\n\x11knowledge_base_id\x18\x01 \x01(\t\x12\x10\n\x08question\x18\x02 \x01(\t\x12\x15\n\rchat_model_id\x18\x03 \x01(\t\x12\x17\n\x0frerank_model_id\x18\x04 \x01(\t\x12#\n\x06params\x18\x05 \x01(\x0b\x32\x13.ragmeter.v1.Params\x12\"\n\x07history\x18\x06 \x03(\x0b\x32\x11.ragmeter.v1.Turn\"8\n\x05\x43hunk\x12\x12\n\npassage_id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\r\n\x05score\x18\x03 \x01(\x01\"7\n\tChunkList\x12*\n\x06\x63hunks\x18\x01 \x03(\x0b\x32\x1a.ragmeter.backend.v1.Chunk\"\xef\x02\n\x13KnowledgeQAResponse\x12.\n\x06search\x18\x01 \x01(\x0b\x32\x1e.ragmeter.backend.v1.ChunkList\x12.\n\x06rerank\x18\x02 \x01(\x0b\x32\x1e.ragmeter.backend.v1.ChunkList\x12\x13\n\x06\x61nswer\x18\x03 \x01(\tH\x00\x88\x01\x01\x12V\n\x10stage_latency_ms\x18\x04 \x03(\x0b\x32<.ragmeter.backend.v1.KnowledgeQAResponse.StageLatencyMsEntry\x12!\n\x05usage\x18\x05 \x01(\x0b\x32\x12.ragmeter.v1.Usage\x12\x17\n\nlatency_ms\x18\x06 \x01(\x01H\x01\x88\x01\x01\x1a\x35\n\x13StageLatencyMsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\t\n\x07_answerB\r\n\x0b_latency_ms2r\n\x0eSessionService\x12`\n\x0bKnowledgeQA\x12\'.ragmeter.backend.v1.KnowledgeQARequest\x1a(.ragmeter.backend.v1.KnowledgeQAResponseBKZIgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/backend/v1;backendv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!ragmeter/backend/v1/session.proto\x12\x13ragmeter.backend.v1\x1a\x19ragmeter/v1/dataset.proto\x1a\x18ragmeter/v1/params.proto\"\xba\x01\n\x12KnowledgeQARequest\x12\x19\n\x11knowledge_base_id\x18\x01 \x01(\t\x12\x10\n\x08question\x18\x02 \x01(\t\x12\x15\n\rchat_model_id\x18\x03 \x01(\t\x12\x17\n\x0frerank_model_id\x18\x04 \x01(\t\x12#\n\x06params\x18\x05 \x01(\x0b\x32\x13.ragmeter.v1.Params\x12\"\n\x07history\x18\x06 \x03(\x0b\x32\x11.ragmeter.v1.Turn\"8\n\x05\x43hunk\x12\x12\n\npassage_id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\r\n\x05score\x18\x03 \x01(\x01\"7\n\tChunkList\x12*\n\x06\x63hunks\x18\x01 \x03(\x0b\x32\x1a.ragmeter.backend.v1.Chunk\"\xfd\x02\n\x13KnowledgeQAResponse\x12.\n\x06search\x18\x01 \x01(\x0b\x32\x1e.ragmeter.backend.v1.ChunkList\x12.\n\x06rerank\x18\x02 \x01(\x0b\x32\x1e.ragmeter.backend.v1.ChunkList\x12\x13\n\x06\x61nswer\x18\x03 \x01(\tH\x00\x88\x01\x01\x12V\n\x10stage_latency_ms\x18\x04 \x03(\x0b\x32<.ragmeter.backend.v1.KnowledgeQAResponse.StageLatencyMsEntry\x12!\n\x05usage\x18\x05 \x01(\x0b\x32\x12.ragmeter.v1.Usage\x12\x17\n\nlatency_ms\x18\x06 \x01(\x01H\x01\x88\x01\x01\x12\x0c\n\x04keys\x18\x07 \x03(\t\x1a\x35\n\x13StageLatencyMsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\t\n\x07_answerB\r\n\x0b_latency_ms2r\n\x0eSessionService\x12`\n\x0bKnowledgeQA\x12\'.ragmeter.backend.v1.KnowledgeQARequest\x1a(.ragmeter.backend.v1.KnowledgeQAResponseBKZIgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/backend/v1;backendv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,9 +33,9 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_CHUNKLIST']._serialized_start=358
   _globals['_CHUNKLIST']._serialized_end=413
   _globals['_KNOWLEDGEQARESPONSE']._serialized_start=416
-  _globals['_KNOWLEDGEQARESPONSE']._serialized_end=783
-  _globals['_KNOWLEDGEQARESPONSE_STAGELATENCYMSENTRY']._serialized_start=704
-  _globals['_KNOWLEDGEQARESPONSE_STAGELATENCYMSENTRY']._serialized_end=757
-  _globals['_SESSIONSERVICE']._serialized_start=785
-  _globals['_SESSIONSERVICE']._serialized_end=899
+  _globals['_KNOWLEDGEQARESPONSE']._serialized_end=797
+  _globals['_KNOWLEDGEQARESPONSE_STAGELATENCYMSENTRY']._serialized_start=718
+  _globals['_KNOWLEDGEQARESPONSE_STAGELATENCYMSENTRY']._serialized_end=771
+  _globals['_SESSIONSERVICE']._serialized_start=799
+  _globals['_SESSIONSERVICE']._serialized_end=913
 # @@protoc_insertion_point(module_scope)

@@ -40,7 +40,7 @@ class ChunkList(_message.Message):
     def __init__(self, chunks: _Optional[_Iterable[_Union[Chunk, _Mapping]]] = ...) -> None: ...
 
 class KnowledgeQAResponse(_message.Message):
-    __slots__ = ("search", "rerank", "answer", "stage_latency_ms", "usage", "latency_ms")
+    __slots__ = ("search", "rerank", "answer", "stage_latency_ms", "usage", "latency_ms", "keys")
     class StageLatencyMsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -54,10 +54,12 @@ class KnowledgeQAResponse(_message.Message):
     STAGE_LATENCY_MS_FIELD_NUMBER: _ClassVar[int]
     USAGE_FIELD_NUMBER: _ClassVar[int]
     LATENCY_MS_FIELD_NUMBER: _ClassVar[int]
+    KEYS_FIELD_NUMBER: _ClassVar[int]
     search: ChunkList
     rerank: ChunkList
     answer: str
     stage_latency_ms: _containers.ScalarMap[str, float]
     usage: _params_pb2.Usage
     latency_ms: float
-    def __init__(self, search: _Optional[_Union[ChunkList, _Mapping]] = ..., rerank: _Optional[_Union[ChunkList, _Mapping]] = ..., answer: _Optional[str] = ..., stage_latency_ms: _Optional[_Mapping[str, float]] = ..., usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., latency_ms: _Optional[float] = ...) -> None: ...
+    keys: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, search: _Optional[_Union[ChunkList, _Mapping]] = ..., rerank: _Optional[_Union[ChunkList, _Mapping]] = ..., answer: _Optional[str] = ..., stage_latency_ms: _Optional[_Mapping[str, float]] = ..., usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., latency_ms: _Optional[float] = ..., keys: _Optional[_Iterable[str]] = ...) -> None: ...

@@ -237,7 +237,9 @@ type KnowledgeQAResponse struct {
 	// What the models consumed for this question.
 	Usage *v1.Usage `protobuf:"bytes,5,opt,name=usage,proto3" json:"usage,omitempty"`
 	// The system's own time for this question, without that of a bridge. Unset, the whole call is timed.
-	LatencyMs     *float64 `protobuf:"fixed64,6,opt,name=latency_ms,json=latencyMs,proto3,oneof" json:"latency_ms,omitempty"`
+	LatencyMs *float64 `protobuf:"fixed64,6,opt,name=latency_ms,json=latencyMs,proto3,oneof" json:"latency_ms,omitempty"`
+	// For a bridge, the keys of the system's own reply. They are shown if a metric finds nothing to score.
+	Keys          []string `protobuf:"bytes,7,rep,name=keys,proto3" json:"keys,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -314,6 +316,13 @@ func (x *KnowledgeQAResponse) GetLatencyMs() float64 {
 	return 0
 }
 
+func (x *KnowledgeQAResponse) GetKeys() []string {
+	if x != nil {
+		return x.Keys
+	}
+	return nil
+}
+
 var File_ragmeter_backend_v1_session_proto protoreflect.FileDescriptor
 
 const file_ragmeter_backend_v1_session_proto_rawDesc = "" +
@@ -332,7 +341,7 @@ const file_ragmeter_backend_v1_session_proto_rawDesc = "" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x14\n" +
 	"\x05score\x18\x03 \x01(\x01R\x05score\"?\n" +
 	"\tChunkList\x122\n" +
-	"\x06chunks\x18\x01 \x03(\v2\x1a.ragmeter.backend.v1.ChunkR\x06chunks\"\xb5\x03\n" +
+	"\x06chunks\x18\x01 \x03(\v2\x1a.ragmeter.backend.v1.ChunkR\x06chunks\"\xc9\x03\n" +
 	"\x13KnowledgeQAResponse\x126\n" +
 	"\x06search\x18\x01 \x01(\v2\x1e.ragmeter.backend.v1.ChunkListR\x06search\x126\n" +
 	"\x06rerank\x18\x02 \x01(\v2\x1e.ragmeter.backend.v1.ChunkListR\x06rerank\x12\x1b\n" +
@@ -340,7 +349,8 @@ const file_ragmeter_backend_v1_session_proto_rawDesc = "" +
 	"\x10stage_latency_ms\x18\x04 \x03(\v2<.ragmeter.backend.v1.KnowledgeQAResponse.StageLatencyMsEntryR\x0estageLatencyMs\x12(\n" +
 	"\x05usage\x18\x05 \x01(\v2\x12.ragmeter.v1.UsageR\x05usage\x12\"\n" +
 	"\n" +
-	"latency_ms\x18\x06 \x01(\x01H\x01R\tlatencyMs\x88\x01\x01\x1aA\n" +
+	"latency_ms\x18\x06 \x01(\x01H\x01R\tlatencyMs\x88\x01\x01\x12\x12\n" +
+	"\x04keys\x18\a \x03(\tR\x04keys\x1aA\n" +
 	"\x13StageLatencyMsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\t\n" +
