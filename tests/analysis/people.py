@@ -132,7 +132,7 @@ def planted(questions, language, long_references, style, fault=None):
 
 
 def refusals(folder):
-    """For each of MTRAG's labels, and for EVOUNA's right answers, whether each text is taken for a refusal."""
+    """Whether each text is taken for a refusal, by MTRAG's labels and for EVOUNA's right answers."""
     texts = {}
     for task in map(json.loads, (folder / "mtrag/un_reference.jsonl").read_text("utf-8").splitlines()):
         texts.setdefault(task["answerability"][0], []).append(task["targets"][0]["text"])
