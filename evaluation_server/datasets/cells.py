@@ -19,6 +19,9 @@ from evaluation_server.domain.pair import UNMATCHED_PREFIX
 TAG_PREFIX = "tag:"
 CUT_MARK = " [cut to fit this cell]"
 
+_SERIES_ENDS = tuple(
+    f"{before}dtype: {kind}" for before in ("\n", ", ") for kind in ("object", "str", "int64")
+)
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d\d")
 _ID_SEPARATORS = [re.compile(pattern) for pattern in (r"[,;]?\s*\n", "[;；]", r"\|", "[,，、]")]
 _PLAIN_IDS = re.compile("[!-*,-~]*")
@@ -124,11 +127,17 @@ def unpacked(cell: object) -> Any:
 
 def is_plain(cell: str) -> bool:
     """Whether it cannot be taken for a list or an object."""
-    return not cell.lstrip().startswith(printed.STARTS)
+    return not cell.lstrip().startswith(printed.STARTS) and not cell.endswith(_SERIES_ENDS)
 
 
 def _unpacked(cell: object) -> Any:
-    if not isinstance(cell, str) or not cell.lstrip().startswith(printed.STARTS):
+    if not isinstance(cell, str):
+        return cell
+    if cell.endswith(_SERIES_ENDS):
+        raise BadCell(
+            f"{quote(cell)} is a pandas Series as it is shown, with its texts cut", "Save it as a list"
+        )
+    if not cell.lstrip().startswith(printed.STARTS):
         return cell
     try:
         value = printed.read(cell.replace("\0", "").strip())

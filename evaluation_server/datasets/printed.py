@@ -22,7 +22,7 @@ _TOKEN = re.compile(
 )
 _CLOSERS = {"[": "]", "(": ")", "{": "}"}
 _CONSTANTS = {"true": True, "false": False} | dict.fromkeys(("none", "null", "nan", "np.nan", "<na>", "nat"))
-STARTS = ("[", "{", "('", '("', "array(", "Document(")
+STARTS = ("[", "{", "('", '("', "array(", "np.array(", "Index([", "tensor([", "Document(")
 # Nothing but a printed value begins like this, so one that cannot be read is broken.
 _CLEARLY_PRINTED = re.compile(
     r"""(?:array\()?[\[{][\s\[{(]*+(?:["']|(?:array|np\.\w+|[A-Z]\w+)\((?:\w+=|["'\[]))|\[[\d\s,]+\.\.\."""

@@ -18,6 +18,11 @@ from evaluation_server.datasets.schema import NO_COLUMN, Schema, fold, is_wrappe
 T = TypeVar("T")
 
 _ID_FIELDS = ("id", "qid", "pid", "aid", "relevant", "retrieved")
+# The JSON that a text may well start with. A list of references or passages never counts as one text.
+_TEXT_STARTS: dict[str, str | tuple[str, ...]] = {
+    **dict.fromkeys(("question", "answer"), ("{", "[")),
+    **dict.fromkeys(("references", "contexts", "reference_contexts", "quotes"), "{"),
+}
 # How many cells show what a column is like.
 _SAMPLE = 50
 # It starts the name of a column that a layout has made.
@@ -190,16 +195,7 @@ class Records:
         """One text for each row. One that spells a list is that list only if the whole column is so."""
         if not all(isinstance(cells.unpacked(cell), list | dict) for cell in self.sample(field)):
             return self.values(field, cells.text, default)
-        return self.values(field, self._one_text, default)
-
-    def _one_text(self, cell: object) -> str:
-        try:
-            return cells.one_text(cell)
-        except cells.BadCell:
-            # Where a format has lists, one that was saved as a string is meant as a text.
-            if self.table.nests and isinstance(cell, str):
-                return cells.text(cell)
-            raise
+        return self.values(field, cells.one_text, default)
 
     def references(self) -> list[tuple[str, ...]]:
         """The correct answers of each row."""
@@ -211,7 +207,7 @@ class Records:
             return stated or []
 
         columns = self.fields.get("references", [""])
-        rows = self.lists("references", expected if columns[0].startswith("__expected") else self._answers)
+        rows = self.lists("references", expected if columns[0].startswith("__expected") else cells.answers)
         if checks:
             cause = f"{len(checks):,} of promptfoo's assertions state no answer, such as {quote(checks[0])}"
             self.warn(cause, "To score their rows, add a reference")
@@ -220,28 +216,35 @@ class Records:
         self.fields.pop("aliases", None)
         return rows
 
-    def _answers(self, cell: object) -> list[str]:
-        # Where a format has objects, one that was saved as a string is meant as a text.
-        value = cells.unpacked(cell) if self.table.nests and isinstance(cell, str) else None
-        return (
-            [cells.text(cell)]
-            if isinstance(value, dict) and keys_of(value).text is None
-            else cells.answers(cell)
-        )
-
     def values(self, field: str, parse: Callable[[Any], T], default: T) -> list[T]:
         """The field of each row: `default` where the table lacks the field or the cell is bad."""
         if field not in self.fields:
             return [default] * len(self)
-        return self._parsed(self.fields[field][0], parse, default)
+        return self._parsed(self.fields[field][0], self._lenient(field, parse), default)
 
     def lists(self, field: str, parse: Callable[[Any], Iterable[T]]) -> list[tuple[T, ...]]:
         """The items of each row, from one column or several numbered ones."""
         nothing: Iterable[T] = ()
+        parse = self._lenient(field, parse)
         columns = [self._parsed(column, parse, nothing) for column in self.fields.get(field, ())]
         if len(columns) == 1:
             return list(map(tuple, columns[0]))
         return [tuple(chain(*parts)) for parts in zip(*columns, strict=True)] or [()] * len(self)
+
+    def _lenient(self, field: str, parse: Callable[[Any], T]) -> Callable[[Any], T]:
+        """Where a format has objects of its own, a string that reads as no known one is meant as a text."""
+        if not self.table.nests or field not in _TEXT_STARTS:
+            return parse
+
+        def parse_or_keep(cell: Any) -> T:
+            try:
+                return parse(cell)
+            except cells.BadCell:
+                if isinstance(cell, str) and cell.lstrip().startswith(_TEXT_STARTS[field]):
+                    return parse([cell])
+                raise
+
+        return parse_or_keep
 
     def _parsed(self, column: str, parse: Callable[[Any], T], default: T) -> list[T]:
         values = []

@@ -200,6 +200,15 @@ def test_a_row_for_each_judgment(save, flag):
     ]
 
 
+@pytest.mark.parametrize("flag", ["relevant", "is_relevant"])
+def test_hits_that_carry_their_own_judgments(save, flag):
+    table = f"question,{{}},{flag}\nA,x,0\nA,y,1\n"
+    [(question, output)] = read_outputs(save("o.csv", table.format("retrieved")))
+    assert (question.relevant, output.retrieved) == ({"x": 0, "y": 1}, ("x", "y"))
+    [(question, output)] = read_outputs(save("o.csv", table.format("passage")))
+    assert (question.quotes, len(output.contexts)) == (("y",), 2)
+
+
 def test_a_row_for_each_hit(save):
     table = "id,question,rank,passage,answer\n1,A,2,second,yes\n1 ,A\xa0,1,first,\n2,B,1,only,no\n"
     pairs = read_outputs(save("o.csv", table))

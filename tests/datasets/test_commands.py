@@ -1,5 +1,6 @@
 """`ragmeter dataset`, and datasets in the other commands, through real processes."""
 
+import shlex
 import sqlite3
 from contextlib import closing
 
@@ -9,6 +10,7 @@ import pytest
 from evaluation_server.datasets import read_dataset, read_outputs, read_sample
 from ragmeter.table import flat_scores
 from tests.support.backend import failing, number_of, numbered_dataset
+from tests.support.docs import code
 from tests.support.processes import eventually
 from tests.support.scoring import Scorer
 
@@ -164,3 +166,10 @@ def test_every_export_scores_again_to_the_same_values(cli, backend, reranks):
         pairs = read_outputs(path)
         assert [(pair[0].id, dict(scorer.score(*pair).items())) for pair in pairs] == expected, form
         assert not any(question.tags for question, _ in pairs)
+
+
+def test_the_manuals_example_of_paths(cli):
+    (cli.folder / "cases.json").write_text(code("docs/columns.md", "json")[0])
+    [command] = code("docs/columns.md", "sh")
+    first = cli.json(*shlex.split(command)[1:])["first"]
+    assert (first["text"], first["references"]) == ("How long is the return window?", ["30 days"])

@@ -106,6 +106,7 @@ def test_ids_with_their_scores(save, cell):
         ("contexts", "['One.' 'Two.' ... 'Last.']", "cut short or malformed"),
         ("contexts", "[Document(id=5f3a, content: 'One...')]", "cut short or malformed"),
         ("contexts", "[{'url': 'a', 'rank': 1}]", "no text among its keys 'url', 'rank'"),
+        ("contexts", "0    One...\n1    Two...\nName: text, dtype: object", "a pandas Series"),
         ("retrieved", "[1 2 3 ... 998 999]", "cut short or malformed"),
         ("references", "{'city': 'Oslo'}", "no text among its keys 'city'"),
         ("references", "[['Oslo'], ['Bergen']]", "may each be an answer"),
@@ -141,6 +142,14 @@ def test_an_answer_in_json_stays_text_among_plain_ones(save):
     pairs = read_outputs(save("o.csv", [{"id": at, "response": one} for at, one in enumerate(answers)]))
     assert [output.answer for _, output in pairs] == answers
     assert read_outputs(save("o.csv", [{"response": "['b']"}]))[0][1].answer == "b"
+
+
+def test_json_that_was_saved_as_a_string_in_json_stays_text(save):
+    said, true, found = '["a", "b"]', '{"city": "Oslo"}', '{"rows": [1, '
+    [(question, output)] = read_outputs(
+        save("o.jsonl", [{"response": said, "reference": true, "context": found}])
+    )
+    assert (output.answer, question.references, output.contexts[0].text) == (said, (true,), found.strip())
 
 
 def test_nothing_in_a_cell_is_run(save, refusal, tmp_path):

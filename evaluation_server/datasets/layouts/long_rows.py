@@ -19,10 +19,7 @@ _YES_OR_NO = {"0", "1", "true", "false", "yes", "no", "是", "否"}
 def gather_judgments(records: Records) -> None:
     """Where a column grades each row's passage, the passage takes that grade with it."""
     fields = records.fields
-    if {str(cell).lower() for cell in records.cells("relevant")} - {
-        "",
-        "none",
-    } <= _YES_OR_NO and "relevant" in fields:
+    if "relevant" in fields and _says_yes_or_no(records, "relevant"):
         # The column `relevant` is the flag, if another one has the passages.
         ids = PASSAGE_IDS.fields_of([one for one in records.table.columns if one not in fields["relevant"]])
         if ids or (
@@ -34,13 +31,10 @@ def gather_judgments(records: Records) -> None:
     if not parts or not _are_single(records, parts):
         return
     names = (*_FLAGS, *(_FLAGS_IF_REPEATED if _repeats(records) else ()))
-    flags = (column for name in names for column in records.other_columns() if fold(column) == name)
-    if "grade" not in fields and (
-        flag := next((one for one in flags if _are_flags(records.column(one))), None)
-    ):
+    if "grade" not in fields and (flag := _flag_among(records, names)):
         fields["grade"] = [flag]
     if "grade" in fields:
-        grades = records.values("grade", lambda cell: 0 if is_blank(cell) else cells.flag(cell), 0)
+        grades = _grades(records)
         keys = ["id" if name == "relevant" else "text" for name in parts]
         rows = zip(zip(*map(records.cells, parts), strict=True), grades, strict=True)
         graded = [
@@ -67,8 +61,9 @@ def gather_hits(records: Records) -> None:
     # An exact repeat of a row is no second hit.
     distinct = [list({str(hits[at]): at for at in reversed(group)}.values()) for group in groups]
     if any(len(group) > 1 for group in distinct):
+        judged = _judge_hits(records, parts[0])
         kept = {at for group in distinct for at in group}
-        records.merge([[at for at in group if at in kept] for group in groups], parts)
+        records.merge([[at for at in group if at in kept] for group in groups], [*parts, *judged])
 
 
 def _cleaned(records: Records, fields: Sequence[str]) -> list[list[Any]]:
@@ -82,6 +77,38 @@ def _groups(records: Records, fields: Sequence[str]) -> list[list[int]]:
     for index, key in enumerate(zip(*columns, strict=True)):
         groups.setdefault(index if all(map(is_blank, key)) else str(key), []).append(index)
     return list(groups.values())
+
+
+def _judge_hits(records: Records, field: str) -> list[str]:
+    """Where a column grades each hit and nothing else says what is relevant, makes labels of it."""
+    fields = records.fields
+    if "relevant" in fields and _says_yes_or_no(records, "relevant"):
+        fields["grade"] = fields.pop("relevant")
+    elif not {"relevant", "reference_contexts", "quotes"} & fields.keys() and (
+        flag := _flag_among(records, _FLAGS)
+    ):
+        fields["grade"] = [flag]
+    else:
+        return []
+    truth, key = ("relevant", "id") if field == "retrieved" else ("reference_contexts", "text")
+    hits = zip(records.cells(field), _grades(records), strict=True)
+    records.derive(
+        truth, [[] if is_blank(cell) else [{key: cell, "relevance": grade}] for cell, grade in hits]
+    )
+    return [truth]
+
+
+def _says_yes_or_no(records: Records, field: str) -> bool:
+    return all(is_blank(cell) or str(cell).strip().lower() in _YES_OR_NO for cell in records.cells(field))
+
+
+def _flag_among(records: Records, names: Sequence[str]) -> str | None:
+    named = (column for name in names for column in records.other_columns() if fold(column) == name)
+    return next((column for column in named if _are_flags(records.column(column))), None)
+
+
+def _grades(records: Records) -> list[int]:
+    return records.values("grade", lambda cell: 0 if is_blank(cell) else cells.flag(cell), 0)
 
 
 def _with_continuations(records: Records, groups: Sequence[Sequence[int]]) -> list[list[int]]:
