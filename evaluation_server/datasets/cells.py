@@ -243,7 +243,8 @@ def by_score(scores: dict[str, float]) -> list[str]:
 
 
 def _ranked(scores: dict[Any, Any]) -> list[str]:
-    given = {required_id(name): score for name, score in scores.items() if score is not None}
+    named = str if _are_plain_ids(list(scores)) else required_id
+    given = {named(name): score for name, score in scores.items() if score is not None}
     try:
         return by_score(given)
     except (TypeError, OverflowError):

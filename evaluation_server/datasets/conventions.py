@@ -29,15 +29,15 @@ _OTHER_CHECK = re.compile(
 
 def split_joined(text: str) -> list[str]:
     """The passages that DeepEval has joined into one cell."""
-    masked = text
-    for rule in _RULE.finditer(text):
-        row = rf"\|(?:[^|\n]*\|){{{rule[0].count('|') - 1}}}"
-        line = text.rfind("\n", 0, max(rule.start() - 1, 0)) + 1
-        header = re.compile(rf"{row} *$").search(text, line, max(rule.start() - 1, 0))
-        body = re.compile(rf"(?: *\n{row})*").match(text, rule.end())
-        start, end = header.start() if header else rule.start(), body.end() if body else rule.end()
-        masked = masked[:start] + "x" * (end - start) + masked[end:]
-    cuts = [-1, *(joint.start() for joint in _JOINT.finditer(masked)), len(text)]
+    cuts, done = [-1], 0
+    while rule := _RULE.search(text, done):
+        row = rf"\|(?:[^|\n]*+\|){{{rule[0].count('|') - 1}}}"
+        above = max(rule.start() - 1, done)
+        header = re.compile(rf"{row} *$").search(text, max(text.rfind("\n", done, above) + 1, done), above)
+        body = re.compile(rf"(?: *\n{row})*+").match(text, rule.end())
+        cuts += [joint.start() for joint in _JOINT.finditer(text, done, (header or rule).start())]
+        done = (body or rule).end()
+    cuts += [*(joint.start() for joint in _JOINT.finditer(text, done)), len(text)]
     return [text[start + 1 : end] for start, end in pairwise(cuts)]
 
 

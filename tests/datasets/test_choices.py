@@ -3,10 +3,10 @@
 import json
 import shlex
 
-import openpyxl
 import pytest
 
 from evaluation_server.datasets import ReadOptions, parse_columns, read_dataset, read_outputs
+from tests.support.workbooks import workbook
 
 TEXT, OTHER = "Returns are free within thirty days.", "Parcels leave the depot at noon."
 
@@ -237,20 +237,10 @@ def test_forms_of_runs_and_qrels(save, name, run, qrels):
     assert (question.relevant, output.retrieved) == ({"a": 1}, ("b", "a", "c"))
 
 
-def workbook(path, **sheets):
-    book = openpyxl.Workbook(write_only=True)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(path)
-    return path
-
-
 def test_sheets_may_differ_in_their_headers_and_share_their_numbers(tmp_path):
     options = ReadOptions()
-    path = workbook(
-        tmp_path / "q.xlsx",
+    workbook(
+        path := tmp_path / "q.xlsx",
         About=[["Read me"]],
         Billing=[["id", "question", "reference"], [1, "A", "a"]],
         配送=[["说明"], ["序号", "问题", "答案", "难度"], [1, "B", "b", "高"]],
@@ -264,7 +254,8 @@ def test_sheets_may_differ_in_their_headers_and_share_their_numbers(tmp_path):
 
 def test_sheets_that_are_versions_of_one_table_need_a_choice(tmp_path, refusal):
     sheets = {name: [["question", "response"], ["A", name]] for name in ("old", "new")}
-    assert "Choose with --sheet" in refusal(read_outputs, workbook(tmp_path / "o.xlsx", **sheets))[0]
+    workbook(path := tmp_path / "o.xlsx", **sheets)
+    assert "Choose with --sheet" in refusal(read_outputs, path)[0]
 
 
 def test_all_shards_are_read_and_a_missing_one_is_named(save, tmp_path, refusal):

@@ -6,13 +6,13 @@ import time
 import unicodedata
 import zipfile
 
-import openpyxl
 import pyarrow
 import pyarrow.parquet
 import pytest
 
 from evaluation_server.datasets import ReadOptions, read_dataset
 from evaluation_server.domain.dataset import Question
+from tests.support.workbooks import workbook
 
 CLEAN = 'id,question,answer\n007,"Which café,\nexactly?",NA\n7,仓库周日发货吗？,仓库周日不发货\n'
 EXPECTED = [
@@ -136,16 +136,6 @@ def test_ids_stay_as_typed_unless_the_column_is_floats(save, refusal):
 def test_a_broken_row_is_named(save, refusal, row, cause):
     [problem] = refusal(questions, save("q.csv", f"id,question,answer\n1,a,b\n{row}"))
     assert problem.startswith(f"q.csv, line 3: {cause}")
-
-
-def workbook(path, **sheets):
-    book = openpyxl.Workbook()
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(path)
-    return book
 
 
 def test_a_workbook_gives_what_its_cells_show(tmp_path):

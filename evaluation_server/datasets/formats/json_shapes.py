@@ -1,5 +1,6 @@
 """Finds the rows in a JSON document, whichever way it holds them."""
 
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,9 @@ from evaluation_server.datasets import cells
 from evaluation_server.datasets.columns import OUTPUTS
 from evaluation_server.datasets.problems import quote, quote_all, refuse
 from evaluation_server.datasets.schema import Schema
+
+# An object with more keys than this is keyed by ids, and its first keys show as much as all.
+_MOST_COLUMNS = 200
 
 
 def rows_at(path: Path, document: Any, source: str, schema: Schema) -> Any:
@@ -27,15 +31,16 @@ def rows_at(path: Path, document: Any, source: str, schema: Schema) -> Any:
 
 def rows_of(path: Path, document: dict[str, Any], schema: Schema) -> list[Any]:
     """An object is one row, a table by columns, rows under their ids, or the holder of a list of rows."""
-    if any(OUTPUTS.knows(key) and isinstance(value, str) for key, value in document.items() if key != "id"):
+    keys = list(islice(document, _MOST_COLUMNS))
+    if any(isinstance(document[key], str) and OUTPUTS.knows(key) for key in keys if key != "id"):
         return [document]
     if isinstance(names := document.get("columns"), list) and _are_all(list, document.get("data")):
         return [dict(zip(map(str, names), row, strict=False)) for row in document["data"]]
-    lists = [key for key, value in document.items() if _are_all(dict, value)]
+    lists = [key for key in keys if _are_all(dict, document[key])]
     holds_rows = any(schema.satisfied_by(list(document[key][0])) for key in lists)
-    if not holds_rows and (schema.recognised(document) > 1 or schema.satisfied_by(list(document))):
+    if not holds_rows and (schema.recognised(keys) > 1 or schema.satisfied_by(keys)):
         return _by_columns(document)
-    if is_linked(list(document)):
+    if is_linked(keys):
         return [document]
     if "scores" in schema.keyed and all(map(_is_ranking, document.values())):
         return [{"query_id": key, schema.keyed["scores"]: value} for key, value in document.items()]
