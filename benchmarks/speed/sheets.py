@@ -16,7 +16,11 @@ def rows(count: int, seed: int = 0) -> Iterator[dict]:
     """In ragas's columns, half in each language. The seed draws the outputs, and leaves the questions alone."""
     rng = random.Random(seed)
     pools = {
-        language: [(text[:500], found) for text in texts.passages(language) if (found := _SENTENCE.findall(text[:500]))]
+        language: [
+            (text[:500], found)
+            for text in texts.passages(language)
+            if (found := _SENTENCE.findall(text[:500]))
+        ]
         for language in _OPENINGS
     }
     for number in range(count):

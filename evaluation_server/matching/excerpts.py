@@ -155,6 +155,10 @@ def _title_end(chunk: Folded, start: int, end: int, source: Folded, shift: int) 
     if title_end is None:
         return None
     title, own_line = chunk.text[:title_end], chunk.ends_line(title_end)
+    # A sentence that ends where one of the source's does is another text that shares the next one.
+    is_sentence = not own_line and chunk.ends_sentence(title_end) and source.ends_sentence(title_end + shift)
+    if is_sentence and not source.text.startswith(title):
+        return None
     return None if _is_variant(title, own_line, source, title_end + shift, title_end - start) else title_end
 
 

@@ -29,19 +29,15 @@ _MARKUP = re.compile(
 _WRAP = regex.compile(r"(?<=\p{Ll})-\r?\n(?=\p{Ll})|(?<=\p{Han})\r?\n(?=[\p{Han}\d])|(?<=\d)\r?\n(?=\p{Han})")
 _IN_NUMBER = re.compile(r"[.,:](?:(?<=\d.)|(?<=\d\s.))(?=[\s*_]{0,4}\d)")
 _OTHER_SIGNS = regex.compile(r"[[\p{P}\p{S}\p{Z}\p{Cc}\p{Cf}\p{Co}]--\p{ASCII}--\p{Sc}]+", regex.V1)
-_OTHER_BREAKS = (
-    *((mark, ".") for mark in ("。", "】", "》", " – ", " — ")),
-    ("\u2028", "\n"),
-    ("\u2029", "\n"),
-)
+_OTHER_BREAKS = {"。": ".", "】": "]", "》": "]", " – ": ":", " — ": ":", "\u2028": "\n", "\u2029": "\n"}
 
-# Punctuation that could end a title becomes a form feed and any other a space, so both still part words.
-POINT, _MARK = b"\1", b"\f"
+# Punctuation becomes one of three kinds of white space, so that it still parts words: the end of a sentence,
+# another mark that could end a title, and the rest.
+POINT, _STOP, _MARK = b"\1", b"\v", b"\f"
 _KEPT = b"abcdefghijklmnopqrstuvwxyz0123456789$%\n" + POINT
-_SPACED = bytes(
-    byte if byte in _KEPT or byte > 127 else ord(_MARK if byte in b"|].!?>:" else b" ") for byte in range(256)
-)
-_GAPS = b" \n" + _MARK
+_MARKS = dict.fromkeys(b".!?", _STOP) | dict.fromkeys(b"|]>:", _MARK)
+_SPACED = bytes(byte if byte in _KEPT or byte > 127 else ord(_MARKS.get(byte, b" ")) for byte in range(256))
+_GAPS = b" \n" + _STOP + _MARK
 
 
 def _spaced(text: str) -> bytes:
@@ -51,9 +47,9 @@ def _spaced(text: str) -> bytes:
     text = normalize(text.replace("，", ", "))
     if "<" in text or "](" in text:
         text = _MARKUP.sub(" ", text)
-    text = _IN_NUMBER.sub("\1", text.replace("\1", " ")).replace(" - ", ".")
+    text = _IN_NUMBER.sub("\1", text.replace("\1", " ")).replace(" - ", ":")
     if not text.isascii():
-        for mark, plain in _OTHER_BREAKS:
+        for mark, plain in _OTHER_BREAKS.items():
             text = text.replace(mark, plain)
         text = _OTHER_SIGNS.sub(" ", text)
     return text.encode(errors="replace").translate(_SPACED)
@@ -84,7 +80,7 @@ class Folded:
 
     @lazy
     def line_ends(self) -> Sequence[int]:
-        return _ends(self._spaced.translate(None, b" " + _MARK).split(b"\n"))
+        return self._ends_at(b"\n")
 
     @lazy
     def heading_ends(self) -> list[int]:
@@ -96,6 +92,10 @@ class Folded:
 
     def ends_line(self, position: int) -> bool:
         return _has(self.line_ends, position)
+
+    def ends_sentence(self, position: int) -> bool:
+        """Whether a full stop stood here, and no other mark."""
+        return _has(self._sentence_ends, position) and not _has(self._title_ends, position)
 
     def has_mark(self, position: int) -> bool:
         """Whether punctuation that could end a title stood here."""
@@ -115,7 +115,19 @@ class Folded:
 
     @lazy
     def _mark_ends(self) -> Sequence[int]:
-        return _ends(self._spaced.replace(POINT + b" ", POINT + _MARK).translate(None, b" \n").split(_MARK))
+        return sorted([*self._sentence_ends, *self._title_ends])
+
+    @lazy
+    def _title_ends(self) -> Sequence[int]:
+        return self._ends_at(_MARK)
+
+    @lazy
+    def _sentence_ends(self) -> Sequence[int]:
+        return self._ends_at(_STOP)
+
+    def _ends_at(self, mark: bytes) -> Sequence[int]:
+        spaced = self._spaced.replace(POINT + b" ", POINT + _STOP)
+        return _ends(spaced.translate(None, _GAPS.replace(mark, b"")).split(mark))
 
     @lazy
     def _word_ends(self) -> Sequence[int]:

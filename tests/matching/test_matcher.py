@@ -152,6 +152,7 @@ async def test_excerpts_are_credited(either_index, text, expected):
         KETTLE.replace("24", "36"),
         KETTLE.replace("24", "36")[83:],
         KETTLE.replace("twice", "once"),
+        "Our new urn is made of copper. " + KETTLE[66:],
         RETURNS.replace("云雀", "海燕"),
         RETURNS.replace("7", "15"),
         MANUAL.replace("Boreal Fan", "Cyclone"),
