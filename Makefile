@@ -8,7 +8,7 @@ PROTOC_GEN_GO_GRPC := v1.6.2
 GO_PLUGINS := .tools/go-$(PROTOC_GEN_GO)-$(PROTOC_GEN_GO_GRPC)
 RELEASED := protos/released.binpb
 
-.PHONY: demo install compiled test test-slow bench lint lint-go generate check-generated breaking release-contracts lock
+.PHONY: demo install compiled test test-slow bench fuzz lint lint-go generate check-generated breaking release-contracts lock
 
 demo: .venv/.runtime
 	$(BIN)/ragmeter run
@@ -20,6 +20,9 @@ test: compiled
 
 test-slow: compiled .tools/integrations/.ready
 	$(BIN)/pytest -n auto -m slow
+
+fuzz: compiled
+	$(BIN)/python -m tests.fuzz
 
 # As an installed copy is. Tests and benchmarks start many processes.
 compiled: .venv/.dev

@@ -33,9 +33,18 @@ def limited(limit, says_when, usual):
 
 
 def measure(server, toml, start, count, least):
+    moments, chat = [], server.chat
+
+    def timed(body):
+        moments.append(time.monotonic())
+        reply = chat(body)
+        moments.append(time.monotonic())
+        return reply
+
+    server.chat = timed
     with server, tempfile.TemporaryDirectory() as folder, running_service(Path(folder), toml) as client:
         result = start(client).wait()
-    seconds = (result.task.finished_at - result.task.started_at).total_seconds()
+    seconds = max(moments) - min(moments)
     return f"{result.task.failed} | {len(server.requests) / count:.2f} | {seconds / least:.2f}"
 
 

@@ -9,6 +9,8 @@ from evaluation_server.domain.errors import LimitExceeded
 class Limits(Section):
     message_bytes: PositiveInt = 32 * 2**20
     text_characters: PositiveInt = 1_000_000
+    references: PositiveInt = 1000
+    retrieved_chunks: PositiveInt = 10_000
     dataset_passages: PositiveInt = 10_000_000
     dataset_questions: PositiveInt = 10_000_000
     dataset_bytes: PositiveInt = 20 * 2**30

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -40,10 +41,14 @@ def settle_columns(records: Records) -> None:
 def tag_columns(records: Records) -> list[str]:
     """Without a conversation a turn is only a label, and so is an answerability with more than two values."""
     labels = records.fields.pop("turn", []) if "conversation" not in records.fields else []
-    given = (
-        cells.one_text(cell).lower() for cell in records.sample("answerable") if isinstance(cell, list | str)
-    )
-    has_more = any(_ANSWERABILITY.get(label, True) is None for label in given)
+    has_more = False
+    for cell in records.sample("answerable"):
+        # It is reported, with its row, when the column is read.
+        with suppress(cells.BadCell):
+            has_more |= (
+                isinstance(cell, list | str)
+                and _ANSWERABILITY.get(cells.one_text(cell).lower(), True) is None
+            )
     return labels + (records.fields["answerable"] if has_more else [])
 
 

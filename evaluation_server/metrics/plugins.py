@@ -4,10 +4,8 @@ import asyncio
 import functools
 import inspect
 import numbers
-import os
 import re
 import signal
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import EntryPoint, entry_points
@@ -64,8 +62,6 @@ class Plugin(Metric):
 
 def _assess(name: str, question: Question, output: Output) -> Assessment:
     """Runs in the main thread of a scoring process."""
-    # What a plugin prints must not end up among a command's results.
-    os.dup2(sys.stderr.fileno(), 1)
     signal.signal(signal.SIGALRM, _give_up)
     signal.alarm(_SECONDS)
     try:

@@ -49,6 +49,7 @@ SETS = {
 }
 
 _NAME = re.compile(r"(?P<stem>[a-z][a-z_ @-]*+)(?P<number>[0-9]{1,9})? *(?:\((?P<options>.*)\))?")
+_MOST_METRICS = 100
 _ADDED_NAME = re.compile(r"[a-z][a-z0-9_]{0,63}")
 _SEPARATORS = re.compile(r"[-_ @]")
 _LONGEST_NAME = 200
@@ -126,6 +127,8 @@ def resolve(names: Sequence[str], others: Callable[[], Collection[str]] = tuple)
 
     `others` gives the metrics that users have added. It is called only for a name that is not ours.
     """
+    if len(names) > _MOST_METRICS:
+        raise InvalidInput(f"There are {len(names):,} metrics. Name at most {_MOST_METRICS}.")
     expanded = [member for name in names or ["default"] for member in SETS.get(name.strip().lower(), [name])]
     return tuple(
         dict.fromkeys(built_in(name).name if _find(name) else _other(name, others()) for name in expanded)

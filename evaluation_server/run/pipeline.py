@@ -15,6 +15,7 @@ from evaluation_server.run.labels import Labels
 from evaluation_server.run.recorder import Recorder
 from evaluation_server.run.scoring import CORES, Scoring
 from evaluation_server.run.scrutiny import FirstReplies
+from evaluation_server.run.slowdown import showing_slowdown
 from evaluation_server.run.stats import Stats
 from evaluation_server.run.task_scorer import TaskScorer
 from evaluation_server.run.writer import result_writer
@@ -71,7 +72,10 @@ class Pipeline:
 
         in_flight = (concurrency if self._asks else CORES + 1) + scorer.batches_in_flight
         # Computing goes with the commit: no question waits for it, and in groups it costs half as much.
-        async with result_writer(self._compute_and_commit) as writer:
+        async with (
+            showing_slowdown(self._parts.store.tasks, self._task),
+            result_writer(self._compute_and_commit, self._keep_unscored) as writer,
+        ):
             await for_each(self._batches(positions, stopping), carry, in_flight)
 
     async def _batches(
@@ -116,7 +120,7 @@ class Pipeline:
                         break
                     pair = await self._ask(pair)
                 if pair.output and self._scorer.waits:
-                    await uninterrupted(self._keep(pair))
+                    await self._keep(pair)
             answered.append(pair)
         return answered
 
@@ -144,7 +148,16 @@ class Pipeline:
 
     async def _keep(self, pair: PairResult) -> None:
         """The answer has been paid for, and the judge may be slow."""
-        await self._pairs.stage(self._task.id, await self._scorer.defer([pair]))
+        kept = self._scorer.unscored([pair], judged=False)
+        try:
+            kept = await self._scorer.defer([pair])
+        finally:
+            await uninterrupted(self._pairs.stage(self._task.id, kept))
+
+    async def _keep_unscored(self, pairs: Sequence[PairResult]) -> None:
+        """Other kinds of task have their outputs in the store already."""
+        if self._asks:
+            await self._pairs.stage(self._task.id, self._scorer.unscored(pairs, judged=True))
 
     async def _compute_and_commit(self, pairs: Sequence[PairResult]) -> None:
         pairs = await self._scorer.compute(pairs)

@@ -37,6 +37,10 @@ class Recorder:
     async def record(self, question: Question, reply: Reply) -> Output:
         self._limits.check("text_characters", len(reply.answer or ""), "The length of the answer")
         final, earlier = self._stages(reply)
+        for chunks in filter(None, (final, earlier)):
+            self._limits.check("retrieved_chunks", len(chunks), "The number of chunks in the reply")
+            ids = sum([len(chunk.passage_id) for chunk in chunks if chunk.passage_id != chunk.text])
+            self._limits.check("text_characters", ids, "The length of the reply's ids together")
         output = Output(
             answer=reply.answer,
             latency_ms=reply.latency_ms,

@@ -2,18 +2,13 @@
 
 import asyncio
 import functools
-import multiprocessing
 import os
-import signal
-import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from typing import TypeVar
+from collections import defaultdict
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from evaluation_server.domain.dataset import Question
-from evaluation_server.domain.errors import RagmeterError
 from evaluation_server.domain.pair import ABSTENTION, ANSWER_RATE, Output, PairResult, Scores
 from evaluation_server.domain.task import Signature
 from evaluation_server.matching.dictionary import UserDictionary
@@ -22,9 +17,7 @@ from evaluation_server.matching.ranks import ranks_of
 from evaluation_server.matching.tokens import TOKENIZER_VERSION
 from evaluation_server.metrics import registry, scorer
 from evaluation_server.metrics.judge.judge import Judge
-from evaluation_server.support.spawning import Spawning
-
-T = TypeVar("T")
+from evaluation_server.run.processes import Processes
 
 CORES = os.cpu_count() or 1
 
@@ -40,7 +33,7 @@ class Scoring:
         self.judge = judge
         self.metrics = registry.Registry(judge.rubrics, bool(judge.models.settings.model))
         self.dictionary = dictionary
-        self._pool: ProcessPoolExecutor | None = None
+        self._processes = defaultdict[tuple[str, bool], Processes](lambda: Processes(CORES))
 
     def signature(
         self, metrics: Sequence[str], dataset_hash: str, refusals: Sequence[str] = (), corpus: str = ""
@@ -71,27 +64,23 @@ class Scoring:
         pairs: Sequence[PairResult],
         task_size: int = 0,
         refusals: tuple[str, ...] = (),
+        tenant: str = "",
     ) -> list[PairResult]:
         """The pairs with fresh scores of these metrics, none of which waits. Their other scores stay."""
         reads_contexts = registry.need(names, "contexts")
         light = [_light(pair, reads_contexts) for pair in pairs]
         is_large = (CORES > 1 and task_size >= _PARALLEL_FROM_PAIRS) or any(map(_is_heavy, light))
         work = functools.partial(_compute, names, self.dictionary, light, refusals)
-        computed = await (self.in_process(work) if is_large else asyncio.to_thread(work))
+        computed = await (self.processes_for(tenant).run(work) if is_large else asyncio.to_thread(work))
         return [_merged(pair, fresh, names) for pair, fresh in zip(pairs, computed, strict=True)]
 
-    async def in_process(self, work: Callable[[], T]) -> T:
-        if self._pool is None:
-            self._pool = ProcessPoolExecutor(CORES, Spawning(), _follow_parent)
-        try:
-            return await asyncio.wrap_future(self._pool.submit(work))
-        except BrokenExecutor as error:
-            self._pool = None
-            raise RagmeterError("A scoring process died, perhaps for lack of memory.") from error
+    def processes_for(self, tenant: str, plugins: bool = False) -> Processes:
+        """Each tenant has its own, so that none waits for another. Its plugins run apart from those."""
+        return self._processes[tenant, plugins]
 
     def close(self) -> None:
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+        for processes in self._processes.values():
+            processes.close()
 
 
 _NO_QUESTION = Question("")
@@ -126,7 +115,9 @@ def _light(pair: PairResult, with_contexts: bool) -> PairResult:
 
 def _is_heavy(pair: PairResult) -> bool:
     answer = pair.output.answer if pair.output else None
-    return len(answer or "") + sum(map(len, pair.question.references)) > _INLINE_CHARACTERS
+    references = pair.question.references
+    # An answer is tokenised once, and then passed over, far more quickly, for each reference.
+    return len(answer or "") * (1 + len(references) // 10) + sum(map(len, references)) > _INLINE_CHARACTERS
 
 
 def _merged(pair: PairResult, fresh: PairResult, names: Sequence[str]) -> PairResult:
@@ -154,15 +145,3 @@ def _declined(scores: dict[str, float], by_phrases: bool) -> bool:
     if ABSTENTION in scores:
         return bool(scores[ABSTENTION])
     return not scores[ANSWER_RATE] if ANSWER_RATE in scores else by_phrases
-
-
-def _follow_parent() -> None:
-    """Leaves Ctrl-C to the parent, and exits with it even if it is killed."""
-
-    def exit_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(0)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=exit_with_parent, daemon=True).start()

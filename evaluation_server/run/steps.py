@@ -75,7 +75,7 @@ class Steps(Parts):
             return
         async for page in pair_pages(self.store.pairs, task.id, contexts=True):
             fresh = await self.scoring.compute(
-                task.spec.signature.computed, page, task.total, task.spec.signature.refusals
+                task.spec.signature.computed, page, task.total, task.spec.signature.refusals, task.tenant
             )
             await self.store.pairs.amend(task.id, task.owner, fresh)
 

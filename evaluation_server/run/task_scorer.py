@@ -50,7 +50,7 @@ class TaskScorer:
     async def compute(self, pairs: Sequence[PairResult]) -> list[PairResult]:
         """The pairs with the scores that need no waiting."""
         scored = await self._scoring.compute(
-            self.computed, pairs, self._task.total, self._task.spec.signature.refusals
+            self.computed, pairs, self._task.total, self._task.spec.signature.refusals, self._task.tenant
         )
         empty = [at for at, pair in enumerate(scored) if self._is_without_texts(pair)]
         if not empty or (retrieved := await self.retrieved()) not in ("texts", "ids"):
@@ -62,7 +62,9 @@ class TaskScorer:
             names = self._of_retrieval if by_quotes else self._of_texts
             if names and pair.output:
                 judged = replace(pair, output=await self._as_judged(pair.output), evidence=None)
-                [fresh] = await self._scoring.compute(names, [without_scores(judged, names)])
+                [fresh] = await self._scoring.compute(
+                    names, [without_scores(judged, names)], tenant=self._task.tenant
+                )
                 scored[at] = replace(fresh, output=pair.output)
         return scored
 
@@ -85,6 +87,12 @@ class TaskScorer:
         """The pairs with the scores that wait left for a resume."""
         return await self.compute([self._failed(pair, _DEFERRED) for pair in pairs])
 
+    def unscored(self, pairs: Sequence[PairResult], judged: bool) -> list[PairResult]:
+        """The answered pairs, marked as lacking the scores that there was no time to compute."""
+        answered = [pair if judged else self._failed(pair, _DEFERRED) for pair in pairs if pair.output]
+        lacking = dict.fromkeys(self.computed, "The task stopped before this was scored.")
+        return [replace(pair, metric_errors=pair.metric_errors | lacking) for pair in answered]
+
     async def retrieved(self) -> Retrieved:
         async with self._surveying:
             self._retrieved = self._retrieved or await _survey(self._pairs, self._task)
@@ -102,7 +110,9 @@ class TaskScorer:
         session = _session(self._scoring, task.tenant, task.id, task.retry_through)
         refusals = task.spec.signature.refusals
         readings = [Reading(pairs[at].question, output, tokenizer, refusals) for at, output in due.items()]
-        scores = await metric.score(Batch(readings, Helpers(session, self._scoring.in_process)))
+        scores = await metric.score(
+            Batch(readings, Helpers(session, self._scoring.processes_for(task.tenant, plugins=True).run))
+        )
         cleared = [without_scores(results[at], [metric.name]) for at in due]
         for at, pair in zip(due, with_scores(cleared, metric, scores), strict=True):
             results[at] = pair

@@ -13,6 +13,7 @@ _MOST_WAITING = 1000
 _MOST_WAITING_CHARACTERS = 2**23
 _GROUP_OF_ITS_OWN = 50
 _GATHER_SECONDS = 0.05
+_GRACE_SECONDS = 1.0
 
 
 class ResultWriter:
@@ -21,6 +22,7 @@ class ResultWriter:
     def __init__(self, commit: Commit) -> None:
         self._commit = commit
         self._waiting: list[PairResult] = []
+        self._committing: list[PairResult] = []
         self._characters = 0
         self._flushing: asyncio.Task[None] | None = None
         self._closing = asyncio.Event()
@@ -40,9 +42,21 @@ class ResultWriter:
 
     async def close(self) -> None:
         self._closing.set()
-        if self._flushing:
-            await self._flushing
-        await self._flush()
+        while self._flushing or self._waiting:
+            self._flushing = self._flushing or asyncio.create_task(self._flush())
+            await asyncio.shield(self._flushing)
+            self._flushing = None
+
+    async def abandon(self, keep: Commit) -> None:
+        """Commits what takes only a moment to score, and hands the rest to `keep`."""
+        try:
+            async with asyncio.timeout(_GRACE_SECONDS):
+                await self.close()
+        except TimeoutError:
+            if self._flushing:
+                self._flushing.cancel()
+                await asyncio.wait([self._flushing])
+            await keep([*self._committing, *self._waiting])
 
     def _is_full(self) -> bool:
         return len(self._waiting) >= _MOST_WAITING or self._characters >= _MOST_WAITING_CHARACTERS
@@ -51,15 +65,21 @@ class ResultWriter:
         while self._waiting:
             if not self._is_full():
                 await happens_within(self._closing, _GATHER_SECONDS)
-            batch, self._waiting, self._characters = self._waiting, [], 0
-            await self._commit(batch)
+            self._committing, self._waiting, self._characters = self._waiting, [], 0
+            await self._commit(self._committing)
+            self._committing = []
 
 
 @asynccontextmanager
-async def result_writer(commit: Commit) -> AsyncIterator[ResultWriter]:
-    """All that was put is committed on leaving, even after a cancellation: it has been paid for."""
+async def result_writer(commit: Commit, keep: Commit) -> AsyncIterator[ResultWriter]:
+    """All that was put is committed or kept on leaving, even after a cancellation: it has been paid for."""
     writer = ResultWriter(commit)
     try:
         yield writer
-    finally:
+        await writer.close()
+    except asyncio.CancelledError:
+        await uninterrupted(writer.abandon(keep))
+        raise
+    except Exception:
         await uninterrupted(writer.close())
+        raise

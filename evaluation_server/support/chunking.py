@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from evaluation_server.domain.errors import InvalidInput
+
 Breaks = Sequence[re.Pattern[str]]
 
 
@@ -14,6 +16,12 @@ def _up_to_last(*marks: str) -> Breaks:
 WORDS = _up_to_last(r"[\s。！？；，]")
 PARAGRAPHS = _up_to_last("\n\n", "\n", r"。|\. ", " ")
 SENTENCES = _up_to_last("\n\n", r"[。！？]|[.!?]\s", "\n", r"[\s；，]")
+
+
+def check_overlap(size: int | None, overlap: int | None) -> None:
+    """The pieces together are about size / (size - overlap) times as long as the text."""
+    if size and (overlap or 0) > 0.8 * size:
+        raise InvalidInput(f"chunk_overlap ({overlap}) may be at most 80% of chunk_size ({size}).")
 
 
 def split(text: str, size: int | None, overlap: int = 0, breaks: Breaks = WORDS) -> Iterator[str]:

@@ -63,12 +63,22 @@ class _Intake:
         self._bytes += len(text) if text.isascii() else len(text.encode())
         self._limits.check("dataset_bytes", self._bytes, "The text so far, in bytes,")
 
+    def _check_counts(self, question: Question) -> None:
+        if (most := max(len(question.references), len(question.quotes))) > self._limits.references:
+            self._limits.check("references", most, f"The number of references or quotes of {question.id!r}")
+        if len(question.tags) > _MOST_LABELS:
+            raise _refuse(f"Question {question.id!r} has over {_MOST_LABELS} tags. Remove some.")
+        for name in question.tags:
+            if len(name) > _LONGEST_ID:
+                raise _refuse(f"A tag of {question.id!r} has a name of over {_LONGEST_ID} characters.")
+
     def _admit_question(self, question: Question, repeat: int = 0) -> Question:
         """Gives the question its history, if it is a later turn without one."""
         self._admit_id("Question", question.id, self._question_ids[repeat])
         self._questions += 1
         self._limits.check("dataset_questions", self._questions, "The number of questions so far")
         check_label("conversation", question.conversation)
+        self._check_counts(question)
         question = self._conversations.with_history(question)
         for text in (
             question.text,
@@ -150,6 +160,11 @@ class OutputIntake(_Intake):
         question, output = self._admit_question(pair.question, pair.repeat), pair.output or Output()
         for text in (output.answer or "", *(context.text for context in output.contexts)):
             self._admit_text(text, question.id)
+        for ranked in filter(None, (output.retrieved, output.search, output.contexts)):
+            self._limits.check("retrieved_chunks", len(ranked), f"The length of a list of {question.id!r}")
+        named = (one for context in output.contexts for one in context.passage_ids)
+        for ids in (output.retrieved or (), output.search or (), named):
+            self._admit_text("".join(ids), question.id)
         if not output.has_sound_figures:
             raise _refuse(
                 f"Output {question.id!r} has a latency or a usage that is negative or not a number."

@@ -8,12 +8,20 @@ from dataclasses import dataclass
 from msgspec.structs import asdict, replace
 
 from evaluation_server.config.limits import Limits
-from evaluation_server.domain.backend import Backend, Backends, IndexSettings, ModelType, Offer, Params
+from evaluation_server.domain.backend import (
+    Backend,
+    Backends,
+    IndexSettings,
+    ModelType,
+    Offer,
+    Params,
+)
 from evaluation_server.domain.dataset import SAMPLE_DATASET_ID, DatasetInfo
 from evaluation_server.domain.errors import Conflict, InvalidInput, NotFound, Reason
 from evaluation_server.domain.pair import PairResult
 from evaluation_server.domain.task import Request, Spec, Task
 from evaluation_server.run.scoring import Scoring
+from evaluation_server.support.chunking import check_overlap
 from evaluation_server.tasks.datasets import Library
 from evaluation_server.tasks.intake import MOST_REPEATS
 from evaluation_server.tasks.survey import Survey
@@ -236,6 +244,7 @@ def _temporary(request: Request, offer: Offer, template: IndexSettings | None) -
         raise InvalidInput(
             f"chunk_overlap ({index.chunk_overlap}) must be less than chunk_size ({index.chunk_size})."
         )
+    check_overlap(index.chunk_size, index.chunk_overlap)
     return index
 
 

@@ -75,9 +75,11 @@ class Results:
         if aligned := basis.aligned.get(evaluation.task.id):
             pairs = await self._aligned(evaluation, basis, aligned, pairs)
         if stale or has_other_phrases:
-            pairs = await self._scoring.compute(stale, pairs, size, refusals)
+            pairs = await self._scoring.compute(stale, pairs, size, refusals, evaluation.task.tenant)
         if key_words and any(map(_lacks_key_words, pairs)):
-            counted = await self._scoring.compute([ANSWER_MATCH.name], pairs, size, refusals)
+            counted = await self._scoring.compute(
+                [ANSWER_MATCH.name], pairs, size, refusals, evaluation.task.tenant
+            )
             pairs = [
                 replace(pair, key_words=one.key_words, declined=one.declined)
                 for pair, one in zip(pairs, counted, strict=True)
@@ -100,6 +102,7 @@ class Results:
             [name for name in names if not described(name).waits_for],
             [without_scores(pair, outdated) for pair in corrected.values()],
             refusals=basis.refusals or stored.refusals,
+            tenant=evaluation.task.tenant,
         )
         for at, pair in zip(corrected, fresh, strict=True):
             results[at] = (

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import tempfile
 from collections.abc import AsyncIterable, AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path, PurePosixPath
@@ -13,6 +12,7 @@ from msgspec import Struct
 from evaluation_server.config.limits import Limits
 from evaluation_server.datasets import ReadOptions
 from evaluation_server.domain.errors import InvalidInput, LimitExceeded, Reason
+from evaluation_server.support.scratch import scratch_folder
 from evaluation_server.support.text import clip
 
 _MOST_FILES = 100_000
@@ -64,8 +64,8 @@ async def received(
     parts: AsyncIterable[Sequence[FilePart]], options: FileOptions, limits: Limits
 ) -> AsyncIterator[Received]:
     """Keeps the files in a private folder while the block reads them."""
-    with tempfile.TemporaryDirectory(prefix="ragmeter-") as name, _in_the_callers_terms(Path(name)):
-        folder, size, files = Path(name), 0, dict[Path, None]()
+    with scratch_folder() as folder, _in_the_callers_terms(folder):
+        size, files = 0, dict[Path, None]()
         async for some in parts:
             size += sum(len(part.content) for part in some)
             limits.check("dataset_bytes", size, "The size of the files so far, in bytes,")

@@ -7,6 +7,7 @@ from msgspec.structs import asdict
 from evaluation_server.analysis import intervals
 from evaluation_server.analysis.leads import lead_metrics
 from evaluation_server.domain.evaluation import Evaluation, Summary, TaskView
+from evaluation_server.domain.pair import Usage
 from evaluation_server.domain.task import Status, Task
 from evaluation_server.domain.totals import means, spent
 from evaluation_server.metrics.registry import described
@@ -88,6 +89,11 @@ def _warnings(task: Task) -> Iterator[str]:
         idle := [one for one in task.spec.required if one not in tried]
     ):
         yield f"No pair had what it takes to score {', '.join(idle)}."
+    used = sum(filter(None, (spent(totals.usage), spent(totals.judge_usage), task.ingestion_usage)), Usage())
+    if used.cut_answers:
+        yield f"max_tokens cut {used.cut_answers:,} of the answers short. They are scored as they stand."
+    if used.cut_texts:
+        yield f"The embedding model read only the start of {used.cut_texts:,} texts. Lower chunk_size."
     length = params.top_k or (None if task.spec.in_place else params.rerank_top_k or params.search_top_k)
     for name in totals.retrieval:
         if length and (depth := described(name).arguments.get("depth") or 0) > max(length, 10):

@@ -69,6 +69,7 @@ def test_an_answer_cut_by_the_users_limit_is_scored_and_counted(with_model, mode
     result, pairs = answers(with_model("chat"), model_server, replies, max_tokens=2)
 
     assert (result.scored["rougel"], result.summary.usage.cut_answers) == (2, 1)
+    assert "max_tokens cut 1 of the answers short" in result.summary.warnings[0]
     assert (pairs["q0"].output.usage.cut_answers, bool(pairs["q2"].error)) == (1, True)
     assert {"max_completion_tokens": 2, "enable_thinking": False}.items() <= model_server.bodies(CHAT)[
         -1

@@ -1,11 +1,17 @@
 """One tenant, or one backend, must not stop another."""
 
+import signal
+
 import grpc
+import psutil
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2
 
 from ragmeter import Status
+from ragmeter.backend.v1 import session_pb2
+from tests.judge.scripted import row
+from tests.judge.test_commands import install
 from tests.support.processes import eventually
 from tests.support.service import refusal, start_numbered
 
@@ -99,3 +105,80 @@ def test_reflection_v1_is_served(cli):
             iter([reflection_pb2.ServerReflectionRequest(list_services="").SerializeToString()])
         )
     assert b"ragmeter.v1.EvaluationService" in reply
+
+
+PLUGIN = """
+import os, pathlib, time
+
+def moody(question, output):
+    if output.answer == "crash":
+        os._exit(1)
+    if output.answer == "hang":
+        pathlib.Path("hanging").touch()
+        time.sleep(100)
+    return 1
+"""
+# Scoring this takes minutes.
+HEAVY = {"references": [f"reference {n} " * 20 for n in range(1000)], "answer": "reference 1 " * 80_000}
+
+
+def scoring_processes(server):
+    return [one for one in psutil.Process(server.pid).children() if one.status() != psutil.STATUS_ZOMBIE]
+
+
+@pytest.mark.slow
+def test_a_plugin_that_crashes_or_hangs_touches_no_other_task(tenants, tmp_path, cli):
+    (tmp_path / "mine.py").write_text(PLUGIN)
+    install(tmp_path, "moody = mine:moody\n")
+    server, careless, other = tenants("", PYTHONPATH=tmp_path)
+    long = [row("long", "word " * 3000, references=["word"])]
+
+    crashed = careless.score([row("a", "crash"), row("b", "fine")], metrics=["moody"]).wait()
+    hanging = careless.score([row(str(n), "hang") for n in range(64)], metrics=["moody"])
+    eventually((cli.folder / "hanging").exists)
+
+    assert (crashed.scored, crashed.task.failed) == ({"moody": 1}, 1)
+    assert other.score(long, metrics=["moody", "rougel"]).wait(60).scored == {"moody": 1, "rougel": 1}
+    assert careless.score(long, metrics=["rougel"]).wait(60).scored == {"rougel": 1}
+    assert hanging.cancel().status is Status.CANCELLED
+    for idle in scoring_processes(server):
+        idle.kill()
+    assert other.score(long, metrics=["moody", "rougel"]).wait().task.status is Status.SUCCEEDED
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stop", ["cancel", "SIGTERM"])
+def test_heavy_scoring_ends_with_its_task_and_the_answer_is_kept(cli, backend, stop):
+    cli.configure("drain_seconds = 0.5\n" + backend.toml())
+    backend.reply = lambda _: session_pb2.KnowledgeQAResponse(answer=HEAVY["answer"])
+    server = cli.serve()
+    client = cli.client(server)
+    question = {"id": "q", "text": "question 0", "references": HEAVY["references"]}
+    task = client.start(client.upload([question], [{"id": "p", "text": "x"}]).id)
+    (busy,) = eventually(lambda: scoring_processes(server))
+
+    if stop == "cancel":
+        assert task.cancel().status is Status.CANCELLED
+        assert not busy.is_running()
+        task.resume()
+    else:
+        assert server.send(signal.SIGTERM).popen.wait(15) == 0
+        assert not busy.is_running()
+        server = cli.serve()
+
+    eventually(lambda: scoring_processes(server))
+    assert len(backend.asked) == 1
+
+
+def test_a_rate_limit_shows_in_the_progress_and_not_in_the_latency(client, backend):
+    def limit(_, context):
+        if len(backend.asked) == 3:
+            context.set_trailing_metadata([("grpc-retry-pushback-ms", "1600")])
+            context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, "slow down")
+
+    backend.before["KnowledgeQA"] = limit
+    task = start_numbered(client, 12, concurrency=2)
+
+    assert "slowed by a rate limit" in {event.progress.slowdown for event in task.watch()}
+    result = task.result()
+    assert (result.task.failed, result.task.slowdown, result.summary.latency.p99_ms < 1600) == (0, "", True)

@@ -13,14 +13,16 @@ Ngram = tuple[str, ...]
 
 # By bit length: the highest bit of a number, and none for 0.
 _HIGHEST = [0, *BITS]
+_MOST_KEPT = 20_000
 
 
 class Overlap:
     """An answer beside one reference. Each thing is counted when a metric first asks for it."""
 
-    __slots__ = ("_ends", "_matches", "_short", "answer", "reference")
+    __slots__ = ("_ends", "_keeps_ends", "_matches", "_short", "answer", "reference")
 
-    def __init__(self, answer: Text, reference: Text) -> None:
+    def __init__(self, answer: Text, reference: Text, keeps_ends: bool = True) -> None:
+        self._keeps_ends = keeps_ends
         self.answer = answer
         self.reference = reference
         self._short = len(reference.tokens) <= len(BITS)
@@ -43,7 +45,7 @@ class Overlap:
 
     def _ngram_ends(self, order: int) -> list[int]:
         """For each n-gram of the answer, a mask of the places where it ends in the reference."""
-        ends = self._ends
+        ends = self._ends if self._keeps_ends else []
         if not ends:
             ends.append(list(map(position_masks(self.reference.tokens).get, self.answer.tokens, repeat(0))))
         while len(ends) < order:
@@ -64,7 +66,9 @@ class Overlaps:
     def __init__(self, answer: Text, references: Sequence[Text]) -> None:
         self.answer = answer
         self.references = references
-        self.each = [Overlap(answer, reference) for reference in references]
+        # Each reference would hold lists as long as the answer.
+        keeps_ends = len(references) * len(answer.tokens) <= _MOST_KEPT
+        self.each = [Overlap(answer, reference, keeps_ends) for reference in references]
         self.matches: Callable[[int], int] = self.each[0].matches
         if len(references) > 1:
             tokens = [reference.tokens for reference in references]

@@ -13,6 +13,7 @@ from evaluation_server.domain.backend import Params, Query
 from evaluation_server.domain.dataset import Passage, Turn
 from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.domain.pair import Usage
+from evaluation_server.support.chunking import check_overlap
 from evaluation_server.support.messages import from_message, to_message
 from evaluation_server.support.statuses import RpcContext
 from evaluation_server.systems.builtin.catalog import Catalog
@@ -168,6 +169,7 @@ def _settings(base: base_pb2.KnowledgeBase) -> BaseSettings:
         raise InvalidInput(f"chunk_size is {size}; give at least 1.")
     if overlap and not 0 < overlap < (size or 0):
         raise InvalidInput(f"chunk_overlap is {overlap}; it must be 0 or more, and below a chunk_size.")
+    check_overlap(size, overlap)
     if base.settings:
         raise InvalidInput(f'The built-in backend has no setting "{min(base.settings)}".')
     return BaseSettings(base.name, base.embedding_model_id, size, overlap, base.dataset_id)

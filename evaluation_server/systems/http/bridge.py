@@ -168,6 +168,8 @@ class HttpBridge(BackendServicer):
     def _explained(self) -> Iterator[None]:
         try:
             yield
+        except RecursionError:
+            raise BackendError(f"{self.name}'s reply is nested too deeply to read.") from None
         except BadReply as error:
             message = f"In {self.name.replace('The ', 'the ')}'s reply, {self.client.quote(str(error))}."
             if isinstance(error, ReportedError) and error.status:

@@ -38,8 +38,8 @@ class _Event(msgspec.Struct):
 class Transcript:
     references: list[Hit] = field(default_factory=list)
     answer: list[str] = field(default_factory=list)
-    # Hits that search found, when none of them was kept.
-    rejected: int = 0
+    # Whether search found hits, of which none was kept.
+    rejected: bool = False
 
 
 async def chat(
@@ -59,7 +59,7 @@ async def chat(
                 case "agent_query":
                     talk.running_message_id = event.assistant_message_id
                 case "tool_result":
-                    transcript.rejected += (event.data or {}).get("candidate_count", 0)
+                    transcript.rejected |= bool((event.data or {}).get("candidate_count"))
                 case "references":
                     found = _decoded(api, data, _ReferencesEvent)
                     whole = found.data and found.data.references

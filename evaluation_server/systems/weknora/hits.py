@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from evaluation_server.domain.errors import Unavailable
+from evaluation_server.domain.errors import BackendError, Unavailable
 from evaluation_server.systems.weknora.ingest import PASSAGE_KEY
 from ragmeter.backend.v1 import session_pb2
 
@@ -20,16 +20,22 @@ class Hit(Struct):
 
     @property
     def search_score(self) -> float:
-        return float((self.metadata or {}).get("base_score", self.score))
+        try:
+            return float((self.metadata or {}).get("base_score", self.score))
+        except (TypeError, ValueError, OverflowError):
+            raise BackendError("WeKnora gave a base_score that is not a number.") from None
+
+    @property
+    def passage_id(self) -> str:
+        """Others' documents may have anything under this key."""
+        found = (self.metadata or {}).get(PASSAGE_KEY)
+        return found if isinstance(found, str) else ""
 
 
 def to_chunks(hits: list[Hit]) -> session_pb2.ChunkList:
     return session_pb2.ChunkList(
         chunks=[
-            session_pb2.Chunk(
-                passage_id=(hit.metadata or {}).get(PASSAGE_KEY), text=hit.content, score=hit.score
-            )
-            for hit in hits
+            session_pb2.Chunk(passage_id=hit.passage_id, text=hit.content, score=hit.score) for hit in hits
         ]
     )
 
