@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from evaluation_server.datasets import cells
+from evaluation_server.datasets.items import keys_of
 from evaluation_server.datasets.options import Account, ReadOptions
 from evaluation_server.datasets.problems import Problems, quote_all
 from evaluation_server.datasets.records import Records
@@ -17,6 +18,7 @@ from evaluation_server.support.text import excerpt
 
 _SAMPLE = 200
 _MOST_FLAGS = 3
+_MAPPINGS = ("relevant", "retrieved", "search", "tags", "matches", "supporting_facts")
 # Words in a column's name that suggest a field, the most telling first.
 _CLUES = {
     "relevant": re.compile(r"(doc|document|chunk|passage|node|context|page)s?(id|list)|qrel|文档id"),
@@ -39,8 +41,25 @@ def give_account(records: Records, options: ReadOptions) -> None:
     used = records.used_columns()
     tags = records.tagged
     unused = [column for column in records.table.columns if column not in (*used, *tags) and fold(column)]
+    unused += [path for _, path, _ in _unread_inside(records)]
     empty = [name for name in fields if not any(map(_is_filled, records.cells(name)))]
     options.tell(Account(str(records.table.path), fields, tags, unused, empty))
+
+
+def _unread_inside(records: Records) -> Iterator[tuple[str, str, str]]:
+    """The column, the path and the key of each part that was not read of an object that was."""
+    from evaluation_server.datasets.paths import step
+
+    fields = records.read_fields()
+    read = [column for columns in fields.values() for column in columns]
+    # The keys of these are ids, or are all read.
+    whole = {column for name in _MAPPINGS for column in fields.get(name, ())}
+    for column in (one for one in records.table.columns if one in records.used_columns() - whole):
+        first = cells.unpacked(next(filter(None, records.column(column)), None))
+        for key in first if isinstance(first, dict) else ():
+            path = f"{step(column)}.{step(str(key))}"
+            if not any(path in one for one in read) and not (column in read and key in keys_of(first)):
+                yield column, path, str(key)
 
 
 def _is_filled(cell: object) -> bool:
@@ -107,6 +126,9 @@ def _suspects(
                 yield column, field, path
             elif not scorable and not _DESCRIBES.search(fold(key)) and _varies(given):
                 vague.append((column, wanted[0], path))
+    for _, path, key in _unread_inside(records):
+        if field := _suggested(key, wanted, scorable):
+            yield path, field, path
     yield from vague
 
 

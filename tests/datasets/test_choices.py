@@ -94,6 +94,14 @@ def test_a_table_with_no_ground_truth_names_the_flag_that_finds_it(save, refusal
     assert len(read_dataset(path).warnings) == 1
 
 
+def test_the_unread_parts_of_an_object_are_accounted_for(save):
+    path = save("q.jsonl", [{"query": "Q", "ground_truth": {"content": "a", "doc_ids": [44]}}])
+    dataset = read_dataset(path)
+    assert dataset.accounts[0].unused == ["ground_truth.doc_ids"]
+    [question] = questions(path, columns=advised(*dataset.warnings))
+    assert (question.references, question.relevant) == (("a",), {"44": 1})
+
+
 def test_bare_questions_are_said_to_only_collect_outputs(save):
     options = ReadOptions(needs_truth=True)
     read_dataset(save("q.csv", "question,team\nA,x\nB,x\nC,y\nD,y\n"), options)
