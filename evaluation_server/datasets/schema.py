@@ -189,4 +189,4 @@ def _folded(group: str) -> frozenset[str]:
 
 def _matching(group: str, columns: Sequence[str], key: Callable[[str], str]) -> list[str]:
     matches = [column for column in columns if key(column) in _folded(group)]
-    return sorted(matches, key=lambda column: int(fold(column).removeprefix(_unnumbered(column)) or 0))
+    return sorted(matches, key=lambda column: float(fold(column).removeprefix(_unnumbered(column)) or 0))

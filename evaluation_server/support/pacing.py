@@ -175,7 +175,8 @@ class Pacer:
     def _is_quota(self) -> bool:
         """Whether about as many calls got through as the time before."""
         accepted, before = self._stop.accepted, self._earlier_stop.accepted
-        return accepted > 2 and abs(accepted - before) <= before / 8
+        # Calls in flight together may arrive in any order, which blurs a large count.
+        return accepted > 2 and abs(accepted - before) <= before // 4
 
     def _measure(self) -> None:
         """Some providers refuse a share of the calls at any rate. Going below a proven rate gains nothing."""
