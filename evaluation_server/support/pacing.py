@@ -164,13 +164,14 @@ class Pacer:
     def _longer_interval(self) -> float:
         accepted = self._stop.accepted
         # One long stop alone says little about the rate.
-        lost = min(self._stop.seconds, self._earlier_stop.seconds) / (10 if self._pauses_are_dear else 1)
-        interval = self._interval_before_stop * (1 + _MARGIN / accepted) + lost / accepted**2
-        return (
-            max(interval, (1 + _MARGIN) / accepted)
-            if self._pauses_are_dear and self._is_quota()
-            else interval
-        )
+        lost, before = min(self._stop.seconds, self._earlier_stop.seconds), self._interval_before_stop
+        if not self._pauses_are_dear:
+            return before * (1 + _MARGIN / accepted) + lost / accepted**2
+        # One refusal a second is cheap where it buys this many calls.
+        if accepted > 5 and not before:
+            return 0.0
+        interval = before * (1 + _MARGIN) + lost / 10 / accepted**2
+        return max(interval, (1 + _MARGIN) / accepted) if self._is_quota() else interval
 
     def _is_quota(self) -> bool:
         """Whether about as many calls got through as the time before."""
@@ -219,7 +220,7 @@ class Pacer:
     def _speed_up(self, latency: float) -> None:
         self._successes, self._streak = self._successes + 1, self._streak + 1
         self._slowdowns_in_a_row, self._failing_since = 0, math.inf
-        self._interval *= max(0.5, 1 - _SPEED_UP * self._streak / (10 if self._pauses_are_dear else 1))
+        self._interval *= max(0.5, 1 - _SPEED_UP * self._streak / (30 if self._pauses_are_dear else 1))
         self._latency = latency
         if self._in_flight + 1 > self._window:
             share = latency / self._timeout
