@@ -7,7 +7,7 @@ import math
 import tempfile
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 from tests.judge.scripted import ScriptedJudge, row
@@ -76,7 +76,7 @@ def rate_limited_judge(kind, says_when):
 
 
 def main():
-    with ThreadPoolExecutor(9) as pool:
+    with ProcessPoolExecutor(9) as pool:
         rows = {"One worker": pool.submit(one_worker)}
         for run in (rate_limited_system, rate_limited_judge):
             for kind in (Bucket, SlidingWindow):

@@ -167,9 +167,6 @@ class Pacer:
         lost, before = min(self._stop.seconds, self._earlier_stop.seconds), self._interval_before_stop
         if not self._pauses_are_dear:
             return before * (1 + _MARGIN / accepted) + lost / accepted**2
-        # One refusal a second is cheap where it buys this many calls.
-        if accepted > 5 and not before:
-            return 0.0
         interval = before * (1 + _MARGIN) + lost / 10 / accepted**2
         return max(interval, (1 + _MARGIN) / accepted) if self._is_quota() else interval
 
