@@ -26,7 +26,10 @@ _FORMS = (
 )
 # Brackets in code, and a list of values as in "the range is [0, 1]", are no citations.
 _KEPT = r"```[\s\S]{0,5000}?```|`[^`\n]{1,200}`|(?:=|\b(?:is|are|range|interval)|[是为]) ?\[\d+(?:, ?\d+)+\]"
-_MARK = re.compile(rf"({_KEPT})| ?(?:{'|'.join(_FORMS)})", re.IGNORECASE | re.MULTILINE)
+_MARK = re.compile(rf"({_KEPT})| ?(?=[\[【(（#])(?:{'|'.join(_FORMS)})", re.IGNORECASE | re.MULTILINE)
+# Every form starts in one of these ways, and they are far quicker to look for.
+_START_OF_MARK = re.compile(rf"\[|【|##|\((?i:{_SOURCE}|出处)|（(?i:{_SOURCE}|出处)")
+_RAISED_DIGIT = re.compile("[⁰¹²³⁴-⁹]")
 # After a word or a stop. After a number it is a power, and after one or two letters a unit such as km².
 _RAISED = re.compile(
     r"(?:(?<=[^\W\d¹²³⁰-⁹]{3})|(?<=[.,;:!?。，”\u4e00-\u9fff]))[⁰¹²³⁴-⁹]+|(?<=\d)¹(?![⁰¹²³⁴-⁹])"
@@ -41,7 +44,9 @@ _WORD = re.compile(r"\w")
 
 def without_citations(text: str) -> str:
     """The text without citation marks and a closing list of sources. One that is only a mark stays."""
-    rest = _MARK.sub(lambda mark: mark[1] or "", _SOURCE_LIST.sub("", text))
-    if not rest.isascii():
+    rest = _SOURCE_LIST.sub("", text)
+    if _START_OF_MARK.search(rest):
+        rest = _MARK.sub(lambda mark: mark[1] or "", rest)
+    if not rest.isascii() and _RAISED_DIGIT.search(rest):
         rest = _RAISED.sub("", rest)
     return rest if _WORD.search(rest) else text

@@ -48,7 +48,7 @@ def facts_of(question: Terms, reference: str, terms_of: Callable[[str], Terms]) 
 
 def holds_fact(chunk: Terms, keys: set[str]) -> bool:
     """A name or a date must be there in full. A sentence may be reworded, but keeps its numbers."""
-    missing = [word for word in keys if not chunk.holds(word)]
+    missing = chunk.lacking(keys)
     if len(keys) < _NAME:
         return not missing
     lacks_number = len(keys) < _PASSAGE and any(is_number(word) and word != "1" for word in missing)
@@ -56,7 +56,7 @@ def holds_fact(chunk: Terms, keys: set[str]) -> bool:
 
 
 def _keys(question: Terms, reference: Terms) -> set[str]:
-    return {word for word in reference.words if not question.holds(word)} or reference.words
+    return question.lacking(reference.words) or reference.words
 
 
 def _key_words(
@@ -83,17 +83,18 @@ def _choice(is_right: bool) -> KeyWords:
 def _count(question: Terms, reference: Terms, answer: Terms) -> KeyWords | None:
     keys = _keys(question, reference)
     if keys:
-        found = set(filter(answer.holds, keys))
+        found = keys - answer.lacking(keys)
     elif keys := reference.all_words:
         found = keys & answer.all_words
     else:
         return None
     numbers = set(filter(is_number, keys))
     # "30" for "30 days" leaves the unit understood.
-    for number in numbers & found:
-        if "" in answer.units_of(number):
-            found |= reference.units_of(number) & keys
-    other = sum([not (reference.holds(word) or question.holds(word)) for word in answer.words])
+    if units := (keys & UNITS) - found:
+        for number in numbers & found:
+            if "" in answer.units_of(number):
+                found |= reference.units_of(number) & units
+    other = len(question.lacking(reference.lacking(answer.words)))
     contradicted = _has_other_number(reference, answer, numbers, keys) or (
         len(keys) < _PASSAGE and not question.has_negation and _has_other_polarity(reference, answer, found)
     )

@@ -20,24 +20,24 @@ _CODE = re.compile(r"(```[\s\S]{0,5000}?```|`[^`\n]{1,200}`)")
 _UNSEEN = re.compile(r"<(script|style)\b[^<>]*>[^<]*</\1>|<!--[^<>]*-->", re.IGNORECASE)
 _RAISED = re.compile(r"<sup>(-?\d{1,3})</sup>")
 _RAISED_DIGITS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-_TEX = re.compile(r"\$?\\(?:boxed|text|mathrm|textbf)\{([^{}]{0,200})\}\$?")
+_TEX = re.compile(r"(?:\$\\|\\)(?:boxed|text|mathrm|textbf)\{([^{}]{0,200})\}\$?")
 # Markdown would take these for markup: 5*3*2, >5, a path's backslash, and a lone number as in "1. Januar".
-_LITERAL = re.compile(r"(?<=\d)\*(?=\d)|^>(?=[\d=$])|(?<=\d)[.)](?=\s|$)|\\(?=[\\.<])", re.MULTILINE)
+_LITERAL = re.compile(
+    r"[*>.)\\](?:(?<=\d\*)(?=\d)|(?<=^>)(?=[\d=$])|(?<=\d[.)])(?=\s|$)|(?<=\\)(?=[\\.<]))", re.MULTILINE
+)
 _LIST_NUMBER = re.compile(
     r"^( *)(?:\d{1,3}[.)] +|[(（]\d{1,2}[)）] *|\d{1,2}[、．.）](?=[^\d\s])|[•·①-⑳] *)", re.M
 )
-_RUN_IN_NUMBER = re.compile(r"(?:^|(?<=[\s:：;；。，]))[(（]?(\d{1,2})(?:[.)] |[、）](?!\d))")
+_RUN_IN_NUMBER = re.compile(r"(?<![^\s:：;；。，])[(（]?(\d{1,2})(?:[.)] |[、）](?!\d))")
 _ITEM_END = re.compile(r"(?<=\w)((?:</\w+>|\s)*</li>\s*<li>)")
 _BLOCK = re.compile(_BLOCKS)
 # Emphasis next to Chinese punctuation, which Markdown's own rules leave in place.
-_LEFT_OVER = re.compile(r"(?<!\d)\*\*|\*\*(?!\d)|~~")
+_LEFT_OVER = re.compile(r"\*\*(?<!\d\*\*)|\*\*(?!\d)|~~")
 
 
 def without_markup(text: str) -> str:
     """The words as a page would show them, with a line for each block and commas between bare list items."""
-    closed = {name.lower() for name in _CLOSED.findall(text)} & {
-        name.lower() for name in _OPENED.findall(text)
-    }
+    closed = set(map(str.lower, _CLOSED.findall(text))).intersection(map(str.lower, _OPENED.findall(text)))
 
     def escape(angle: re.Match[str]) -> str:
         """Only a real tag is markup: `List<String>` and `press <Enter>` are text."""
@@ -47,7 +47,9 @@ def without_markup(text: str) -> str:
     parts = _CODE.split(_bulleted(_UNSEEN.sub("", text)))
     parts[::2] = [_ANGLE.sub(escape, _LITERAL.sub(r"\\\g<0>", _TEX.sub(r"\1", part))) for part in parts[::2]]
     page = pyromark.html("".join(parts), options=pyromark.Options.ENABLE_TABLES)
-    page = _RAISED.sub(lambda raised: raised[1].translate(_RAISED_DIGITS), _ITEM_END.sub(r",\1", page))
+    if "<li>" in page:
+        page = _ITEM_END.sub(r",\1", page)
+    page = _RAISED.sub(lambda raised: raised[1].translate(_RAISED_DIGITS), page)
     shown = html.unescape(_LEFT_OVER.sub("", _TAG.sub(_in_place_of_tag, page)))
     return "\n".join(filter(None, map(str.strip, shown.split("\n"))))
 

@@ -44,10 +44,11 @@ _SCALED = re.compile(
     rf"(?<![\d.])(\d{{1,18}}(?:\.\d{{1,18}})?) ?({'|'.join(sorted(_SCALES, key=len, reverse=True))})"
     "(?![a-z米克瓦卡分])"
 )
+_SCALE_WORD = re.compile("|".join(_SCALES))
 _DATE = re.compile(
     r"(?<![\d.])(\d{4}) ?[-/] ?(0?[1-9]|1[0-2]) ?[-/] ?(\d\d?)(?!\d)|(?<![\d.])(0?[1-9]|1[0-2]) ?[月월]"
 )
-_ORDINAL = re.compile(r"(?<=\d) ?(?:st|nd|rd|th|er|ère|ème|º)\b")
+_ORDINAL = re.compile(r"(\d) ?(?:st|nd|rd|th|er|ère|ème|º)\b")
 _PADDING = re.compile(r"(?<![\w.])0(?=\d\b)")
 _FRACTION = re.compile(r"(?<![\d.] )(?<!/ )\b(\d\d?) / (\d\d?)\b(?! /|\.\d)")
 _SHORT_YEAR = re.compile(r"\b(\d\d)(\d\d) [-–/] (\d\d)\b(?! [-–/]|\.\d)")
@@ -56,7 +57,7 @@ _MINUS = re.compile(r"(?:minus|negative|零下|负) ?(?=\d)")
 _HAN_DIGITS = "零〇一二两三四五六七八九"
 _MEASURES = "个天年月日号次人名位岁元块倍件条种项层级期届场局周台辆本只张份家座所米克斤吨升秒度成章届类"
 _HAN_NUMBER = re.compile(
-    rf"(?P<share>百分之)?(?<![\d.])(?P<number>[{_HAN_DIGITS}十][{_HAN_DIGITS}十百千万亿]{{0,20}}+"
+    rf"(?=[{_HAN_DIGITS}十百\d])(?P<share>百分之)?(?<![\d.])(?P<number>[{_HAN_DIGITS}十][{_HAN_DIGITS}十百千万亿]{{0,20}}+"
     rf"(?:点[{_HAN_DIGITS}]{{1,9}}+(?![十刻]))?|(?<=百分之)\d[\d.]*)"
 )
 _COUNTS = re.compile(rf"[{_MEASURES}]|小时|分钟|星期|公[里斤顷]|[美欧]元|英[里尺镑]|[^\u4e00-\u9fff]|$")
@@ -106,13 +107,13 @@ def in_digits(text: str, language: str = "en") -> str:
     text = _STRETCH.sub(_rewriter(_whole, language), text)
     language = language if language in _HAS_NUMBER_WORDS else "en"
     if any(map(_number_word(language), text.split())):
-        text = _ORDINAL.sub("", alpha2digit(text, language, 0))
+        text = _ORDINAL.sub(r"\1", alpha2digit(text, language, 0))
     return _MINUS.sub(" -", text) if "minus" in text or "negative" in text or not text.isascii() else text
 
 
 def _whole(text: str, language: str) -> str:
     text = _DATE.sub(_with_month_name, _SCALED.sub(_multiplied, _plain(text, language)))
-    text = _PADDING.sub("", _ORDINAL.sub("", _SHORT_YEAR.sub(_with_whole_years, text)))
+    text = _PADDING.sub("", _ORDINAL.sub(r"\1", _SHORT_YEAR.sub(_with_whole_years, text)))
     return _FRACTION.sub(r"\1/\2", text)
 
 
@@ -123,6 +124,8 @@ def _number_word(language: str) -> Callable[[str], str]:
 
 def unscaled(text: str, language: str) -> list[str]:
     """The numbers before a word such as "million", since a reference may give the figure alone."""
+    if not _SCALE_WORD.search(text):
+        return []
     return [number for number, _ in _SCALED.findall(plain_numbers(text, language))]
 
 

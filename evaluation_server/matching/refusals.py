@@ -6,7 +6,7 @@ that is followed by an answer is an answer, and so is an answer that is followed
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from evaluation_server.domain.dataset import Question
 from evaluation_server.matching.spelling import simplified
@@ -124,9 +124,8 @@ _OPENING = re.compile(r"^\W*(?:(?:however|but|sorry|unfortunately|但|因此|所
 # In Chinese, the topic of a refusal often stands before it, as a clause without a verb.
 _TOPIC = re.compile(r"[\u4e00-\u9fff].*(?:的[^的是为有]{1,6}|问题|方面)$")
 # Every refusal has one of these, and most answers have none.
-_MAY_DECLINE = re.compile(
-    rf"no|n't|cant|n/a|un[asn]|lack|neither|insuff|imposs|empty|silent|outside|beyond|[?{_OWN}不没沒无無未难難缺超拒]"
-)
+_CUES = "no|n't|cant|n/a|una|uns|unn|lack|neither|insuff|imposs|empty|silent|outside|beyond"
+_MAY_DECLINE = re.compile("|".join([_CUES, r"\?", *f"{_OWN}不没沒无無未难難缺超拒"]))
 _LETTERS = re.compile(r"[^\W_]+")
 
 
@@ -140,7 +139,7 @@ def declines(text: str, own_phrases: tuple[str, ...] = ()) -> bool:
     text = simplified(text)
     has_declined = is_open = False
     for clause in _clauses(text if _QUOTED.fullmatch(text) else _QUOTED.sub("it", text)):
-        if _DECLINES.search(clause):
+        if (_MAY_DECLINE.search(clause) or " you " in clause) and _DECLINES.search(clause):
             has_declined, is_open = True, False
         elif not _SAYS_NOTHING.match(clause):
             if has_declined or is_open or not _TOPIC.match(clause):
@@ -149,13 +148,15 @@ def declines(text: str, own_phrases: tuple[str, ...] = ()) -> bool:
     return has_declined
 
 
-def should_decline(question: Question, own_phrases: tuple[str, ...] = ()) -> bool:
+def should_decline(
+    question: Question, own_phrases: tuple[str, ...] = (), visible: Callable[[str], str] = visible_text
+) -> bool:
     """Whether the dataset says that a question has no answer. A missing reference does not say so."""
     if question.answerable is not None:
         return not question.answerable
     # In a sheet, N/A as often stands for a reference that nobody has written yet.
     references = [one for one in question.references if one.strip().lower() != "n/a"]
-    return bool(references) and all(declines(visible_text(one), own_phrases) for one in references)
+    return bool(references) and all(declines(visible(one), own_phrases) for one in references)
 
 
 def _clauses(text: str) -> Iterator[str]:

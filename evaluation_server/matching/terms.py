@@ -32,6 +32,8 @@ _SPELLED_OUT = regex.compile(
     rf"[\p{{Katakana}}ー](?: +[\p{{Katakana}}ー])+|\p{{Hiragana}}(?: +\p{{Hiragana}})+"
     rf"|{_UNSEGMENTED}+(?: +{_UNSEGMENTED}+){{1,3}}"
 )
+# Text in Latin, Cyrillic or Chinese writing has none of these, and so no such script.
+_OF_OTHER_SCRIPT = re.compile("[^\0-\u0dff\u2000-\u2bff\u3001-\u3011\u4e00-\u9fff]")
 _HIRAGANA = regex.compile(r"\p{Hiragana}+")
 _NUMBER_BESIDE_HANGUL = regex.compile(r"(?<=[\da-z])(?=\p{Hangul})|(?<=\p{Hangul})(?=\d)")
 _WORD = regex.compile(r"[\p{L}\p{N}+<>=]")
@@ -69,17 +71,19 @@ class Terms:
         ends = (at for at, term in enumerate(self.sequence) if term == CLAUSE_END and at >= 3)
         return NEGATION in self.sequence[: next(ends, None)]
 
+    def lacking(self, terms: set[str]) -> set[str]:
+        """The terms that the text lacks. One in a script without spaces may stand inside a longer word."""
+        missing = terms - self.words
+        # Numbers sort before words.
+        if missing and min(missing) < "a":
+            missing -= self._unscaled
+        if missing and self._line:
+            inside = self._line.__contains__ if len(self._line) <= _LONGEST_SEARCHED else self._has_pieces
+            missing -= {term for term in filter(inside, missing) if _BY_CHARACTERS.match(term)}
+        return missing
+
     def holds(self, term: str) -> bool:
-        """Whether the text has this term. One in a script without spaces may stand inside a longer word."""
-        if term in self.words:
-            return True
-        if term.isascii():
-            return term[-1].isdigit() and term in self._unscaled
-        if not _BY_CHARACTERS.match(term):
-            return False
-        if len(self._line) <= _LONGEST_SEARCHED:
-            return term in self._line
-        return self._pieces.issuperset(map("".join, pairwise(term)) if len(term) > 1 else term)
+        return term in self.words or not self.lacking({term})
 
     def denies(self, term: str) -> bool:
         """Whether the text has this term only just after a negation."""
@@ -104,11 +108,15 @@ class Terms:
 
     @lazy
     def _unscaled(self) -> set[str]:
-        return set(numbers.unscaled(self._spaced, self._language))
+        return set(filter(str.isascii, numbers.unscaled(self._spaced, self._language)))
 
     @lazy
     def _line(self) -> str:
-        return "".join(self._tokens).replace("·", "").replace("・", "")
+        """The text without spaces, where it may have a script that is written so."""
+        return "" if self._spaced.isascii() else "".join(self._tokens).replace("·", "").replace("・", "")
+
+    def _has_pieces(self, term: str) -> bool:
+        return self._pieces.issuperset(map("".join, pairwise(term)) if len(term) > 1 else term)
 
     @lazy
     def _pieces(self) -> set[str]:
@@ -134,7 +142,7 @@ def _rejoined(spaced: str) -> str:
     spaced = " ".join(spaced.replace("\n", f" {CLAUSE_END} ").split())
     if "n ' t" in spaced:
         spaced = _CONTRACTION.sub(r"\1 not", spaced)
-    if not spaced.isascii():
+    if not spaced.isascii() and _OF_OTHER_SCRIPT.search(spaced):
         spaced = _SPELLED_OUT.sub(lambda run: run[0].replace(" ", ""), _NUMBER_BESIDE_HANGUL.sub(" ", spaced))
     return with_glued_symbols(_HYPHEN.sub("", spaced))
 

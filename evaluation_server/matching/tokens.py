@@ -14,6 +14,8 @@ from evaluation_server.support.caching import Memo
 # Part of every result's signature: raise it with any change that gives some text other tokens or terms.
 TOKENIZER_VERSION = "2"
 
+_REMEMBERED_RUNS = 4096
+
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]\p{{Nd}}]"
 _PUNCTUATION = r"[\p{P}`]"
@@ -46,12 +48,13 @@ _SYMBOL_OF_A_NAME = re.compile(r"(?<![^ \n])[a-z] +(?:#|\+ +\+)(?! +\d)|(?<=\d) 
 class Text:
     """A tokenised text. `spaced` has spaces between its tokens and line breaks between its sentences."""
 
-    __slots__ = ("_skipped", "spaced", "tokens", "words")
+    __slots__ = ("_bare", "_skipped", "spaced", "tokens", "words")
 
     def __init__(self, spaced: str, tokens: list[str], skipped: frozenset[str] = frozenset()) -> None:
         self.spaced = spaced
         self._skipped = skipped
         self.tokens = tokens
+        self._bare: Text | None = None
         # What exact_match and contains compare, once either has asked.
         self.words: list[str] | None = None
 
@@ -60,8 +63,10 @@ class Text:
         return cls(spaced, spaced.split())
 
     def without_punctuation(self) -> "Text":
-        marks = _punctuation_marks()
-        return Text(self.spaced, list(filterfalse(marks.__contains__, self.tokens)), marks)
+        if self._bare is None:
+            marks = _punctuation_marks()
+            self._bare = Text(self.spaced, list(filterfalse(marks.__contains__, self.tokens)), marks)
+        return self._bare
 
     def sentences(self) -> list[list[str]]:
         skip = self._skipped.__contains__
@@ -71,7 +76,9 @@ class Text:
 
 class Tokenizer:
     def __init__(self, dictionary: UserDictionary | None = None) -> None:
-        self._cut = cutter(dictionary)
+        cut = cutter(dictionary)
+        # A text is cut once as it stands and once with its numerals as digits, and most clauses have none.
+        self._space_run = functools.lru_cache(_REMEMBERED_RUNS)(lambda run: " ".join(cut(run)))
 
     def __call__(self, text: str) -> Text:
         text = normalize(text)
@@ -90,7 +97,7 @@ class Tokenizer:
             line = _NOT_PART_OF_NUMBER.sub(r"\g<0> ", line)
         parts = HAN_RUN.split(line)
         parts[::2] = map(_space_piece, parts[::2])
-        parts[1::2] = map(" ".join, map(self._cut, parts[1::2]))
+        parts[1::2] = map(self._space_run, parts[1::2])
         return " ".join(parts)
 
 

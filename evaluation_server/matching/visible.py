@@ -8,7 +8,8 @@ from evaluation_server.matching.reasoning import without_reasoning
 
 # Most texts have none of these, and are read as they are.
 _MAY_CITE = re.compile(r"[\[【(（#\n¹²³⁰-⁹]")
-_MAY_HAVE_MARKUP = re.compile(r"[<>*_`\[|#&\\~\n]|1[.)、）]")
+_MAY_HAVE_MARKUP = re.compile(r"[<>*_`\[|#&\\~\n]")
+_MAY_START_A_LIST = re.compile(r"1[.)、）]")
 
 
 def visible_text(text: str) -> str:
@@ -16,6 +17,6 @@ def visible_text(text: str) -> str:
     text = without_reasoning(text).strip()
     if _MAY_CITE.search(text):
         text = without_citations(text)
-    if _MAY_HAVE_MARKUP.search(text) or text.startswith(("- ", "+ ")):
+    if _MAY_HAVE_MARKUP.search(text) or _MAY_START_A_LIST.search(text) or text.startswith(("- ", "+ ")):
         text = without_markup(text)
     return text

@@ -1,5 +1,6 @@
 """The protocol that every metric follows, be it a formula, a judge, a rubric or a plugin."""
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -105,11 +106,13 @@ class Formula(Metric):
     form: Callable[[dict[str, Any]], Callable[[Reading], Any]]
 
     async def score(self, batch: Batch) -> list[Score]:
-        arguments, function = dict(self.arguments), self.function
+        arguments = dict(self.arguments)
+        form = self.form(arguments)
+        function = functools.partial(self.function, **arguments)
         scores: list[Score] = []
-        for given in map(self.form(arguments), batch.pairs):
+        for given in map(form, batch.pairs):
             try:
-                scores.append(None if given is None else function(given, **arguments))
+                scores.append(None if given is None else function(given))
             except LimitExceeded as error:
                 scores.append(Assessment(error=str(error)))
         return scores

@@ -45,6 +45,7 @@ class Reading:
     ) -> None:
         self.question, self.output, self._tokenizer = question, output, tokenizer
         self._refusals = refusals
+        self._visible: dict[str, str] = {}
         self._tokens: dict[str, Text] = {}
         self._terms: dict[str, Terms] = {}
         self._rankings: dict[int, Ranking | None] = {}
@@ -87,7 +88,7 @@ class Reading:
         facts = [
             keys
             for one in self.question.references
-            if (keys := facts_of(question, visible_text(one), self.terms))
+            if (keys := facts_of(question, self.visible(one), self.terms))
         ]
         if not facts:
             return None
@@ -112,13 +113,13 @@ class Reading:
 
     @lazy
     def should_decline(self) -> bool:
-        return should_decline(self.question, self._refusals)
+        return should_decline(self.question, self._refusals, self.visible)
 
     @lazy
     def references(self) -> list[str]:
         """As a person reads them. No answer could match one without a word, so that is no reference."""
         visible: Iterable[str] = map(
-            visible_text, self.question.references if self.output.answer is not None else ()
+            self.visible, self.question.references if self.output.answer is not None else ()
         )
         if self.question.answerable is False:
             visible = filter(declines, visible)
@@ -151,6 +152,9 @@ class Reading:
         if self.output.answer is None or not text.strip():
             return None
         return Grounds(self.terms(self.answer), self.terms(text))
+
+    def visible(self, text: str) -> str:
+        return self._visible.get(text) or self._visible.setdefault(text, visible_text(text))
 
     def tokens(self, text: str) -> Text:
         return self._tokens.get(text) or self._tokens.setdefault(text, self._tokenizer(text))

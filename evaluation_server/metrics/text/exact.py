@@ -1,7 +1,7 @@
 """Whether an answer is, or holds, a reference word for word."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import filterfalse
 from operator import attrgetter
 from typing import Any
@@ -17,6 +17,8 @@ from evaluation_server.support.caching import Memo
 
 _is_article = frozenset(("a", "an", "the")).__contains__
 
+_WORDS_TRIED = 10
+
 _CHARACTER = regex.compile(r"[\p{Han}\p{Hangul}]")
 # Unicode counts these as punctuation, but 15% is not 15.
 _SYMBOLS = frozenset("%‰#&@§")
@@ -26,13 +28,25 @@ _NUMERALS, _TENS = frozenset("零一二两三四五六七八九十百千万亿")
 
 
 def exact_match(overlaps: Overlaps, split: Callable[[Text], list[str]]) -> float:
+    if not (references := list(_within_reach(overlaps))):
+        return 0.0
     answer = _without_articles(split(overlaps.answer))
-    return float(any(answer == _without_articles(split(one)) for one in overlaps.references))
+    return float(any(answer == _without_articles(split(one)) for one in references))
 
 
 def contains(overlaps: Overlaps, split: Callable[[Text], list[str]]) -> float:
+    if not (references := list(_within_reach(overlaps))):
+        return 0.0
     answer = split(overlaps.answer)
-    return float(any(_holds(answer, split(one)) for one in overlaps.references))
+    return float(any(_holds(answer, split(one)) for one in references))
+
+
+def _within_reach(overlaps: Overlaps) -> Iterator[Text]:
+    """Passes over a reference with a word that is nowhere in the answer, which spares splitting either."""
+    for reference in overlaps.references:
+        words = filterfalse(_is_article, filter(str.isalpha, reference.tokens[-_WORDS_TRIED:]))
+        if all(part in overlaps.answer.spaced for word in words for part in _apart(word).split()):
+            yield reference
 
 
 def words_and_symbols(text: Text) -> list[str]:

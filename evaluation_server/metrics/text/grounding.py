@@ -9,7 +9,7 @@ from evaluation_server.metrics.reading import Grounds
 def grounding(grounds: Grounds) -> float:
     """The share of the answer's distinct content words that the retrieved text holds."""
     words = grounds.answer.words
-    return sum(map(grounds.retrieved.holds, words)) / len(words) if words else 0.0
+    return (len(words) - len(grounds.retrieved.lacking(words))) / len(words) if words else 0.0
 
 
 GROUNDING = Formula(
