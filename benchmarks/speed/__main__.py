@@ -7,7 +7,7 @@ import argparse
 import os
 import platform
 
-from benchmarks.speed import search, service, text_metrics
+from benchmarks.speed import features, release, search, service, text_metrics
 
 GROUPS = {
     "metrics": text_metrics.rows,
@@ -18,6 +18,8 @@ GROUPS = {
     "watchers": service.watcher_rows,
     "search": search.rows,
     "start": service.start_rows,
+    "features": features.rows,
+    "release": release.rows,
 }
 
 

@@ -13,7 +13,7 @@ _OPENINGS = {"English": "According to the **documents**, ", "Chinese": "根据**
 
 
 def rows(count: int, seed: int = 0) -> Iterator[dict]:
-    """In ragas's columns, half in each language. The seed draws the outputs, and leaves the questions alone."""
+    """In ragas's columns, half in each language. The seed draws only the outputs."""
     rng = random.Random(seed)
     pools = {
         language: [

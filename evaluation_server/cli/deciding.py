@@ -54,7 +54,7 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     tasks = list(map(_task_or_export, [baseline, *candidates]))
-    # Pairs hold no cycles, and looking for some, now or at exit, takes a quarter of a large comparison.
+    # Pairs hold no cycles, and looking for some takes a quarter of a large comparison.
     gc.disable()
     with connect(server) as client:
         if as_json or chosen is Format.JSON:
@@ -69,7 +69,6 @@ def compare(
             print_report(
                 client, *tasks, format=chosen.value, metrics=metrics or (), question_limit=regressions
             )
-    gc.freeze()
 
 
 def report(

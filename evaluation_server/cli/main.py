@@ -1,5 +1,6 @@
 """The `ragmeter` entry point. A command's module is imported only when it is used."""
 
+import atexit
 import gc
 import os
 import pkgutil
@@ -94,7 +95,9 @@ def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
     # A run makes many short-lived values and few cycles, so the collector need not run often.
-    gc.set_threshold(50_000)
+    gc.set_threshold(250_000)
+    # Looking for cycles at exit takes a tenth of a short command.
+    atexit.register(gc.freeze)
     # A call passes between threads many times, and each time may wait this long behind a busy one.
     sys.setswitchinterval(0.001)
     # A script's background job inherits SIGINT as ignored, and would go on spending after its Ctrl-C.

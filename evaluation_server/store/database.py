@@ -2,12 +2,13 @@
 
 import asyncio
 import functools
+import importlib
 import time
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import (
     Column,
@@ -21,7 +22,6 @@ from sqlalchemy import (
     select,
     tuple_,
 )
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from evaluation_server.domain.errors import StoreError
@@ -33,6 +33,9 @@ from evaluation_server.support.waiting import keeps_waiting
 
 T = TypeVar("T")
 P = ParamSpec("P")
+
+if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql, sqlite
 
 PAGE_BYTES = 2**20
 _ROWS_PER_FETCH = 50
@@ -206,9 +209,11 @@ def writes(
     return call
 
 
-def upsert(dialect: Dialect, table: Table) -> sqlite.Insert | postgresql.Insert:
+def upsert(dialect: Dialect, table: Table) -> "sqlite.Insert | postgresql.Insert":
     """An insert that can say what to do on a conflict."""
-    return sqlite.insert(table) if dialect.name == "sqlite" else postgresql.insert(table)
+    # Importing the dialect that is not in use would slow every command down.
+    statement: sqlite.Insert = importlib.import_module(f"sqlalchemy.dialects.{dialect.name}").insert(table)
+    return statement
 
 
 def newest_first(table: Table, tenant: str, after: Cursor | None, size: int) -> Select[Any]:
