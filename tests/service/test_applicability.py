@@ -32,6 +32,7 @@ def table(cli, rows):
     return "q.jsonl"
 
 
+@pytest.mark.slow
 def test_a_run_that_can_score_nothing_is_refused_before_the_system_is_asked(cli, system):
     run = ("run", table(cli, [{"question": "Q", "Lösung": "a"}]), *system("a"))
 
@@ -45,6 +46,7 @@ def test_a_run_that_can_score_nothing_is_refused_before_the_system_is_asked(cli,
     assert cli.json(*run, "--column", "references=Lösung")["metric"]["generation_metrics"]["contains"] == 1
 
 
+@pytest.mark.slow
 def test_the_key_that_frameworks_give_their_contexts_is_scored(cli, system):
     path = table(cli, [{"question": "How long?", "reference_contexts": TEXT, "answer": "two years"}])
     reply = {"answer": "Two years.", "context": [{"text": TEXT}]}
@@ -104,6 +106,7 @@ def test_joined_contexts_are_said_to_have_no_ranks(client):
 
 
 @pytest.mark.parametrize("corpus", [[], ["--corpus", "c.csv"]])
+@pytest.mark.slow
 def test_a_run_shows_ids_of_another_kind_too(cli, system, corpus):
     (cli.folder / "c.csv").write_text("id,text\nreturns,Returns are free.\n")
     path = table(cli, [{"question": "Q", "relevant": "returns"}])
@@ -111,6 +114,7 @@ def test_a_run_shows_ids_of_another_kind_too(cli, system, corpus):
     assert "one retrieved id is 'chunk-81', and one label is 'returns'" in warnings[0]
 
 
+@pytest.mark.slow
 def test_an_endpoints_own_keys_are_shown(cli):
     with Endpoint(lambda body: {"answer": "a", "fundstellen": ["d"]}) as endpoint:
         path = table(cli, [{"question": "Q", "relevant": "d"}])
