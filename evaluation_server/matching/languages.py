@@ -55,7 +55,8 @@ def language_of(text: str) -> str:
     """The text's ISO 639-1 code, or "" for an unknown script. Latin text that says too little is "en"."""
     if (code := _script_of(text)) != "en":
         return code
-    text = _UNREADABLE.sub(" ", text[:_SAMPLE])
+    if not (text := text[:_SAMPLE]).isprintable():
+        text = _UNREADABLE.sub(" ", text)
     is_reliable, _, languages = pycld2.detect(text, isPlainText=True, bestEffort=True)
     guess: str = languages[0][1]
     return guess if is_reliable and guess in TOLD_BY_WORDS and " " in text.strip() else code
@@ -66,15 +67,18 @@ def _script_of(text: str) -> str:
     text = text[:_SAMPLE]
     if not text.isascii():
         for code, pattern in _SCRIPTS.items():
-            if (count := len(pattern.findall(text))) and not _only_quotes(text, count):
+            if pattern.search(text) and not _only_quotes(text, pattern):
                 return "ja" if code == "zh" and _KANA.search(text) else code
     return "en" if _LATIN.search(text) else ""
 
 
-def _only_quotes(text: str, foreign: int) -> bool:
-    """Whether a text with this many foreign words or syllables is in the Latin script all the same."""
+def _only_quotes(text: str, foreign: regex.Pattern[str]) -> bool:
+    """Whether a text with foreign words or syllables is in the Latin script all the same."""
     if _CHINESE_GRAMMAR.search(text) and not _ENGLISH.match(text):
         return False
     if _ENGLISH.match(text) and text.rstrip(" ?.!")[-1].isascii():
         return True
-    return len(_ENGLISH.findall(text)) + len(_LOWER_CASE_WORD.findall(text)) / 2 > foreign
+    if not _LATIN.search(text):
+        return False
+    latin = len(_ENGLISH.findall(text)) + len(_LOWER_CASE_WORD.findall(text)) / 2
+    return latin > 1 and latin > len(foreign.findall(text))

@@ -80,7 +80,14 @@ _DECLINES_IN_CHINESE = rf"""
     |超出了?[^，]{{0,12}}(?:知识|能力|回答)[^，]{{0,4}}范围
     |^(?:不知道|不太?清楚|无法确定|无法得知|无答案|没有答案|未提及|没有提到|信息不足|拒答|不可回答)\W*$
 """
-_DECLINES = re.compile(f"{_OWN}|{_DECLINES_IN_ENGLISH}|{_DECLINES_IN_CHINESE}", re.X)
+# Every refusal has a cue of its language, and most answers have none. Those are far quicker to look for.
+_ENGLISH_CUES = "no|n't|cant|n/a|una|uns|unn|lack|neither|insuff|imposs|empty|silent|outside|beyond"
+_CHINESE_CUES = "|".join("不没沒无無未难難缺超拒")
+_MAY_DECLINE = re.compile(rf"{_ENGLISH_CUES}|{_CHINESE_CUES}|\?|{_OWN}")
+_DECLINES = (
+    (re.compile(f"{_ENGLISH_CUES}|you "), re.compile(rf"(?=\b\w|n't)(?:{_DECLINES_IN_ENGLISH})", re.X)),
+    (re.compile(_CHINESE_CUES), re.compile(_DECLINES_IN_CHINESE, re.X)),
+)
 
 # Apologies, offers, advice to ask elsewhere, and remarks on what the sources are about.
 _SAYS_NOTHING = re.compile(
@@ -123,9 +130,6 @@ _QUOTED = re.compile(r'"[^"\n]{1,200}"|“[^”\n]{1,200}”|《[^》\n]{1,200}�
 _OPENING = re.compile(r"^\W*(?:(?:however|but|sorry|unfortunately|但|因此|所以|而)\W*)*")
 # In Chinese, the topic of a refusal often stands before it, as a clause without a verb.
 _TOPIC = re.compile(r"[\u4e00-\u9fff].*(?:的[^的是为有]{1,6}|问题|方面)$")
-# Every refusal has one of these, and most answers have none.
-_CUES = "no|n't|cant|n/a|una|uns|unn|lack|neither|insuff|imposs|empty|silent|outside|beyond"
-_MAY_DECLINE = re.compile("|".join([_CUES, r"\?", *f"{_OWN}不没沒无無未难難缺超拒"]))
 _LETTERS = re.compile(r"[^\W_]+")
 
 
@@ -139,7 +143,7 @@ def declines(text: str, own_phrases: tuple[str, ...] = ()) -> bool:
     text = simplified(text)
     has_declined = is_open = False
     for clause in _clauses(text if _QUOTED.fullmatch(text) else _QUOTED.sub("it", text)):
-        if (_MAY_DECLINE.search(clause) or " you " in clause) and _DECLINES.search(clause):
+        if clause == _OWN or any(cue.search(clause) and phrase.search(clause) for cue, phrase in _DECLINES):
             has_declined, is_open = True, False
         elif not _SAYS_NOTHING.match(clause):
             if has_declined or is_open or not _TOPIC.match(clause):

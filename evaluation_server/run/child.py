@@ -1,5 +1,6 @@
 """The other end of run/processes.py."""
 
+import gc
 import os
 import pickle
 import socket
@@ -8,6 +9,8 @@ import threading
 
 
 def main() -> None:
+    # Scoring makes many short-lived values and few cycles.
+    gc.set_threshold(50_000)
     threading.Thread(target=_exit_with_parent, args=[os.dup(0)], daemon=True).start()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     parent = socket.socket(fileno=int(sys.argv[1]))

@@ -17,6 +17,7 @@ from evaluation_server.matching.ranks import ranks_of
 from evaluation_server.matching.tokens import TOKENIZER_VERSION
 from evaluation_server.metrics import registry, scorer
 from evaluation_server.metrics.judge.judge import Judge
+from evaluation_server.run.computing import compute_packed, pack, unpack
 from evaluation_server.run.processes import Processes
 
 CORES = os.cpu_count() or 1
@@ -69,9 +70,12 @@ class Scoring:
         """The pairs with fresh scores of these metrics, none of which waits. Their other scores stay."""
         reads_contexts = registry.need(names, "contexts")
         light = [_light(pair, reads_contexts) for pair in pairs]
-        is_large = (CORES > 1 and task_size >= _PARALLEL_FROM_PAIRS) or any(map(_is_heavy, light))
-        work = functools.partial(_compute, names, self.dictionary, light, refusals)
-        computed = await (self.processes_for(tenant).run(work) if is_large else asyncio.to_thread(work))
+        is_long = CORES > 1 and task_size >= _PARALLEL_FROM_PAIRS and any(map(_has_text, light))
+        if is_long or any(map(_is_heavy, light)):
+            work = functools.partial(compute_packed, names, self.dictionary, pack(light), refusals)
+            computed = unpack(await self.processes_for(tenant).run(work))
+        else:
+            computed = await asyncio.to_thread(scorer.compute, names, self.dictionary, light, refusals)
         return [_merged(pair, fresh, names) for pair, fresh in zip(pairs, computed, strict=True)]
 
     def processes_for(self, tenant: str, plugins: bool = False) -> Processes:
@@ -81,21 +85,6 @@ class Scoring:
     def close(self) -> None:
         for processes in self._processes.values():
             processes.close()
-
-
-_NO_QUESTION = Question("")
-
-
-def _compute(
-    names: Sequence[str],
-    dictionary: UserDictionary | None,
-    pairs: Sequence[PairResult],
-    refusals: tuple[str, ...],
-) -> list[PairResult]:
-    """Only the scores travel back."""
-    return [
-        replace(pair, question=_NO_QUESTION) for pair in scorer.compute(names, dictionary, pairs, refusals)
-    ]
 
 
 def _light(pair: PairResult, with_contexts: bool) -> PairResult:
@@ -111,6 +100,11 @@ def _light(pair: PairResult, with_contexts: bool) -> PairResult:
         search_evidence=output.search_evidence,
     )
     return PairResult(0, pair.question, light)
+
+
+def _has_text(pair: PairResult) -> bool:
+    """Ids alone are scored in less time than it takes to send them to another process."""
+    return bool(pair.output and (pair.output.answer or pair.output.contexts))
 
 
 def _is_heavy(pair: PairResult) -> bool:

@@ -89,7 +89,8 @@ class _Intake:
             "".join(question.relevant),
         ):
             self._admit_text(text, question.id)
-        if not all(map(fold, question.quotes)):
+        # Folding a long quote takes time, and its first character mostly tells.
+        if not all(fold(quote[:1]) or fold(quote) for quote in question.quotes):
             raise _refuse(f"Question {question.id!r} has a quote with no letter or digit. Remove it.")
         if any(passage_id.startswith(UNMATCHED_PREFIX) for passage_id in question.relevant):
             raise _refuse(f"Question {question.id!r}: ids that start with {UNMATCHED_PREFIX!r} are reserved.")

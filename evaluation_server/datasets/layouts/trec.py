@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -21,6 +21,7 @@ _RUN_LINE = re.compile(r"\S+ \S+ \S+ \d+ [-+.\d]\S*( .*)?")
 _QRELS_LINE = re.compile(r"\S+ (\S+ )?\S+ -?[\d.]+")
 # As MS MARCO writes a run: topic, document, rank.
 _SHORT_RUN_LINE = re.compile(r"\S+ \S+ -?[\d.]+([eE][-+]?\d+)?")
+_RUN_REMEDY = f"Write: topic Q0 document rank score tag; a table's name ends in {', '.join(TABLE_SUFFIXES)}"
 
 
 def _lines(path: Path, options: ReadOptions) -> Iterator[tuple[int, list[str]]]:
@@ -54,25 +55,41 @@ def _is_short_run(path: Path, options: ReadOptions) -> bool:
 
 
 def read_run(path: Path, options: ReadOptions, problems: Problems) -> dict[str, tuple[str, ...]]:
-    topics: dict[str, dict[str, float]] = {}
     short = _is_short_run(path, options)
-    name_at, score_at = (1, 2) if short else (2, 4)
-    for number, fields in _lines(path, options):
-        score = _number(fields[score_at]) if len(fields) > score_at else math.nan
-        if math.isnan(score):
-            cause = f"{quote(' '.join(fields))} is not a line of a TREC run"
-            remedy = (
-                f"Write: topic Q0 document rank score tag; a table's name ends in {', '.join(TABLE_SUFFIXES)}"
-            )
-            if not topics:
-                raise refuse(path, cause, remedy, f"line {number}")
-            problems.add(path, f"line {number}", cause, remedy)
-        elif topics.setdefault(fields[0], {}).setdefault(fields[name_at], score) != score:
-            problems.add(path, f"line {number}", *_two_scores(fields[0], fields[name_at]))
+    require_file(path)
+    with TextFile(path, options).open() as text:
+        topics = _scores_by_topic(path, text, *((1, 2) if short else (2, 4)), problems)
     by_rank = short and _are_ranks(topics)
     if short:
         options.note(f"{path}: read as topic, document and {'rank' if by_rank else 'score'}.")
     return _rankings(topics, by_rank)
+
+
+def _scores_by_topic(
+    path: Path, lines: Iterable[str], name_at: int, score_at: int, problems: Problems
+) -> dict[str, dict[str, float]]:
+    """A run has millions of lines, so a sound one within a topic takes as few steps as can be."""
+    topics: dict[str, dict[str, float]] = {}
+    topic, scores = "", dict[str, float]()
+    for number, line in enumerate(lines, 1):
+        fields = line.split()
+        try:
+            score = float(fields[score_at])
+        except (IndexError, ValueError):
+            score = math.nan
+        if score != score or fields[0] != topic:
+            if not fields or line.startswith("#"):
+                continue
+            if math.isnan(score):
+                cause = f"{quote(' '.join(fields))} is not a line of a TREC run"
+                if not topics:
+                    raise refuse(path, cause, _RUN_REMEDY, f"line {number}")
+                problems.add(path, f"line {number}", cause, _RUN_REMEDY)
+                continue
+            topic, scores = fields[0], topics.setdefault(fields[0], {})
+        if scores.setdefault(fields[name_at], score) != score:
+            problems.add(path, f"line {number}", *_two_scores(topic, fields[name_at]))
+    return topics
 
 
 def _two_scores(topic: str, name: str) -> tuple[str, str]:
