@@ -7,11 +7,12 @@ import argparse
 import os
 import platform
 
-from benchmarks.speed import features, release, search, service, text_metrics
+from benchmarks.speed import features, release, search, service, text_metrics, trec_runs
 
 GROUPS = {
     "metrics": text_metrics.rows,
     "score": service.score_rows,
+    "trec": trec_runs.rows,
     "cpu": service.cpu_rows,
     "rate": service.rate_rows,
     "growth": service.growth_rows,

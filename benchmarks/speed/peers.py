@@ -13,20 +13,13 @@ from pathlib import Path
 from statistics import fmean
 
 import jieba
-import pytrec_eval
 import sacrebleu
 from rouge_score.rouge_scorer import RougeScorer
 
+from benchmarks.speed.trec_peer import retrieval_means
+
 ORDERS = (1, 2, 4)
 ROUGES = ["rouge1", "rouge2", "rougeL"]
-TREC_NAMES = {
-    "precision": "set_P",
-    "recall": "set_recall",
-    "ndcg3": "ndcg_cut_3",
-    "ndcg10": "ndcg_cut_10",
-    "mrr": "recip_rank",
-    "map": "map",
-}
 
 Scores = Callable[[str, str], list[float]]
 
@@ -92,9 +85,7 @@ def means(rows: Iterable[dict]) -> dict[str, float]:
             chinese if any("\u4e00" <= character <= "\u9fff" for character in row["answer"][:40]) else english
         )
         texts.append(scores(row["answer"], row["references"][0]))
-    topics = pytrec_eval.RelevanceEvaluator(qrels, set(TREC_NAMES.values())).evaluate(run).values()
-    retrieval = {ours: fmean(topic[theirs] for topic in topics) for ours, theirs in TREC_NAMES.items()}
-    return retrieval | {"rougel": fmean(scores[-1] for scores in texts)}
+    return retrieval_means(run, qrels) | {"rougel": fmean(scores[-1] for scores in texts)}
 
 
 def ask_serially(address: str, count: int) -> dict[str, float]:

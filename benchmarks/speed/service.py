@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.speed import peers, stand_ins, texts
+from benchmarks.speed import stand_ins, texts
 from benchmarks.speed.measuring import (
     Row,
     cpu_seconds,
@@ -18,6 +18,7 @@ from benchmarks.speed.measuring import (
     require_same,
     seconds_of,
 )
+from benchmarks.speed.trec_peer import TREC_NAMES
 from ragmeter import Evaluation, Handle, Status
 from tests.support.processes import Process, Ragmeter, eventually, free_address
 
@@ -34,7 +35,7 @@ def output_of(process: Process) -> dict:
 
 
 def require_same_retrieval(ours: dict, theirs: dict) -> None:
-    for name in peers.TREC_NAMES:
+    for name in TREC_NAMES:
         require_same(name, ours[name], theirs[name])
 
 
@@ -120,8 +121,8 @@ def score_rows(count: int = 50_000) -> Iterator[Row]:
         f"{ours:.1f} s",
         beside,
         theirs / ours,
-        "≥ 10",
-        theirs / ours >= 10,
+        "≥ 18",
+        theirs / ours >= 18,
     )
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import jieba
 import rjieba
@@ -20,14 +20,24 @@ TURNS = 9
 PAIRS_PER_TURN = 300
 
 
-def ours(*metrics: str) -> peers.Scores:
+Pairs = Sequence[tuple[str, str]]
+
+
+def ours(*metrics: str) -> Callable[[Pairs], list[list[float]]]:
+    """As the service does, it scores a group of pairs in one call."""
     names = resolve(metrics)
 
-    def scores(answer: str, reference: str) -> list[float]:
-        pair = PairResult(0, Question(references=(reference,)), Output(answer))
-        return list(compute(names, None, [pair])[0].metric.generation_metrics.values())
+    def scores(pairs: Pairs) -> list[list[float]]:
+        given = [
+            PairResult(0, Question(references=(reference,)), Output(answer)) for answer, reference in pairs
+        ]
+        return [list(pair.metric.generation_metrics.values()) for pair in compute(names, None, given)]
 
     return scores
+
+
+def one_by_one(scores: peers.Scores) -> Callable[[Pairs], list[list[float]]]:
+    return lambda pairs: [scores(*pair) for pair in pairs]
 
 
 def check_values(language: str) -> None:
@@ -49,18 +59,18 @@ def check_values(language: str) -> None:
                 "\n".join(" ".join(filter(str.isalnum, sentence)) for sentence in tokenize(text).sentences())
                 for text in texts.pair(language, number)
             ]
-            for values in zip(mine(*plain), theirs(*plain), strict=True):
+            for values in zip(mine([tuple(plain)])[0], theirs(*plain), strict=True):
                 require_same(f"{label} on {language} pair {number}", *values)
 
 
-def microseconds(scores: peers.Scores, language: str) -> Callable[[], float]:
+def microseconds(scores: Callable[[Pairs], object], language: str) -> Callable[[], float]:
     """Every turn has new pairs, as the tools remember texts that they have seen."""
     numbers = itertools.count()
-    scores(*texts.pair(language, 10**6))
+    scores([texts.pair(language, 10**6)])
 
     def turn() -> float:
         pairs = [texts.pair(language, next(numbers)) for _ in range(PAIRS_PER_TURN)]
-        return 1e6 * seconds_of(lambda: [scores(*pair) for pair in pairs], time.process_time) / len(pairs)
+        return 1e6 * seconds_of(lambda: scores(pairs), time.process_time) / len(pairs)
 
     return turn
 
@@ -69,13 +79,13 @@ def rows() -> Iterator[Row]:
     for language in ("English", "Chinese"):
         check_values(language)
         for measure, metrics, label, peer, cut, target in (
-            ("Six text metrics", SIX, "sacrebleu + rouge-score", peers.python_six, jieba.cut, 15),
-            ("Six text metrics", SIX, "bleuscore + rouge-score-rs", peers.rust_six, rjieba.cut, 1),
+            ("Six text metrics", SIX, "sacrebleu + rouge-score", peers.python_six, jieba.cut, 24),
+            ("Six text metrics", SIX, "bleuscore + rouge-score-rs", peers.rust_six, rjieba.cut, 2.2),
             ("`rougelsum`", ["rougelsum"], "rouge-score", peers.python_lsum, jieba.cut, 10),
         ):
             scores = peer(False) if language == "English" else peers.cutting(peer(True), cut)
             mine, theirs = in_turns(
-                TURNS, microseconds(ours(*metrics), language), microseconds(scores, language)
+                TURNS, microseconds(ours(*metrics), language), microseconds(one_by_one(scores), language)
             )
             beside = f"{label}: {theirs:,.0f} µs"
             yield Row(
