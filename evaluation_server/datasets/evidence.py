@@ -16,7 +16,7 @@ from evaluation_server.domain.dataset import Passage
 from evaluation_server.matching.folding import fold
 from evaluation_server.matching.lookup import Location, locate
 from evaluation_server.matching.names import EXTENSION, is_file_name, is_prose
-from evaluation_server.matching.quotes import LEAST
+from evaluation_server.matching.quotes import LEAST, is_quotable
 from evaluation_server.support.text import clip
 
 _PAGE = re.compile(
@@ -81,6 +81,8 @@ def are_passages(relevant: Sequence[dict[str, int]], texts: Sequence[Sequence[st
 
 
 def _distinct(quotes: tuple[str, ...]) -> tuple[str, ...]:
+    if len(quotes) == 1:
+        return quotes if is_quotable(quotes[0]) else ()
     spellings: dict[bytes, str] = {}
     for text in quotes:
         spellings.setdefault(fold(text), text)

@@ -1,6 +1,5 @@
 """The items in a cell: texts, ids, or objects with a text, an id and a grade under their usual keys."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ _TEXT_KEYS = (
 )
 _ID_KEYS = "id passage_id doc_id _id chunk_id document_id corpus_id node_id pid docno"
 _GRADE_KEYS = "relevance relevant is_relevant is_selected is_supporting is_gold is_positive grade rel"
+_USUAL = frozenset(f"{_TEXT_KEYS} {_ID_KEYS} title {_GRADE_KEYS}".replace("_", "").split())
 # Retrievers wrap a passage in an object that adds its score.
 _WRAPPERS = ("node", "document", "doc")
 
@@ -30,16 +30,20 @@ def keys_of(item: dict[Any, Any]) -> Keys:
 
 @lru_cache(maxsize=256)
 def _keys(names: tuple[Any, ...]) -> Keys:
-    def plain(name: str) -> str:
-        return re.sub(r"[\W_]", "", name).lower()
-
-    spelled = {plain(name): name for name in reversed(names) if isinstance(name, str)}
+    spelled = {_plain(name): name for name in reversed(names) if isinstance(name, str)}
+    # The keys of a mapping from ids to grades differ in every row, and are none of the usual ones.
+    if _USUAL.isdisjoint(spelled):
+        return Keys(None, None, None, None)
 
     def first(usual: str) -> str | None:
-        found = (name if name in names else spelled.get(plain(name)) for name in usual.split())
+        found = (name if name in names else spelled.get(_plain(name)) for name in usual.split())
         return next(filter(None, found), None)
 
     return Keys(first(_TEXT_KEYS), first(_ID_KEYS), first("title"), first(_GRADE_KEYS))
+
+
+def _plain(name: str) -> str:
+    return "".join(filter(str.isalnum, name)).lower()
 
 
 def flattened(value: Any) -> Iterator[Any]:

@@ -1,9 +1,12 @@
 """Removes the differences between two texts that a reader would not notice."""
 
+import re
 import unicodedata
 
 import regex
 
+# Text without any of these is visible throughout and in NFKC already.
+_UNUSUAL = re.compile("[^\0-\x7f\u4e00-\u9fff。、“”‘’《》「」【】·–—°±×À-ÿ]")
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}+")
 # NFKC would replace these too, but it is many times faster on text that needs no change.
 _COMMON_FULL_WIDTH = tuple(zip("，（）：；？！", ",():;?!", strict=True))
@@ -21,6 +24,8 @@ def normalize(text: str) -> str:
         return text.lower()
     for wide, narrow in _COMMON_FULL_WIDTH:
         text = text.replace(wide, narrow)
+    if not _UNUSUAL.search(text):
+        return text.casefold()
     # Invisible characters go first: one of them between a letter and its accent keeps the two apart.
     text = _INVISIBLE.sub("", text)
     if len(text) > _MOST_MARKS:

@@ -52,7 +52,8 @@ _ORDINAL = re.compile(r"(\d) ?(?:st|nd|rd|th|er|ère|ème|º)\b")
 _PADDING = re.compile(r"(?<![\w.])0(?=\d\b)")
 _FRACTION = re.compile(r"(?<![\d.] )(?<!/ )\b(\d\d?) / (\d\d?)\b(?! /|\.\d)")
 _SHORT_YEAR = re.compile(r"\b(\d\d)(\d\d) [-–/] (\d\d)\b(?! [-–/]|\.\d)")
-_MINUS = re.compile(r"(?:minus|negative|零下|负) ?(?=\d)")
+_MINUS_WORDS = ("minus", "negative", "零下", "负")
+_MINUS = re.compile(rf"(?:{'|'.join(_MINUS_WORDS)}) ?(?=\d)")
 
 _HAN_DIGITS = "零〇一二两三四五六七八九"
 _MEASURES = "个天年月日号次人名位岁元块倍件条种项层级期届场局周台辆本只张份家座所米克斤吨升秒度成章届类"
@@ -106,9 +107,10 @@ def in_digits(text: str, language: str = "en") -> str:
     """As `plain_numbers`, with number words, ordinals and "1.5 million" in digits, and months by name."""
     text = _STRETCH.sub(_rewriter(_whole, language), text)
     language = language if language in _HAS_NUMBER_WORDS else "en"
-    if any(map(_number_word(language), text.split())):
+    words = filter(str.isascii, text.split()) if language == "en" else text.split()
+    if any(map(_number_word(language), words)):
         text = _ORDINAL.sub(r"\1", alpha2digit(text, language, 0))
-    return _MINUS.sub(" -", text) if "minus" in text or "negative" in text or not text.isascii() else text
+    return _MINUS.sub(" -", text) if any(map(text.__contains__, _MINUS_WORDS)) else text
 
 
 def _whole(text: str, language: str) -> str:

@@ -9,7 +9,7 @@ from cachetools import LRUCache, cached
 
 from evaluation_server.domain.pair import Evidence
 from evaluation_server.matching.excerpts import ELLIPSIS, ends_page, excerpts, is_interrupted
-from evaluation_server.matching.folding import POINT, Folded
+from evaluation_server.matching.folding import POINT, Folded, fold
 
 # The least of a quote that counts, in bytes: about three English words or six Han characters.
 LEAST = 16
@@ -30,6 +30,11 @@ def parts_of(quote: str) -> list[Folded]:
     """The quote, or its pieces where an ellipsis marks an omission between pieces that can stand alone."""
     parts = [part for part in map(Folded, ELLIPSIS.split(quote)) if part.text]
     return parts if len(parts) < 2 or all(len(part.text) >= LEAST for part in parts) else [Folded(quote)]
+
+
+def is_quotable(text: str) -> bool:
+    """Whether it has a letter or a digit. Its first character mostly tells, and is quicker to fold."""
+    return bool(fold(text[:1]) or fold(text))
 
 
 def evidence_of(quotes: Sequence[str], texts: Sequence[str]) -> Evidence:

@@ -37,6 +37,7 @@ _OF_OTHER_SCRIPT = re.compile("[^\0-\u0dff\u2000-\u2bff\u3001-\u3011\u4e00-\u9ff
 _HIRAGANA = regex.compile(r"\p{Hiragana}+")
 _NUMBER_BESIDE_HANGUL = regex.compile(r"(?<=[\da-z])(?=\p{Hangul})|(?<=\p{Hangul})(?=\d)")
 _WORD = regex.compile(r"[\p{L}\p{N}+<>=]")
+_SPACES = re.compile("  +")
 _CONTRACTION = re.compile(r"\b(?:ca|wo|(\w+))n ' t\b")
 _INITIALS = re.compile(r"\.(?<=\b[A-Z]\.)(?:[A-Z]\.)+")
 _HYPHEN = re.compile(r"-(?<=[^\W\d] -)(?= [^\W\d])")
@@ -53,7 +54,7 @@ class Terms:
         text = _INITIALS.sub(lambda initials: initials[0].replace(".", "") + " ", text)
         self._spaced = _rejoined(tokenize(numbers.han_in_digits(simplified(text))).spaced)
         self._language = language
-        self._tokens = _CURRENCY_FIRST.sub(r"\2 \1", numbers.in_digits(self._spaced, language)).split()
+        self._tokens = _CURRENCY_FIRST.sub(_swapped, numbers.in_digits(self._spaced, language)).split()
         self._terms = list(map(_term_of(language), self._tokens))
         self.sequence = list(filter(None, self._terms))
         self.words = set(self.sequence)
@@ -137,9 +138,13 @@ class Terms:
                 reach -= 1
 
 
+def _swapped(two: re.Match[str]) -> str:
+    return f"{two[2]} {two[1]}"
+
+
 def _rejoined(spaced: str) -> str:
     """Tokens that make one word are put together again, and each sentence ends with a mark."""
-    spaced = " ".join(spaced.replace("\n", f" {CLAUSE_END} ").split())
+    spaced = _SPACES.sub(" ", spaced.replace("\n", f" {CLAUSE_END} ")).strip(" ")
     if "n ' t" in spaced:
         spaced = _CONTRACTION.sub(r"\1 not", spaced)
     if not spaced.isascii() and _OF_OTHER_SCRIPT.search(spaced):

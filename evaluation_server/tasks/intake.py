@@ -11,7 +11,7 @@ from evaluation_server.domain.conversation import Conversations
 from evaluation_server.domain.dataset import DatasetDigest, Passage, Question
 from evaluation_server.domain.errors import InvalidInput, Reason
 from evaluation_server.domain.pair import UNMATCHED_PREFIX, Output, PairResult
-from evaluation_server.matching.folding import fold
+from evaluation_server.matching.quotes import is_quotable
 from evaluation_server.support.text import clip
 
 MOST_REPEATS = 100
@@ -89,8 +89,7 @@ class _Intake:
             "".join(question.relevant),
         ):
             self._admit_text(text, question.id)
-        # Folding a long quote takes time, and its first character mostly tells.
-        if not all(fold(quote[:1]) or fold(quote) for quote in question.quotes):
+        if not all(map(is_quotable, question.quotes)):
             raise _refuse(f"Question {question.id!r} has a quote with no letter or digit. Remove it.")
         if any(passage_id.startswith(UNMATCHED_PREFIX) for passage_id in question.relevant):
             raise _refuse(f"Question {question.id!r}: ids that start with {UNMATCHED_PREFIX!r} are reserved.")

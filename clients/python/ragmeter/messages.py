@@ -18,6 +18,11 @@ Converter = Callable[[Any], Any]
 
 _BATCH_BYTES = 2**20
 _MISFIT = (TypeError, ValueError, AttributeError)
+# The messages that callers give as a list or a datetime.
+_AS_PLAIN_VALUES: dict[str, Converter] = {
+    "Ranking": lambda ids: {"ids": _ranked(ids)},
+    "Timestamp": lambda moment: {"seconds": int(moment.timestamp()), "nanos": moment.microsecond * 1000},
+}
 
 
 def to_message(kind: type[M], value: Any) -> M:
@@ -105,49 +110,66 @@ def _converters(descriptor: Any, for_element: Callable[[Any], Converter | None])
 @functools.cache
 def _writer(descriptor: Any) -> Converter:
     kind: Any = GetMessageClass(descriptor)
-    if descriptor.name == "Ranking":
-        return lambda ids: kind(ids=_ranked(ids))
-    if descriptor.name == "Timestamp":
-        return lambda moment: kind(seconds=int(moment.timestamp()), nanos=moment.microsecond * 1000)
-    converters = _converters(descriptor, _element_writer)
-
-    def build(fields: dict[str, Any]) -> Any:
-        present = [name for name in converters if fields.get(name) is not None]
-        return kind(**fields | {name: converters[name](fields[name]) for name in present})
+    arguments = _arguments(descriptor)
 
     def write(value: Any) -> Any:
-        fields = _fields_of(value, descriptor)
         try:
-            return build(fields)
+            return kind(**arguments(value))
         except _MISFIT:
-            # protobuf's errors seldom name the field, so each is tried alone.
-            for name, item in fields.items():
-                _check_field(descriptor, name, item, build)
+            if descriptor.name not in _AS_PLAIN_VALUES:
+                # protobuf's errors seldom name the field, so each is tried alone.
+                for name, item in _fields_of(value, descriptor).items():
+                    _check_field(descriptor, name, item)
             raise
 
     return write
 
 
+@functools.cache
+def _arguments(descriptor: Any) -> Converter:
+    """Nested messages become dicts, which protobuf builds in place. It would copy a message."""
+    if descriptor.name in _AS_PLAIN_VALUES:
+        return _AS_PLAIN_VALUES[descriptor.name]
+    converters = _converters(descriptor, _element_arguments)
+
+    def arguments(value: Any) -> dict[str, Any]:
+        fields = _fields_of(value, descriptor)
+        for name in converters.keys() & fields.keys():
+            if fields[name] is not None:
+                fields[name] = converters[name](fields[name])
+        return fields
+
+    return arguments
+
+
 def _fields_of(value: Any, descriptor: Any) -> dict[str, Any]:
-    if isinstance(value, Mapping):
+    if isinstance(value, dict | Mapping):
         return dict(value)
     if not dataclasses.is_dataclass(value):
         raise _invalid(f"{descriptor.name} must be a dict or a dataclass, not {type(value).__name__}.")
     return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
 
 
-def _check_field(descriptor: Any, name: str, item: Any, build: Converter) -> None:
+def _check_field(descriptor: Any, name: str, item: Any) -> None:
     if name not in descriptor.fields_by_name:
         known = ", ".join(field.name for field in descriptor.fields)
         raise _invalid(f"{descriptor.name} has no field {name!r}. It has: {known}.") from None
+    convert = _for_field(descriptor.fields_by_name[name], _element_writer)
     try:
-        build({name: item})
+        GetMessageClass(descriptor)(**{name: convert(item) if convert and item is not None else item})
     except _MISFIT as error:
         raise _invalid(f"{descriptor.name}.{name} cannot take this {type(item).__name__}: {error}.") from None
 
 
 def _invalid(problem: str) -> InvalidArgumentError:
     return InvalidArgumentError(problem, grpc.StatusCode.INVALID_ARGUMENT)
+
+
+def _element_arguments(field: Any) -> Converter | None:
+    # The values of a map must be messages.
+    if field.message_type and not field.containing_type.GetOptions().map_entry:
+        return _arguments(field.message_type)
+    return _element_writer(field)
 
 
 def _element_writer(field: Any) -> Converter | None:
@@ -157,7 +179,7 @@ def _element_writer(field: Any) -> Converter | None:
 @functools.cache
 def _reader(descriptor: Any, as_value: bool) -> Converter:
     if descriptor.name == "Ranking":
-        return lambda ranking: tuple(ranking.ids)
+        return lambda ranking: tuple(ranking.ids[:])
     if descriptor.name == "Timestamp":
         return lambda stamp: stamp.ToDatetime(UTC)
     build = getattr(values, descriptor.name, dict) if as_value else dict
