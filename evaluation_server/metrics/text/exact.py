@@ -19,7 +19,7 @@ _is_article = frozenset(("a", "an", "the")).__contains__
 
 _WORDS_TRIED = 10
 
-_CHARACTER = regex.compile(r"[\p{Han}\p{Hangul}]")
+_CHARACTER = regex.compile(r"([\p{Han}\p{Hangul}])")
 # Unicode counts these as punctuation, but 15% is not 15.
 _SYMBOLS = frozenset("%‰#&@§")
 _BETWEEN_DIGITS = re.compile(r"[-–—/:](?<=\d .)(?= \d)")
@@ -45,7 +45,8 @@ def _within_reach(overlaps: Overlaps) -> Iterator[Text]:
     """Passes over a reference with a word that is nowhere in the answer, which spares splitting either."""
     for reference in overlaps.references:
         words = filterfalse(_is_article, filter(str.isalpha, reference.tokens[-_WORDS_TRIED:]))
-        if all(part in overlaps.answer.spaced for word in words for part in _apart(word).split()):
+        # The answer's Chinese words may be cut elsewhere, so only their first characters are looked for.
+        if all((word if word.isascii() else word[0]) in overlaps.answer.spaced for word in words):
             yield reference
 
 
@@ -63,7 +64,7 @@ def every_token(text: Text) -> list[str]:
 
 
 def _apart(text: str) -> str:
-    return text if text.isascii() else _CHARACTER.sub(r" \g<0> ", text)
+    return text if text.isascii() else " ".join(_CHARACTER.split(text))
 
 
 _unpunctuated = Memo(
