@@ -28,6 +28,7 @@ type Client struct {
 	conn        *grpc.ClientConn
 	evaluations pb.EvaluationServiceClient
 	datasets    pb.DatasetServiceClient
+	review      pb.ReviewServiceClient
 }
 
 // NewClient makes a client for HOST:PORT or unix:PATH. It connects at the first call.
@@ -48,6 +49,7 @@ func NewClient(address string, options ...Option) (*Client, error) {
 	}
 	c.conn = conn
 	c.evaluations, c.datasets = pb.NewEvaluationServiceClient(conn), pb.NewDatasetServiceClient(conn)
+	c.review = pb.NewReviewServiceClient(conn)
 	return c, nil
 }
 

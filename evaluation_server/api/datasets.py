@@ -13,14 +13,16 @@ from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.domain.store import Cursor
 from evaluation_server.support.messages import from_message, to_message
 from evaluation_server.support.statuses import RpcContext
-from evaluation_server.tasks.datasets import Library, UploadPart, parts_of
+from evaluation_server.tasks.datasets import UploadPart, parts_of
+from evaluation_server.tasks.manage import Control
+from evaluation_server.tasks.reports import dataset_sheet
 from ragmeter.v1 import dataset_pb2 as rpc
 from ragmeter.v1.dataset_pb2_grpc import DatasetServiceServicer
 
 
 class DatasetServicer(DatasetServiceServicer):
-    def __init__(self, library: Library, limits: Limits) -> None:
-        self._library, self._limits = library, limits
+    def __init__(self, control: Control, limits: Limits) -> None:
+        self._control, self._library, self._limits = control, control.library, limits
 
     async def UploadDataset(
         self, requests: AsyncIterator[rpc.UploadDatasetRequest], context: RpcContext
@@ -64,8 +66,14 @@ class DatasetServicer(DatasetServiceServicer):
     async def DeleteDataset(
         self, request: rpc.DeleteDatasetRequest, context: RpcContext
     ) -> rpc.DeleteDatasetResponse:
-        await self._library.delete(tenant(), request.dataset_id)
+        await self._control.delete_dataset(tenant(), request.dataset_id)
         return rpc.DeleteDatasetResponse()
+
+    async def ExportDataset(
+        self, request: rpc.ExportDatasetRequest, context: RpcContext
+    ) -> AsyncIterator[rpc.ExportDatasetResponse]:
+        async for piece in dataset_sheet(self._library, tenant(), request.dataset_id, request.format):
+            yield rpc.ExportDatasetResponse(content=piece)
 
 
 def _part(request: rpc.UploadDatasetRequest) -> UploadPart:

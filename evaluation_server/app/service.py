@@ -10,6 +10,7 @@ import grpc
 from evaluation_server.api.auth import AuthInterceptor
 from evaluation_server.api.datasets import DatasetServicer
 from evaluation_server.api.evaluations import EvaluationServicer
+from evaluation_server.api.review import ReviewServicer
 from evaluation_server.app.runners import new_runner
 from evaluation_server.app.steps import open_steps
 from evaluation_server.config.settings import Settings
@@ -24,8 +25,9 @@ from evaluation_server.tasks.schedule import Scheduler
 from evaluation_server.tasks.submit import Admission
 from ragmeter.v1.dataset_pb2_grpc import add_DatasetServiceServicer_to_server
 from ragmeter.v1.evaluation_pb2_grpc import add_EvaluationServiceServicer_to_server
+from ragmeter.v1.review_pb2_grpc import add_ReviewServiceServicer_to_server
 
-SERVICES = ("ragmeter.v1.EvaluationService", "ragmeter.v1.DatasetService")
+SERVICES = ("ragmeter.v1.EvaluationService", "ragmeter.v1.DatasetService", "ragmeter.v1.ReviewService")
 
 _CLEAN_UP_SECONDS = 10.0
 
@@ -75,7 +77,8 @@ async def open_service(settings: Settings, private: bool) -> AsyncIterator[Servi
         control = Control(steps, planner, scheduler, admission)
         server = new_server(settings.limits.message_bytes, [AuthInterceptor(steps.store.keys, private)])
         add_EvaluationServiceServicer_to_server(EvaluationServicer(steps, admission, control), server)
-        add_DatasetServiceServicer_to_server(DatasetServicer(planner.library, steps.limits), server)
+        add_DatasetServiceServicer_to_server(DatasetServicer(control, steps.limits), server)
+        add_ReviewServiceServicer_to_server(ReviewServicer(steps, admission, control), server)
         yield Service(
             steps=steps,
             backends=backends,

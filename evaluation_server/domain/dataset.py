@@ -79,6 +79,9 @@ class DatasetInfo(Struct, frozen=True):
     unanswerable: int = 0
     later_turns: int = 0
     corpus_hash: str = ""
+    version: int = 1
+    previous_id: str = ""
+    without_text: int = 0
 
 
 def id_of_hash(dataset_hash: str) -> str:
@@ -93,7 +96,7 @@ class DatasetDigest:
 
     def __init__(self) -> None:
         self.questions = self.passages = self._answered = self._judged = self._quoted = 0
-        self._unanswerable = self._later_turns = 0
+        self._unanswerable = self._later_turns = self._without_text = 0
         self._question_hash = hashlib.sha256()
         self._passage_sum = 0
 
@@ -108,6 +111,7 @@ class DatasetDigest:
         self._quoted += bool(question.quotes)
         self._unanswerable += question.answerable is False
         self._later_turns += bool(question.history)
+        self._without_text += not question.text.strip()
         references = sorted(set(question.references))
         self._question_hash.update(
             _canonical(
@@ -140,6 +144,7 @@ class DatasetDigest:
             quoted=self._quoted,
             unanswerable=self._unanswerable,
             later_turns=self._later_turns,
+            without_text=self._without_text,
             corpus_hash=self.corpus_hash,
             model_labelled=model_labelled,
         )

@@ -1,7 +1,7 @@
 """What one question produced. Field names match the API's, and are the stored format."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct, field
 
@@ -44,6 +44,10 @@ class Usage(Struct, frozen=True, omit_defaults=True):
 class Context(Struct, frozen=True, omit_defaults=True):
     text: str
     passage_ids: tuple[str, ...] = ()
+
+
+# For each context, something that stands for its text, and its passage ids.
+ChunkKeys = Sequence[tuple[str, tuple[str, ...]]]
 
 
 class ChunkCounts(Struct, frozen=True):

@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from evaluation_server.domain.backend import StoredCorpus
 from evaluation_server.domain.dataset import DatasetInfo, Passage, Question
-from evaluation_server.domain.pair import PairResult
+from evaluation_server.domain.pair import ChunkKeys, PairResult
+from evaluation_server.domain.review import Correction
 from evaluation_server.domain.task import Event, Latency, Status, Task
 
 # The creation time and id of the last item of a newest-first page.
@@ -107,6 +108,11 @@ class Pairs(Protocol):
     async def page(self, task_id: str, start: int, size: int, contexts: bool, /) -> list[PairResult]:
         """Results from position `start` on: fewer than `size` if they are large, and none at the end."""
 
+    async def context_digests(self, task_id: str, positions: range, /) -> dict[int, ChunkKeys]:
+        """By position, the contexts with a digest for each text. A reader can so fetch each text once."""
+
+    async def context_texts(self, task_id: str, digests: set[str], /) -> dict[str, str]: ...
+
     async def unscored(self, task: Task, positions: range, /) -> list[PairResult]:
         """The first pairs among `positions` that have no result, with their outputs if those are staged."""
 
@@ -153,6 +159,30 @@ class Datasets(Protocol):
     def corpus(self, tenant: str, dataset_id: str, /) -> StoredCorpus: ...
 
 
+class Corrections(Protocol):
+    """Each belongs to a tenant, the hash of a dataset and the id of a question."""
+
+    async def update(
+        self,
+        tenant: str,
+        dataset: str,
+        question_id: str,
+        change: Callable[[Correction | None], Correction | None],
+        /,
+    ) -> Correction | None:
+        """Applies `change` under a lock. None stands for no correction."""
+
+    async def page(self, tenant: str, dataset: str, after: str, size: int, /) -> list[Correction]:
+        """Those with a later question id: fewer than `size` if they are large, and none at the end."""
+
+    async def note_applied(
+        self, tenant: str, dataset: str, applied: Sequence[Correction], dataset_id: str, /
+    ) -> None:
+        """One that has changed since it was read is left as it is."""
+
+    async def forget(self, tenant: str, dataset: str, /) -> None: ...
+
+
 class KnowledgeBases(Protocol):
     async def record(self, record: KnowledgeBaseRecord, /) -> None: ...
 
@@ -196,5 +226,6 @@ class Store(Struct, frozen=True):
     pairs: Pairs
     datasets: Datasets
     knowledge_bases: KnowledgeBases
+    corrections: Corrections
     keys: Keys
     verdicts: VerdictCache

@@ -4,7 +4,7 @@ import codecs
 import csv
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import PurePath
 from typing import Any, BinaryIO, NamedTuple
@@ -21,6 +21,7 @@ Pairs = Iterator[PairResult]
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _ROWS_PER_GROUP = 2000
+_SHEET_FIELDS = "id question references answerable relevant quotes tags conversation history".split()
 
 
 def write_jsonl(evaluation: Evaluation, pairs: Pairs, file: BinaryIO) -> None:
@@ -36,14 +37,16 @@ def write_jsonl(evaluation: Evaluation, pairs: Pairs, file: BinaryIO) -> None:
 
 
 def write_csv(evaluation: Evaluation, pairs: Pairs, file: BinaryIO) -> None:
-    # Excel takes a file for UTF-8 only when it starts with a byte-order mark.
     columns = [*row_of(PairResult(0, Question(""))), *_metrics(evaluation)]
+    _write_table((row_of(pair) | dict(pair.metric.items()) for pair in pairs), columns, file)
+
+
+def _write_table(rows: Iterable[dict[str, Any]], columns: Sequence[str], file: BinaryIO) -> None:
+    # Excel takes a file for UTF-8 only when it starts with a byte-order mark.
     writer = csv.DictWriter(codecs.getwriter("utf-8-sig")(file), columns, extrasaction="ignore")
     writer.writeheader()
-    for pair in pairs:
-        writer.writerow(
-            {name: _cell(value) for name, value in row_of(pair).items()} | dict(pair.metric.items())
-        )
+    for row in rows:
+        writer.writerow({name: _cell(value) for name, value in row.items()})
 
 
 def _cell(value: Any) -> Any:
@@ -57,6 +60,23 @@ def write_xlsx(evaluation: Evaluation, pairs: Pairs, file: BinaryIO) -> None:
 
     rows = (row_of(pair) | dict(pair.metric.items()) for pair in pairs)
     write_workbook(evaluation, rows, list(row_of(PairResult(0, Question("")))), _metrics(evaluation), file)
+
+
+def sheet_writer(file_format: str) -> Callable[[Sequence[Question], BinaryIO], None]:
+    """What writes a dataset's questions, with the columns that an export has for them."""
+    if (chosen := file_format.lower() or "xlsx") not in ("xlsx", "csv"):
+        raise InvalidInput(f"There is no format {file_format!r} for a dataset. Choose from: xlsx, csv.")
+
+    def write(questions: Sequence[Question], file: BinaryIO) -> None:
+        whole = (row_of(PairResult(0, question)) for question in questions)
+        rows = ({name: row[name] for name in _SHEET_FIELDS} for row in whole)
+        if chosen == "csv":
+            return _write_table(rows, _SHEET_FIELDS, file)
+        from evaluation_server.reporting.workbook import write_workbook
+
+        return write_workbook(None, rows, _SHEET_FIELDS, (), file)
+
+    return write
 
 
 def write_parquet(evaluation: Evaluation, pairs: Pairs, file: BinaryIO) -> None:

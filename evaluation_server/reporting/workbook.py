@@ -1,4 +1,4 @@
-"""A task as an Excel workbook, laid out for people to read and edit. It loads again as a dataset."""
+"""A task or a dataset as an Excel workbook, for people to read and edit. It loads again as a dataset."""
 
 import json
 import pickle
@@ -31,13 +31,14 @@ Column = tuple[str, int | str]
 
 
 def write_workbook(
-    evaluation: Evaluation,
+    evaluation: Evaluation | None,
     rows: Iterable[dict[str, Any]],
     fields: Sequence[str],
     scores: Sequence[str],
     file: BinaryIO,
 ) -> None:
-    if evaluation.task.finished > _MOST_ROWS:
+    """Without a task, the rows are a dataset's questions."""
+    if evaluation and evaluation.task.finished > _MOST_ROWS:
         raise InvalidInput(f"A sheet holds at most {_MOST_ROWS:,} rows. Export as csv or parquet.")
     # The header depends on every row, so they wait on disk.
     with tempfile.TemporaryFile() as spool, scratch_folder() as scratch:
@@ -47,10 +48,13 @@ def write_workbook(
             spread = dict(_spread(row))
             seen.update(dict.fromkeys(spread))
             pickle.dump(spread, spool)
-            count += 1
+            if (count := count + 1) > _MOST_ROWS:
+                raise InvalidInput(f"A sheet holds at most {_MOST_ROWS:,} rows. Export as csv.")
         spool.seek(0)
         order = dict.fromkeys(
             [*_FIRST, *scores, "error", "tags", *(one for one in fields if one != "contexts"), "contexts"]
+            if evaluation
+            else fields
         )
         columns = [
             one for name in order for one in sorted(key for key in seen if key[0] == name) or [(name, 0)]
@@ -58,8 +62,15 @@ def write_workbook(
         with xlsxwriter.Workbook(
             file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
         ) as book:
-            _write_summary(book, evaluation)
-            _write_results(book, columns, scores, (pickle.load(spool) for _ in range(count)))
+            if evaluation:
+                _write_summary(book, evaluation)
+            _write_results(
+                book,
+                "Results" if evaluation else "Questions",
+                columns,
+                scores,
+                (pickle.load(spool) for _ in range(count)),
+            )
 
 
 def _spread(row: dict[str, Any]) -> Iterator[tuple[Column, Any]]:
@@ -112,9 +123,9 @@ def _write_summary(book: Any, evaluation: Evaluation) -> None:
 
 
 def _write_results(
-    book: Any, columns: Sequence[Column], scores: Sequence[str], rows: Iterable[dict[Column, Any]]
+    book: Any, label: str, columns: Sequence[Column], scores: Sequence[str], rows: Iterable[dict[Column, Any]]
 ) -> None:
-    sheet, heading = book.add_worksheet("Results"), book.add_format({"bold": True, "bottom": 1})
+    sheet, heading = book.add_worksheet(label), book.add_format({"bold": True, "bottom": 1})
     # Formatted as text, a cell stays text when it is edited too: 007 does not become 7.
     text = book.add_format({"num_format": "@", "text_wrap": True, "valign": "top"})
     figure = book.add_format({"num_format": "0.000", "valign": "top"})

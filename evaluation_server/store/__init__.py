@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 from evaluation_server.domain.store import Presence, Store
+from evaluation_server.store.corrections import CorrectionTable
 from evaluation_server.store.database import Database
 from evaluation_server.store.datasets import DatasetTable
 from evaluation_server.store.keys import KeyTable
@@ -41,6 +42,7 @@ async def open_store(
             pairs=PairTable(database),
             datasets=DatasetTable(database),
             knowledge_bases=KnowledgeBaseTable(database),
+            corrections=CorrectionTable(database),
             keys=KeyTable(database),
             verdicts=VerdictTable(database),
         )

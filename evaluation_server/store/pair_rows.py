@@ -19,7 +19,7 @@ BYTES_PER_CHARACTER = 3
 
 decode_pair = json.Decoder(PairResult).decode
 
-_decode_contexts = json.Decoder(list[tuple[str, tuple[str, ...]]]).decode
+decode_contexts = json.Decoder(list[tuple[str, tuple[str, ...]]]).decode
 _DIGESTS_PER_QUERY = 5000
 _CHOSEN_TEXTS = (context_texts.c.task_id == bindparam("task_id")) & context_texts.c.digest.in_(
     bindparam("digests", expanding=True)
@@ -94,9 +94,9 @@ def _put_pair(dialect: Dialect) -> str:
 
 def with_contexts(db: Connection, task_id: str, rows: Sequence[Any]) -> list[PairResult]:
     """Decodes rows of (body, contexts)."""
-    references = [_decode_contexts(row.contexts) for row in rows]
+    references = [decode_contexts(row.contexts) for row in rows]
     digests = {digest for contexts in references for digest, _ in contexts}
-    texts = {row.digest: row.text.decode() for row in _select_texts(db, task_id, digests, "digest", "text")}
+    texts = texts_of(db, task_id, digests)
     results = []
     for row, contexts in zip(rows, references, strict=True):
         pair = decode_pair(row.body)
@@ -105,6 +105,10 @@ def with_contexts(db: Connection, task_id: str, rows: Sequence[Any]) -> list[Pai
             pair = replace(pair, output=replace(pair.output, contexts=whole))
         results.append(pair)
     return results
+
+
+def texts_of(db: Connection, task_id: str, digests: set[str]) -> dict[str, str]:
+    return {digest: text.decode() for digest, text in _select_texts(db, task_id, digests, "digest", "text")}
 
 
 def _select_texts(db: Connection, task_id: str, digests: set[str], *columns: str) -> list[Any]:

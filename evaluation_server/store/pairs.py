@@ -9,11 +9,18 @@ from msgspec import json
 from msgspec.structs import replace
 from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, select
 
-from evaluation_server.domain.pair import PairResult
+from evaluation_server.domain.pair import ChunkKeys, PairResult
 from evaluation_server.domain.task import Event, EventKind, Latency, Task
 from evaluation_server.store.database import Repository, first_page, reads, writes
 from evaluation_server.store.datasets import dataset_key, decode_question
-from evaluation_server.store.pair_rows import BYTES_PER_CHARACTER, PairRows, decode_pair, with_contexts
+from evaluation_server.store.pair_rows import (
+    BYTES_PER_CHARACTER,
+    PairRows,
+    decode_contexts,
+    decode_pair,
+    texts_of,
+    with_contexts,
+)
 from evaluation_server.store.schema import pairs, questions, state_events, tasks
 from evaluation_server.store.tasks import lock_task, save_task
 
@@ -78,6 +85,16 @@ class PairTable(Repository):
     @reads
     def page(self, db: Connection, task_id: str, start: int, size: int, contexts: bool) -> list[PairResult]:
         return _first(db, task_id, (pairs.c.position >= start) & _SCORED, size, contexts)
+
+    @reads
+    def context_digests(self, db: Connection, task_id: str, positions: range) -> dict[int, ChunkKeys]:
+        chosen = (pairs.c.task_id == task_id) & _among(pairs.c.position, positions)
+        rows = db.execute(select(pairs.c.position, pairs.c.contexts).where(chosen))
+        return {position: decode_contexts(contexts) for position, contexts in rows}
+
+    @reads
+    def context_texts(self, db: Connection, task_id: str, digests: set[str]) -> dict[str, str]:
+        return texts_of(db, task_id, digests)
 
     @reads
     def unscored(self, db: Connection, task: Task, positions: range) -> list[PairResult]:

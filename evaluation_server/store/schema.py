@@ -106,6 +106,16 @@ questions = Table(
     Column("body", LargeBinary, nullable=False),
 )
 
+corrections = Table(
+    "corrections",
+    metadata,
+    Column("tenant", Text, primary_key=True),
+    # The hash in the signature of the tasks, since recorded outputs have no stored dataset.
+    Column("dataset", Text, primary_key=True),
+    Column("question_id", Text, primary_key=True),
+    Column("body", LargeBinary, nullable=False),
+)
+
 knowledge_bases = Table(
     "knowledge_bases",
     metadata,

@@ -84,11 +84,15 @@ class Library:
 
     async def absent_passages(self, tenant: str, signature: Signature, ids: set[str]) -> set[str]:
         """Those of the ids that the corpus behind a task's outputs is not known to have held."""
-        absent = set(ids)
+        return ids - (await self.passage_texts(tenant, signature, ids)).keys()
+
+    async def passage_texts(self, tenant: str, signature: Signature, ids: set[str]) -> dict[str, str]:
+        """From the corpus behind a task's outputs, as far as it is stored."""
+        texts: dict[str, str] = {}
         if dataset := await self._with_corpus(tenant, signature):
             async for some in pages_from(iter(ids), _ROWS_PER_PART):
-                absent -= (await self._datasets.corpus(tenant, dataset.id).texts(some)).keys()
-        return absent
+                texts |= await self._datasets.corpus(tenant, dataset.id).texts(some)
+        return texts
 
     async def _with_corpus(self, tenant: str, signature: Signature) -> DatasetInfo | None:
         dataset = await self._datasets.get(tenant, id_of_hash(signature.dataset))
@@ -111,18 +115,32 @@ class Library:
         await self._backends.forget_dataset(tenant, dataset_id)
 
     async def upload(self, tenant: str, parts: AsyncIterable[UploadPart]) -> DatasetInfo:
+        return await self._store(tenant, parts, DatasetIntake(self._limits))
+
+    async def upload_version(
+        self, tenant: str, parts: AsyncIterable[UploadPart], earlier: DatasetInfo | None
+    ) -> DatasetInfo:
+        """The next version of a stored dataset, or of the questions of recorded outputs."""
+        lineage = {"version": earlier.version + 1, "previous_id": earlier.id} if earlier else {"version": 2}
+        return await self._store(tenant, parts, DatasetIntake(self._limits, needs_texts=False), **lineage)
+
+    async def _store(
+        self, tenant: str, parts: AsyncIterable[UploadPart], intake: DatasetIntake, **lineage: object
+    ) -> DatasetInfo:
         opening = asyncio.ensure_future(self._datasets.begin(tenant))
         try:
             upload = await uninterrupted(opening)
-            info = await self._receive(upload, parts)
+            info = replace(await self._receive(upload, parts, intake), **lineage)
             await self._datasets.seal(upload, info)
         finally:
             # A sealed upload stays; any other goes.
             await uninterrupted(self._datasets.discard(opening.result()))
         return await self.get(tenant, info.id)
 
-    async def _receive(self, upload: int, parts: AsyncIterable[UploadPart]) -> DatasetInfo:
-        intake, label = DatasetIntake(self._limits), None
+    async def _receive(
+        self, upload: int, parts: AsyncIterable[UploadPart], intake: DatasetIntake
+    ) -> DatasetInfo:
+        label = None
         async for part in parts:
             check_label("name", part.name)
             label = label or (part.name, part.model_labelled)

@@ -6,10 +6,15 @@ from collections.abc import AsyncIterator, Callable
 from msgspec import Struct
 
 from evaluation_server.domain.store import Cursor, Tasks
-from evaluation_server.domain.task import Task
+from evaluation_server.domain.task import Spec, Task
 
 _LATEST = re.compile(r"latest(?:~([0-9]{1,6}))?")
 _AT_ONCE = 200
+
+
+def dataset_label(spec: Spec) -> str:
+    """Recorded outputs have no dataset, so their questions go by a part of their hash."""
+    return spec.dataset_name or spec.dataset_id or f"recorded-{spec.signature.dataset[:8]}"
 
 
 class Filter(Struct, frozen=True):
@@ -22,7 +27,7 @@ class Filter(Struct, frozen=True):
     def accepts(self, task: Task) -> bool:
         spec = task.spec
         return (
-            self.dataset in ("", spec.dataset_id, spec.dataset_name)
+            self.dataset in ("", spec.dataset_id, dataset_label(spec))
             and self.name in ("", spec.name)
             and set(self.tags) <= set(spec.tags)
         )

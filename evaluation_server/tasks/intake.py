@@ -97,8 +97,10 @@ class _Intake:
 
 
 class DatasetIntake(_Intake):
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, needs_texts: bool = True) -> None:
+        """The questions of recorded outputs need no texts, since they are only scored."""
         super().__init__(limits)
+        self._needs_texts = needs_texts
         self.digest = DatasetDigest()
         self._passage_ids: set[str] = set()
         self._awaited: dict[str, str] = {}
@@ -111,7 +113,7 @@ class DatasetIntake(_Intake):
 
     def add_question(self, question: Question) -> Question:
         question = self._admit_question(question)
-        if not question.text.strip():
+        if self._needs_texts and not question.text.strip():
             raise _refuse(f"Question {question.id!r} has no text. Fill it in or remove it.")
         for passage_id in question.relevant.keys() - self._passage_ids:
             self._awaited[passage_id] = question.id

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from evaluation_server.domain.dataset import id_of_hash
 from evaluation_server.domain.errors import Conflict, RagmeterError, StoreError, shutting_down, task_not_found
 from evaluation_server.domain.evaluation import Evaluation
 from evaluation_server.domain.task import Status, Task
@@ -123,6 +124,24 @@ class Control:
         await self._check_idle(task, "Cancel it first.")
         await uninterrupted(self._store.tasks.delete(task.id, lambda stored: _check_untouched(stored, task)))
         await self._steps.knowledge.release(task)
+        await self._forget_corrections(tenant, task.spec.signature.dataset)
+
+    async def delete_dataset(self, tenant: str, dataset_id: str) -> None:
+        dataset = await self.library.get(tenant, dataset_id)
+        await self.library.delete(tenant, dataset_id)
+        await self._forget_corrections(tenant, dataset.hash)
+
+    async def _forget_corrections(self, tenant: str, version: str) -> None:
+        """They last while their dataset is stored, or any task on it is."""
+        store = self._store
+        if (
+            await store.corrections.page(tenant, version, "", 1)
+            and not await store.datasets.get(tenant, id_of_hash(version))
+            and not await first_tasks(
+                store.tasks, tenant, lambda one: one.spec.signature.dataset == version, 1
+            )
+        ):
+            await store.corrections.forget(tenant, version)
 
     async def adopt_interrupted(self) -> None:
         """Continues the unfinished tasks of dead processes, as far as this one is configured alike."""

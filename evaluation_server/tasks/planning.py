@@ -68,6 +68,11 @@ class Planner:
         # Last, so that a caller who has yet to upload it learns first of any other fault.
         dataset_id = request.dataset_id or SAMPLE_DATASET_ID
         dataset = await self.library.get(tenant, dataset_id)
+        if dataset.without_text:
+            raise InvalidInput(
+                f"Dataset {dataset_id} has {dataset.without_text:,} questions without a text, "
+                "so it serves only for rescoring. Download it, fill them in, and upload it."
+            )
         if not in_place and not dataset.passages:
             raise InvalidInput(
                 f"Dataset {dataset_id} has no passages to build a knowledge base from. "

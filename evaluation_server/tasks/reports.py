@@ -19,8 +19,9 @@ from evaluation_server.reporting.comparisons import comparison_blocks
 from evaluation_server.reporting.evaluations import diagnosis_blocks, summary_blocks
 from evaluation_server.reporting.sweeps import sweep_blocks
 from evaluation_server.support.concurrency import uninterrupted
+from evaluation_server.tasks.browsing import Browser, Selection
 from evaluation_server.tasks.comparing import Analyst, Compared
-from evaluation_server.tasks.results import AS_STORED
+from evaluation_server.tasks.datasets import Library
 from evaluation_server.tasks.sweeps import Sweeps
 
 FORMATS = ("html", "markdown", "text")
@@ -53,7 +54,7 @@ class Reports:
         if (request.question_limit or 0) < 0 or not 0 < request.width <= 10_000:
             raise InvalidInput("question_limit cannot be negative, and width goes from 1 to 10,000.")
         if chosen == "html":
-            document = await self._page(tenant, request)
+            parts = await self._page(tenant, request)
         else:
             blocks = await self._blocks(tenant, request)
             document = await asyncio.to_thread(
@@ -61,9 +62,10 @@ class Reports:
                     as_text(blocks, request.width, request.color) if chosen == "text" else as_markdown(blocks)
                 )
             )
-        content = document.encode()
-        for start in range(0, len(content), _PIECE_BYTES):
-            yield content[start : start + _PIECE_BYTES]
+            parts = [document.encode()]
+        for part in parts:
+            for start in range(0, len(part), _PIECE_BYTES):
+                yield part[start : start + _PIECE_BYTES]
 
     async def export(self, evaluation: Evaluation, file_format: str) -> AsyncGenerator[bytes, None]:
         """It is written whole before the first piece is sent, so that a fault never leaves half a file."""
@@ -108,22 +110,20 @@ class Reports:
         cases = await self._analyst.cases(found, losses[:_MOST_WITH_TEXTS])
         return [Regression(loss.id, loss.stage, *(sides or ())) for loss, sides in zip_longest(losses, cases)]
 
-    async def _page(self, tenant: str, request: ReportRequest) -> str:
-        from evaluation_server.reporting.html.page import Page
-
+    async def _page(self, tenant: str, request: ReportRequest) -> list[bytes]:
         task_ids = request.task_ids or (await self._sweeps.read(tenant, request.sweep_id, False))[0].task_ids
-        evaluations = await self._results.evaluations(tenant, task_ids)
-        compared = await self._analyst.compare(evaluations, request.metrics) if len(evaluations) > 1 else []
-        comparisons = [
-            replace(one.comparison, regressions=[Regression(loss.id, loss.stage) for loss in one.losses])
-            for one in compared
-        ]
-        page = Page(evaluations, comparisons, request.metrics)
-        rescored = tuple(dict.fromkeys(name for one in compared for name in one.basis.rescored))
-        basis = (
-            compared[0].basis._replace(names=tuple(page.names), rescored=rescored) if compared else AS_STORED
-        )
-        for number, evaluation in enumerate(evaluations):
-            async for pairs in self._results.pages(evaluation, basis, contexts=True):
-                await asyncio.to_thread(page.add, number, pairs)
-        return await asyncio.to_thread(page.render)
+        return await Browser(self._analyst).report(Selection(tenant, task_ids, request.metrics))
+
+
+async def dataset_sheet(
+    library: Library, tenant: str, dataset_id: str, file_format: str
+) -> AsyncIterator[bytes]:
+    """A dataset's questions as a file."""
+    write, dataset = exports.sheet_writer(file_format), await library.get(tenant, dataset_id)
+    await library.keep(tenant, dataset_id)
+    questions = [question async for page in library.questions(tenant, dataset) for question in page]
+    with tempfile.TemporaryFile() as file:
+        await uninterrupted(asyncio.to_thread(write, questions, file))
+        file.seek(0)
+        while piece := await asyncio.to_thread(file.read, _PIECE_BYTES):
+            yield piece

@@ -27,7 +27,7 @@ class Results:
     """A view of stored results. Nothing that it computes is written back."""
 
     def __init__(self, steps: Steps, control: Control) -> None:
-        self._pairs, self._scoring, self._control = steps.store.pairs, steps.scoring, control
+        self.stored, self._scoring, self._control = steps.store.pairs, steps.scoring, control
         self.library = control.library
 
     async def evaluations(self, tenant: str, task_ids: Sequence[str]) -> list[Evaluation]:
@@ -40,7 +40,7 @@ class Results:
 
     async def with_amount(self, side: Contender) -> Contender:
         """With the amount of text that the task retrieved."""
-        return replace(side, retrieved_characters=await self._pairs.retrieved_characters(side.task_id))
+        return replace(side, retrieved_characters=await self.stored.retrieved_characters(side.task_id))
 
     def pages(
         self,
@@ -52,11 +52,14 @@ class Results:
     ) -> AsyncIterator[list[PairResult]]:
         """All pairs. With `key_words` they have those counts, if a metric of the basis matches words."""
         key_words = key_words and any(described(name).matches_words for name in basis.names)
-        stored = pair_pages(self._pairs, evaluation.task.id, contexts or _needs_contexts(evaluation, basis))
+        stored = pair_pages(self.stored, evaluation.task.id, contexts or _needs_contexts(evaluation, basis))
         return ahead(self._scored(evaluation, basis, page, key_words) async for page in stored)
 
-    async def some(self, evaluation: Evaluation, basis: Basis, start: int, size: int) -> list[PairResult]:
-        page = await self._pairs.page(evaluation.task.id, start, size, _needs_contexts(evaluation, basis))
+    async def some(
+        self, evaluation: Evaluation, basis: Basis, start: int, size: int, contexts: bool = False
+    ) -> list[PairResult]:
+        contexts = contexts or _needs_contexts(evaluation, basis)
+        page = await self.stored.page(evaluation.task.id, start, size, contexts)
         return await self._scored(evaluation, basis, page, key_words=False)
 
     async def _scored(

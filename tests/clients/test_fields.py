@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from evaluation_server import domain
-from evaluation_server.domain import backend, dataset, evaluation, pair, sweep, task
+from evaluation_server.domain import backend, dataset, evaluation, pair, review, sweep, task
 from evaluation_server.tasks import datasets, reports, submit, uploads
 from ragmeter import v1
 
@@ -39,11 +39,18 @@ MIRRORS = SAME_NAME | {
     "ReportEvaluationsRequest": reports.ReportRequest,
     "UploadDatasetRequest": datasets.UploadPart,
     "RescoreEvaluationRequest": submit.RescoreRequest,
+    "ListQuestionsRequest": review.QuestionFilter,
+    "CorrectQuestionRequest": review.Edit,
     "FilePart": uploads.FilePart,
     "FileOptions": uploads.FileOptions,
 }
 # What a servicer reads from the request itself.
-READ_APART = {"UploadDatasetRequest": {"files", "options"}, "RescoreEvaluationRequest": {"task_id"}}
+READ_APART = {
+    "UploadDatasetRequest": {"files", "options"},
+    "RescoreEvaluationRequest": {"task_id"},
+    "CorrectQuestionRequest": {"task_id", "question_id"},
+    "ListQuestionsRequest": {"task_ids", "metrics", "candidate", "offset", "page_size", "page_token"},
+}
 # A list of ids, and one that a servicer builds from its parts.
 WITHOUT_A_VALUE = {"Ranking", "Gate"}
 

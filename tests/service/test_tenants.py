@@ -11,14 +11,14 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from ragmeter import Status, Tls, UnauthenticatedError, UnavailableError
 from ragmeter.connection import credentials_for
-from ragmeter.v1 import dataset_pb2, evaluation_pb2
+from ragmeter.v1 import dataset_pb2, evaluation_pb2, review_pb2
 from tests.support.backend import ScriptedBackend, failing
 from tests.support.certificates import write_certificates
 from tests.support.service import refusal, start_numbered
 
 METHODS = [
     method
-    for module in (evaluation_pb2, dataset_pb2)
+    for module in (evaluation_pb2, dataset_pb2, review_pb2)
     for service in module.DESCRIPTOR.services_by_name.values()
     for method in service.methods
 ]

@@ -4,7 +4,7 @@ import dataclasses
 import logging
 import os
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
-from typing import Any, Self
+from typing import Any, BinaryIO, Self
 
 from ragmeter.calls import Calls
 from ragmeter.commit import commit_or_current
@@ -15,8 +15,20 @@ from ragmeter.handle import AsyncHandle, new_request_id
 from ragmeter.messages import batches, to_message, to_value
 from ragmeter.sweep import AsyncSweepHandle
 from ragmeter.transport import AsyncioTransport, BlockingTransport
-from ragmeter.v1 import dataset_pb2, evaluation_pb2
-from ragmeter.values import Comparison, Dataset, Evaluation, Params, Passage, Question, RecordedOutput
+from ragmeter.v1 import dataset_pb2, evaluation_pb2, review_pb2
+from ragmeter.values import (
+    Comparison,
+    Dataset,
+    Evaluation,
+    Overview,
+    Params,
+    Passage,
+    Question,
+    QuestionDetail,
+    QuestionRow,
+    RecordedOutput,
+    Task,
+)
 
 Fields = Mapping[str, Any]
 
@@ -220,6 +232,30 @@ class AsyncClient(Connected):
             comparisons.append(dataclasses.replace(comparison, regressions=regressions))
         return comparisons
 
+    async def overview(self, *task_ids: str, metrics: Sequence[str] = ()) -> Overview:
+        """The figures of one task, or of a baseline and its candidates."""
+        request = to_message(review_pb2.GetOverviewRequest, {"task_ids": task_ids, "metrics": metrics})
+        overview: Overview = to_value((await self._calls.call("GetOverview", request)).overview)
+        return overview
+
+    def questions(self, /, *task_ids: str, **options: Any) -> AsyncIterator[QuestionRow]:
+        """Of one task, or of a baseline and a candidate, worst first. See ListQuestionsRequest for more."""
+        request = to_message(review_pb2.ListQuestionsRequest, options | {"task_ids": task_ids})
+        return self._calls.pages("ListQuestions", request, "rows")
+
+    async def question(self, /, *task_ids: str, question_id: str, **options: Any) -> QuestionDetail:
+        """One question with its answers and chunks. See GetQuestionRequest for more."""
+        fields = options | {"task_ids": task_ids, "question_id": question_id}
+        response = await self._calls.call("GetQuestion", to_message(review_pb2.GetQuestionRequest, fields))
+        detail: QuestionDetail = to_value(response.detail)
+        return detail
+
+    async def apply_corrections(self, *task_ids: str, all_tasks: bool = False) -> tuple[Dataset, list[Task]]:
+        """Makes the next version of the tasks' dataset, and starts their rescores against it."""
+        request = review_pb2.ApplyCorrectionsRequest(task_ids=task_ids, all_tasks=all_tasks)
+        response = await self._calls.call("ApplyCorrections", request)
+        return _dataset(response), list(map(to_value, response.tasks))
+
     def evaluations(
         self, *, dataset: str = "", name: str = "", tags: Sequence[str] = ()
     ) -> AsyncIterator[Evaluation]:
@@ -266,6 +302,11 @@ class AsyncClient(Connected):
     def datasets(self) -> AsyncIterator[Dataset]:
         """Newest first."""
         return self._calls.pages("ListDatasets", dataset_pb2.ListDatasetsRequest(), "datasets")
+
+    async def export_dataset(self, dataset_id: str, file: BinaryIO, format: str = "xlsx") -> None:
+        """Writes a dataset's questions to an open file, as "xlsx" or "csv"."""
+        request = dataset_pb2.ExportDatasetRequest(dataset_id=dataset_id, format=format)
+        await self._calls.download("ExportDataset", request, file.write)
 
     async def delete_dataset(self, dataset_id: str) -> None:
         await self._calls.call(

@@ -16,7 +16,17 @@ from ragmeter.files import PathLike
 from ragmeter.messages import to_message, to_value
 from ragmeter.table import table_of
 from ragmeter.v1 import evaluation_pb2 as rpc
-from ragmeter.values import Diagnosis, Evaluation, Gate, PairResult, Status, Task, WatchEvaluationResponse
+from ragmeter.v1 import review_pb2
+from ragmeter.values import (
+    Correction,
+    Diagnosis,
+    Evaluation,
+    Gate,
+    PairResult,
+    Status,
+    Task,
+    WatchEvaluationResponse,
+)
 
 Event = WatchEvaluationResponse
 # Metrics or sets, each with its value.
@@ -127,6 +137,20 @@ class AsyncHandle:
         """Writes a row for each pair to a file, as "jsonl", "csv", "xlsx", "parquet", "trec" or "qrels"."""
         request = rpc.ExportEvaluationRequest(task_id=self.id, format=format)
         await self._calls.download("ExportEvaluation", request, file.write)
+
+    async def correct(self, /, question_id: str, **changes: Any) -> Correction | None:
+        """Saves a correction to a question's ground truth. See CorrectQuestionRequest for `changes`."""
+        fields = changes | {"task_id": self.id, "question_id": question_id}
+        response = await self._calls.call(
+            "CorrectQuestion", to_message(review_pb2.CorrectQuestionRequest, fields)
+        )
+        return to_value(response.correction) if response.HasField("correction") else None
+
+    def corrections(self) -> AsyncIterator[Correction]:
+        """Those to the task's dataset, by question id."""
+        return self._calls.pages(
+            "ListCorrections", review_pb2.ListCorrectionsRequest(task_id=self.id), "corrections"
+        )
 
     async def cancel(self) -> Task:
         return await self._task("CancelEvaluation", rpc.CancelEvaluationRequest(task_id=self.id))

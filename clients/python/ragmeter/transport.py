@@ -15,10 +15,15 @@ from ragmeter.connection import open_aio_channel, open_channel
 from ragmeter.errors import RagmeterError
 from ragmeter.v1.dataset_pb2_grpc import DatasetServiceStub
 from ragmeter.v1.evaluation_pb2_grpc import EvaluationServiceStub
+from ragmeter.v1.review_pb2_grpc import ReviewServiceStub
 
 
 def _methods(channel: grpc.Channel | grpc.aio.Channel) -> dict[str, Any]:
-    return vars(EvaluationServiceStub(channel)) | vars(DatasetServiceStub(channel))
+    return (
+        vars(EvaluationServiceStub(channel))
+        | vars(DatasetServiceStub(channel))
+        | vars(ReviewServiceStub(channel))
+    )
 
 
 async def send_stream(

@@ -147,6 +147,13 @@ class Dataset:
     corpus_hash: str = ""
     """Hash of the passages alone. Empty without any, and for a dataset that an earlier release
     stored."""
+    version: int = 0
+    """1 for an upload, and one more each time that corrections are applied."""
+    previous_id: str = ""
+    """The dataset that was corrected to make this one, if that was a stored one."""
+    without_text: int = 0
+    """Questions that have only an id, as those of recorded outputs may. Such a dataset cannot be
+    run."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -923,3 +930,193 @@ class RecordedOutput:
     """What the system gave."""
     repeat: int = 0
     """Which asking of its question this is, from 0. Outputs that share an id differ in this."""
+
+
+@dataclass(frozen=True, slots=True)
+class Overview:
+    """What a page shows above its questions."""
+
+    tasks: Sequence[TaskOverview] = ()
+    """In the order of the request."""
+    comparisons: Sequence[Comparison] = ()
+    """One for each candidate, without its list of regressions."""
+    metrics: Sequence[str] = ()
+    """The metrics to show, the leads first."""
+    lead_metrics: Sequence[str] = ()
+    """The metrics that questions are ranked by."""
+    setup: Sequence[SettingRow] = ()
+    """Settings, latency and cost. Of several tasks, only the settings that differ."""
+    labelled_task_id: str = ""
+    """The task with the newest ground truth, which is the one to correct."""
+
+
+@dataclass(frozen=True, slots=True)
+class TaskOverview:
+    """One task of an overview."""
+
+    evaluation: Evaluation = field(default_factory=lambda: Evaluation())
+    """The task and its means."""
+    stages: Mapping[str, int] = field(default_factory=dict)
+    """Stage to its number of pairs, as in Diagnosis."""
+    histograms: Mapping[str, Histogram] = field(default_factory=dict)
+    """How each lead metric is spread."""
+    unstable: int = 0
+    """Questions whose stage changes between repeats."""
+    slices: Sequence[str] = ()
+    """The names that ListQuestionsRequest.slice takes. Empty for a baseline."""
+    slice_means: Sequence[SliceMean] = ()
+    """For a task on its own, each lead metric in each slice."""
+    slice_changes: Sequence[SliceMetric] = ()
+    """For a candidate, the parts of Comparison.slices that are worth showing."""
+    hidden_losses: Sequence[SliceMetric] = ()
+    """Those of them that fell although the total did not, heaviest first."""
+    minor_metrics: Sequence[str] = ()
+    """For a candidate, the metrics that tell nothing that the leads do not."""
+
+
+@dataclass(frozen=True, slots=True)
+class Histogram:
+    """The spread of a score."""
+
+    counts: Sequence[int] = ()
+    """The number of questions in each tenth of the scale."""
+
+
+@dataclass(frozen=True, slots=True)
+class SliceMean:
+    """One metric in one slice of one task."""
+
+    slice: str = ""
+    """As in Slice.name."""
+    metric: str = ""
+    """The metric's name."""
+    mean: float = 0.0
+    """Its mean."""
+    interval: Interval = field(default_factory=lambda: Interval())
+    """The mean's interval."""
+    questions: int = 0
+    """The questions behind it."""
+
+
+@dataclass(frozen=True, slots=True)
+class SliceMetric:
+    """Names one metric of one slice of a comparison."""
+
+    slice: str = ""
+    """As in Slice.name."""
+    metric: str = ""
+    """The metric's name."""
+
+
+@dataclass(frozen=True, slots=True)
+class SettingRow:
+    """One setting or cost of all tasks."""
+
+    name: str = ""
+    """What it is."""
+    values: Sequence[str] = ()
+    """One for each task, empty where it has none."""
+
+
+@dataclass(frozen=True, slots=True)
+class QuestionRow:
+    """A question in a list."""
+
+    id: str = ""
+    """The question's id."""
+    text: str = ""
+    """Its text, cut if it is long."""
+    stages: Sequence[str] = ()
+    """The stage of each repeat, in the task or the candidate. Empty if that has no result for it."""
+    baseline_stages: Sequence[str] = ()
+    """The same in the baseline."""
+    scores: Mapping[str, float] = field(default_factory=dict)
+    """Its scores on the lead metrics, averaged over its repeats."""
+    changes: Mapping[str, float] = field(default_factory=dict)
+    """Candidate minus baseline."""
+    outcome: str = ""
+    """"worse", "better" or empty."""
+    slip: str = ""
+    """If it got worse, the step that slipped, as in Regression.stage."""
+
+
+@dataclass(frozen=True, slots=True)
+class ChunkView:
+    """A retrieved chunk, as a page shows it."""
+
+    rank: int = 0
+    """Its place in the list, from 1."""
+    text: str = ""
+    """Empty if the system gave only an id. Cut if it is very long."""
+    passage_ids: Sequence[str] = ()
+    """The passages it was credited to."""
+    relevant: bool = False
+    """It holds some of a quote or, where retrieval is scored by passage, is of a relevant one."""
+
+
+@dataclass(frozen=True, slots=True)
+class MissedPassage:
+    """A relevant passage that the final list lacks."""
+
+    id: str = ""
+    """The passage's id."""
+    text: str = ""
+    """Empty without a stored corpus. Cut if it is very long."""
+    search_rank: int = 0
+    """Its rank before reranking, or 0."""
+
+
+@dataclass(frozen=True, slots=True)
+class PairView:
+    """One asking of a question, as a page shows it."""
+
+    repeat: int = 0
+    """Which asking of its question this is, from 0."""
+    stage: str = ""
+    """The first stage that failed it, as in Diagnosis."""
+    answer: str | None = None
+    """Without its reasoning. Unset when the system gave none."""
+    declined: bool = False
+    """The answer is a refusal."""
+    scores: Mapping[str, float] = field(default_factory=dict)
+    """Under the names of Evaluation.scored, to four decimals."""
+    has_list: bool = False
+    """The system shows a final list, be it an empty one."""
+    chunks: Sequence[ChunkView] = ()
+    """Up to 100 chunks with a text, and of those without one the first 20 and the relevant ones."""
+    unlisted: int = 0
+    """Chunks that are not among those."""
+    missed: Sequence[MissedPassage] = ()
+    """The first 10 relevant passages that were missed."""
+    more_missed: int = 0
+    """Further passages that were missed."""
+    quote_ranks: Sequence[int] = ()
+    """As in Evidence.ranks. Empty unless retrieval is scored by quotes."""
+    errors: Sequence[str] = ()
+    """Why the system or a metric failed."""
+    verdicts: Sequence[Verdict] = ()
+    """Findings of model-based metrics."""
+
+
+@dataclass(frozen=True, slots=True)
+class QuestionDetail:
+    """All about one question."""
+
+    question: Question = field(default_factory=lambda: Question())
+    """With the ground truth that it is scored against."""
+    pairs: Sequence[PairView] = ()
+    """Each repeat in the task or the candidate."""
+    baseline_pairs: Sequence[PairView] = ()
+    """Each repeat in the baseline."""
+
+
+@dataclass(frozen=True, slots=True)
+class Correction:
+    """A question whose ground truth was corrected."""
+
+    question: Question = field(default_factory=lambda: Question())
+    """As it is after all corrections."""
+    corrected_at: datetime | None = None
+    """When it was last changed."""
+    dataset_id: str = ""
+    """The version of the dataset that it went into. Empty until it is applied."""

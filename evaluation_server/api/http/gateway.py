@@ -13,11 +13,11 @@ from google.protobuf.message_factory import GetMessageClass
 
 from evaluation_server.api.http.wire import END_OF_STREAM, CallFailed, Code, Codec
 from evaluation_server.domain.errors import Reason
-from ragmeter.v1 import dataset_pb2, evaluation_pb2
+from ragmeter.v1 import dataset_pb2, evaluation_pb2, review_pb2
 
 METHODS = {
     f"/{service.full_name}/{method.name}": method
-    for module in (evaluation_pb2, dataset_pb2)
+    for module in (evaluation_pb2, dataset_pb2, review_pb2)
     for service in module.DESCRIPTOR.services_by_name.values()
     for method in service.methods
 }

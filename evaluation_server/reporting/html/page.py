@@ -1,170 +1,158 @@
-"""Gathers what the report shows, and fills in its template."""
+"""The report as one file: the scripts of the browser pages, with the data that they would ask for."""
 
 import base64
 import hashlib
-from collections import Counter
-from collections.abc import Sequence
-from functools import cached_property
+import html
+import re
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor, Future
 from importlib.resources import files
 from typing import Any
 
-import jinja2
 import msgspec
-import numpy as np
+from msgspec.structs import replace
 
-from evaluation_server.analysis.comparison import settings_of
-from evaluation_server.analysis.diagnosis import stage_of
-from evaluation_server.analysis.intervals import of_clusters
-from evaluation_server.analysis.leads import lead_metrics
-from evaluation_server.analysis.score_table import Column, QuestionScores
-from evaluation_server.analysis.statistics import Clusters, clusters_at
-from evaluation_server.domain.comparison import Comparison, Stage
-from evaluation_server.domain.errors import InvalidInput
-from evaluation_server.domain.evaluation import Evaluation
-from evaluation_server.domain.pair import PairResult
-from evaluation_server.domain.task import Interval
-from evaluation_server.metrics.registry import canonical
-from evaluation_server.reporting import figures
-from evaluation_server.reporting.html import plots
-from evaluation_server.reporting.html.questions import QuestionTable
-from evaluation_server.support import wording
+from evaluation_server.analysis.question_index import QuestionIndex, QuestionList
+from evaluation_server.domain.dataset import Question
+from evaluation_server.domain.pair import ChunkKeys, PairResult
+from evaluation_server.domain.review import Overview, QuestionFilter
+from evaluation_server.reporting.figures import label_of
+from evaluation_server.reporting.pair_views import LONGEST_TEXT, view_of
+from evaluation_server.support.text import clip
 
-_PACKAGE = "evaluation_server.reporting.html"
-
-
-class Run:
-    """One task of the report."""
-
-    def __init__(self, evaluation: Evaluation, leads: Sequence[str]) -> None:
-        self.evaluation = evaluation
-        self.task = evaluation.task
-        self.name = self.task.name or self.task.id
-        self.state = figures.state_of(self.task)
-        self.means = dict(evaluation.metric.items())
-        self.stages: Counter[str] = Counter()
-        self._scores = QuestionScores(leads, languages=False)
-
-    def add(self, pairs: Sequence[PairResult]) -> None:
-        self._scores.add(pairs)
-        self.stages.update(map(stage_of, pairs))
-
-    @property
-    def failures(self) -> list[tuple[str, int]]:
-        """Commonest first."""
-        return [(stage, count) for stage, count in self.stages.most_common() if Stage(stage).is_failure]
-
-    def mean_among(self, name: str, places: Sequence[int]) -> tuple[float, Interval, int] | None:
-        columns, clusters = self._columns
-        scored = np.array([at for at in places if not np.isnan(columns[name].scores[at])], np.intp)
-        if not len(scored):
-            return None
-        scores = columns[name].scores[scored]
-        return float(scores.mean()), of_clusters(scores, clusters_at(clusters, scored)), len(scores)
-
-    def scores_of(self, name: str) -> list[float]:
-        """One for each question that has one."""
-        column = self._columns[0].get(name)
-        return [] if column is None else list(column.scores[~np.isnan(column.scores)])
-
-    @cached_property
-    def _columns(self) -> tuple[dict[str, Column], Clusters]:
-        ids = list(self._scores.rows)
-        return self._scores.side(ids).metrics, self._scores.clusters(ids)
+_ASSETS = files("evaluation_server.reporting.html") / "assets"
+_IMPORT = re.compile(r'^import \{[^}]*\} from "\./(.+)";\n', re.MULTILINE)
+_EXPORT = re.compile(r"^export ", re.MULTILINE)
+# The script unpacks a block only when it needs one of its items.
+_BLOCK_ITEMS = 1000
+_COMPRESSION = 6
 
 
 class Page:
     """Takes the pairs of one task, or of a baseline and its candidates, and gives the HTML."""
 
-    def __init__(
-        self, evaluations: Sequence[Evaluation], comparisons: Sequence[Comparison], picked: Sequence[str]
+    def __init__(self, index: QuestionIndex, metrics: Sequence[str], packer: Executor) -> None:
+        self._index, self._metrics, self._packer = index, frozenset(metrics), packer
+        self._blocks: dict[str, Future[bytes]] = {}
+        self._open: dict[str, list[Any]] = {}
+        self._counts: dict[str, int] = {}
+        self._texts: dict[bytes, str] = {}
+        # The number of each text that the page has, by a chunk's digest and by a passage's id.
+        self.chunks: dict[str, str] = {}
+        self.passages: dict[str, str] = {}
+
+    def add(
+        self,
+        number: int,
+        pairs: Sequence[PairResult],
+        contexts: Mapping[int, ChunkKeys],
+        chunks: Mapping[str, str],
+        passages: Mapping[str, str],
     ) -> None:
-        self.names, self._leads = _metrics(evaluations[0], comparisons, picked)
-        self._comparisons, self._runs = comparisons, [Run(one, self._leads) for one in evaluations]
-        uses = Counter(run.name for run in self._runs)
-        for run in self._runs:
-            if run.task.name and uses[run.name] > 1:
-                run.name += f" ({run.task.id})"
-        self._table = QuestionTable(self.names, len(evaluations))
+        """`contexts` are by position. `chunks` and `passages` have the texts that the page still lacks."""
+        self.chunks |= {digest: self._number(text) for digest, text in chunks.items()}
+        self.passages |= {name: self._number(text) for name, text in passages.items()}
+        index, series = self._index, f"pairs-{number}"
+        known = len(index.places)
+        for pair, stage in zip(pairs, index.add(number, pairs), strict=True):
+            listed = [(self.chunks[digest], ids) for digest, ids in contexts.get(pair.position, ())]
+            view = view_of(pair, stage, self._metrics, self.passages, listed)
+            # A question stands beside its first pair, where the words that they share compress well.
+            is_new = index.places[pair.question.id] == known
+            self._append(series, (view, self._truth(pair.question, known)) if is_new else (view,))
+            known += is_new
 
-    def add(self, number: int, pairs: Sequence[PairResult]) -> None:
-        self._runs[number].add(pairs)
-        for pair in pairs:
-            self._table.add(number, pair)
+    def _truth(self, question: Question, place: int) -> Question:
+        """Without what its row holds."""
+        text = "" if question.text == self._index.texts[place] else question.text
+        return replace(question, id="", text=text, quotes=tuple(map(self._number, question.quotes)))
 
-    def render(self) -> str:
-        runs, comparisons = self._runs, self._comparisons
-        data = self._table.as_data() | {
-            "leads": self._leads,
-            "runs": [run.name for run in runs],
-            "stages": wording.STAGE_WORDS,
-            "slips": wording.SLIP_WORDS,
-            "regressions": [[(one.id, one.stage) for one in found.regressions] for found in comparisons],
-        }
-        return _fill(
-            runs=runs,
-            comparisons=comparisons,
-            names=self.names,
-            leads=self._leads,
-            slices=data["slices"],
-            setup=_setup(runs, comparisons),
-            data=_as_script(data),
-        )
+    def render(self, overview: Overview, lists: Sequence[QuestionList]) -> Iterator[bytes]:
+        for series in list(self._open):
+            self._close(series)
+        for number, listed in enumerate(lists):
+            places = listed.find(QuestionFilter())
+            rows = {"rows": listed.rows(places), "places": places.tolist(), "slices": listed.slices}
+            self._pack(f"list-{number}", rows)
+        for number, task in enumerate(self._index.tasks):
+            self._pack(f"owners-{number}", task.owners.tolist())
+        self._pack("report", {"overview": overview, "block_items": _BLOCK_ITEMS})
+        style, script = (_ASSETS / "style.css").read_text("utf-8"), "".join(_modules("report.js", set()))
+        yield _head(overview, style, script).encode()
+        for name, block in self._blocks.items():
+            yield b'<script type="text/plain" id="data-%b">%b</script>\n' % (name.encode(), block.result())
+        yield f'<script type="module">{script}</script>\n</body>\n</html>\n'.encode()
 
+    def _number(self, text: str) -> str:
+        """Chunks recur from question to question, so the file holds each text once."""
+        if not text:
+            return ""
+        digest = hashlib.sha1(text.encode(), usedforsecurity=False).digest()
+        if (number := self._texts.get(digest)) is None:
+            number = self._texts[digest] = str(len(self._texts))
+            self._append("texts", clip(text, LONGEST_TEXT))
+        return number
 
-def _metrics(
-    first: Evaluation, comparisons: Sequence[Comparison], picked: Sequence[str]
-) -> tuple[list[str], list[str]]:
-    """The metrics to show, and the leads among them."""
-    if comparisons:
-        leads = list(dict.fromkeys(name for one in comparisons for name in one.lead_metrics))
-        return figures.in_order((name for one in comparisons for name in one.metrics), leads), leads
-    names = [name for one in picked for name in canonical(one, first.scored)] or list(first.scored)
-    if lacking := [name for name in names if name not in first.scored]:
-        raise InvalidInput(f"Task {first.task.id} has no {', '.join(lacking)}. A rescore adds metrics.")
-    leads = list(lead_metrics(names) if picked else first.summary.lead_metrics)
-    return figures.in_order(names, leads), leads
+    def _append(self, series: str, item: object) -> None:
+        self._open.setdefault(series, []).append(item)
+        count = self._counts[series] = self._counts.get(series, 0) + 1
+        if count % _BLOCK_ITEMS == 0:
+            self._close(series)
 
+    def _close(self, series: str) -> None:
+        self._pack(f"{series}-{(self._counts[series] - 1) // _BLOCK_ITEMS}", self._open.pop(series))
 
-def _setup(runs: Sequence[Run], comparisons: Sequence[Comparison]) -> list[tuple[str, ...]]:
-    """Of several tasks, only the settings in which they differ."""
-    changed = {change.name for one in comparisons for change in one.changes}
-    settings = [settings_of(run.evaluation) for run in runs]
-    known = dict.fromkeys(name for one in settings for name in one)
-    names = [name for name in known if (name in changed if comparisons else settings[0].get(name))]
-    return [
-        ("task", *(run.task.id for run in runs)),
-        *((name, *(one.get(name, "") for one in settings)) for name in names),
-        *figures.cost_rows([run.evaluation.summary for run in runs]),
-    ]
+    def _pack(self, name: str, value: object) -> None:
+        self._blocks[name] = self._packer.submit(_packed, msgspec.json.encode(value))
 
 
-def _as_script(data: dict[str, Any]) -> str:
-    """Without "<", no text can end the element that holds it."""
-    return msgspec.json.encode(data).decode().replace("<", "\\u003c")
+def _packed(data: bytes) -> bytes:
+    return base64.b64encode(zlib.compress(data, _COMPRESSION))
 
 
-def _fill(**values: Any) -> str:
-    style, script = (
-        files(_PACKAGE).joinpath(f"assets/report.{kind}").read_text("utf-8") for kind in ("css", "js")
-    )
+def _modules(name: str, seen: set[str]) -> Iterator[str]:
+    """A module after those that it imports, without its imports and exports. They share one scope."""
+    seen.add(name)
+    source = (_ASSETS / name).read_text("utf-8")
+    for imported in _IMPORT.findall(source):
+        if imported not in seen:
+            yield from _modules(imported, seen)
+    yield _EXPORT.sub("", _IMPORT.sub("", source))
+
+
+def _head(overview: Overview, style: str, script: str) -> str:
     policy = (
         f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(_PACKAGE, "assets"),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.globals.update(figures=figures, plots=plots, wording=wording, scores_of=_scores_of)
-    environment.filters.update(score="{:.3f}".format, number="{:,}".format, share="{:.0%}".format)
-    return environment.get_template("report.html").render(style=style, script=script, policy=policy, **values)
+    summary = "".join(f"<{tag}>{html.escape(line)}</{tag}>" for tag, line in _in_brief(overview))
+    return f"""<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<link rel="icon" href="data:,">
+<title>Ragmeter</title>
+<style>{style}</style>
+</head>
+<body>
+<noscript>{summary}<p>The rest of this report needs JavaScript.</p></noscript>
+"""
 
 
-def _scores_of(runs: Sequence[Run], name: str) -> list[list[float]]:
-    return [run.scores_of(name) for run in runs]
+def _in_brief(overview: Overview) -> Iterator[tuple[str, str]]:
+    """For a preview that runs no script."""
+    for found in overview.comparisons:
+        yield "h1", found.verdict.capitalize()
+        yield "p", f"{label_of(found.candidate)} against {label_of(found.baseline)}: {found.headline}"
+    for evaluation in (task.evaluation for task in overview.tasks):
+        means = [
+            f"{name} {mean:.3f}" for name, mean in evaluation.metric.items() if name in overview.lead_metrics
+        ]
+        yield "p", f"{evaluation.task.name} {evaluation.task.id}: {', '.join(means)}"
 
 
 def _digest(source: str) -> str:

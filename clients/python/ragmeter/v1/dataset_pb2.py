@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19ragmeter/v1/dataset.proto\x12\x0bragmeter.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"#\n\x07Passage\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\"%\n\x04Turn\x12\x0c\n\x04role\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\"\xee\x02\n\x08Question\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x12\n\nreferences\x18\x03 \x03(\t\x12\x35\n\x08relevant\x18\x04 \x03(\x0b\x32#.ragmeter.v1.Question.RelevantEntry\x12-\n\x04tags\x18\x05 \x03(\x0b\x32\x1f.ragmeter.v1.Question.TagsEntry\x12\x0e\n\x06quotes\x18\x06 \x03(\t\x12\x17\n\nanswerable\x18\x07 \x01(\x08H\x00\x88\x01\x01\x12\x14\n\x0c\x63onversation\x18\x08 \x01(\t\x12\"\n\x07history\x18\t \x03(\x0b\x32\x11.ragmeter.v1.Turn\x1a/\n\rRelevantEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x1a+\n\tTagsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\r\n\x0b_answerable\"\x92\x03\n\x07\x44\x61taset\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0c\n\x04hash\x18\x03 \x01(\t\x12\x16\n\tquestions\x18\x04 \x01(\x05H\x00\x88\x01\x01\x12\x15\n\x08passages\x18\x05 \x01(\x05H\x01\x88\x01\x01\x12\x15\n\x08\x61nswered\x18\x06 \x01(\x05H\x02\x88\x01\x01\x12\x13\n\x06judged\x18\x07 \x01(\x05H\x03\x88\x01\x01\x12\x16\n\x0emodel_labelled\x18\x08 \x01(\x08\x12.\n\ncreated_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x06quoted\x18\n \x01(\x05H\x04\x88\x01\x01\x12\x19\n\x0cunanswerable\x18\x0b \x01(\x05H\x05\x88\x01\x01\x12\x18\n\x0blater_turns\x18\x0c \x01(\x05H\x06\x88\x01\x01\x12\x13\n\x0b\x63orpus_hash\x18\r \x01(\tB\x0c\n\n_questionsB\x0b\n\t_passagesB\x0b\n\t_answeredB\t\n\x07_judgedB\t\n\x07_quotedB\x0f\n\r_unanswerableB\x0e\n\x0c_later_turns\")\n\x08\x46ilePart\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\x0c\"\xe9\x01\n\x0b\x46ileOptions\x12\x36\n\x07\x63olumns\x18\x01 \x03(\x0b\x32%.ragmeter.v1.FileOptions.ColumnsEntry\x12\r\n\x05sheet\x18\x02 \x01(\t\x12\x10\n\x08\x65ncoding\x18\x03 \x01(\t\x12\r\n\x05split\x18\x04 \x01(\t\x12\x0e\n\x06\x63orpus\x18\x05 \x01(\t\x12\r\n\x05qrels\x18\x06 \x01(\t\x12\x0e\n\x06sheets\x18\x07 \x03(\t\x12\x13\n\x0bneeds_truth\x18\x08 \x01(\x08\x1a.\n\x0c\x43olumnsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xdf\x01\n\x14UploadDatasetRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x16\n\x0emodel_labelled\x18\x02 \x01(\x08\x12&\n\x08passages\x18\x03 \x03(\x0b\x32\x14.ragmeter.v1.Passage\x12(\n\tquestions\x18\x04 \x03(\x0b\x32\x15.ragmeter.v1.Question\x12$\n\x05\x66iles\x18\x05 \x03(\x0b\x32\x15.ragmeter.v1.FilePart\x12)\n\x07options\x18\x06 \x01(\x0b\x32\x18.ragmeter.v1.FileOptions\"M\n\x15UploadDatasetResponse\x12%\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x14.ragmeter.v1.Dataset\x12\r\n\x05notes\x18\x02 \x03(\t\"\'\n\x11GetDatasetRequest\x12\x12\n\ndataset_id\x18\x01 \x01(\t\";\n\x12GetDatasetResponse\x12%\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x14.ragmeter.v1.Dataset\"<\n\x13ListDatasetsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"W\n\x14ListDatasetsResponse\x12&\n\x08\x64\x61tasets\x18\x01 \x03(\x0b\x32\x14.ragmeter.v1.Dataset\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"*\n\x14\x44\x65leteDatasetRequest\x12\x12\n\ndataset_id\x18\x01 \x01(\t\"\x17\n\x15\x44\x65leteDatasetResponse2\xe6\x02\n\x0e\x44\x61tasetService\x12X\n\rUploadDataset\x12!.ragmeter.v1.UploadDatasetRequest\x1a\".ragmeter.v1.UploadDatasetResponse(\x01\x12M\n\nGetDataset\x12\x1e.ragmeter.v1.GetDatasetRequest\x1a\x1f.ragmeter.v1.GetDatasetResponse\x12S\n\x0cListDatasets\x12 .ragmeter.v1.ListDatasetsRequest\x1a!.ragmeter.v1.ListDatasetsResponse\x12V\n\rDeleteDataset\x12!.ragmeter.v1.DeleteDatasetRequest\x1a\".ragmeter.v1.DeleteDatasetResponseBDZBgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/v1;ragmeterv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19ragmeter/v1/dataset.proto\x12\x0bragmeter.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"#\n\x07Passage\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\"%\n\x04Turn\x12\x0c\n\x04role\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\"\xee\x02\n\x08Question\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x12\n\nreferences\x18\x03 \x03(\t\x12\x35\n\x08relevant\x18\x04 \x03(\x0b\x32#.ragmeter.v1.Question.RelevantEntry\x12-\n\x04tags\x18\x05 \x03(\x0b\x32\x1f.ragmeter.v1.Question.TagsEntry\x12\x0e\n\x06quotes\x18\x06 \x03(\t\x12\x17\n\nanswerable\x18\x07 \x01(\x08H\x00\x88\x01\x01\x12\x14\n\x0c\x63onversation\x18\x08 \x01(\t\x12\"\n\x07history\x18\t \x03(\x0b\x32\x11.ragmeter.v1.Turn\x1a/\n\rRelevantEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x1a+\n\tTagsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\r\n\x0b_answerable\"\xf5\x03\n\x07\x44\x61taset\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0c\n\x04hash\x18\x03 \x01(\t\x12\x16\n\tquestions\x18\x04 \x01(\x05H\x00\x88\x01\x01\x12\x15\n\x08passages\x18\x05 \x01(\x05H\x01\x88\x01\x01\x12\x15\n\x08\x61nswered\x18\x06 \x01(\x05H\x02\x88\x01\x01\x12\x13\n\x06judged\x18\x07 \x01(\x05H\x03\x88\x01\x01\x12\x16\n\x0emodel_labelled\x18\x08 \x01(\x08\x12.\n\ncreated_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x06quoted\x18\n \x01(\x05H\x04\x88\x01\x01\x12\x19\n\x0cunanswerable\x18\x0b \x01(\x05H\x05\x88\x01\x01\x12\x18\n\x0blater_turns\x18\x0c \x01(\x05H\x06\x88\x01\x01\x12\x13\n\x0b\x63orpus_hash\x18\r \x01(\t\x12\x14\n\x07version\x18\x14 \x01(\x05H\x07\x88\x01\x01\x12\x13\n\x0bprevious_id\x18\x15 \x01(\t\x12\x19\n\x0cwithout_text\x18\x16 \x01(\x05H\x08\x88\x01\x01\x42\x0c\n\n_questionsB\x0b\n\t_passagesB\x0b\n\t_answeredB\t\n\x07_judgedB\t\n\x07_quotedB\x0f\n\r_unanswerableB\x0e\n\x0c_later_turnsB\n\n\x08_versionB\x0f\n\r_without_text\")\n\x08\x46ilePart\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\x0c\"\xe9\x01\n\x0b\x46ileOptions\x12\x36\n\x07\x63olumns\x18\x01 \x03(\x0b\x32%.ragmeter.v1.FileOptions.ColumnsEntry\x12\r\n\x05sheet\x18\x02 \x01(\t\x12\x10\n\x08\x65ncoding\x18\x03 \x01(\t\x12\r\n\x05split\x18\x04 \x01(\t\x12\x0e\n\x06\x63orpus\x18\x05 \x01(\t\x12\r\n\x05qrels\x18\x06 \x01(\t\x12\x0e\n\x06sheets\x18\x07 \x03(\t\x12\x13\n\x0bneeds_truth\x18\x08 \x01(\x08\x1a.\n\x0c\x43olumnsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xdf\x01\n\x14UploadDatasetRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x16\n\x0emodel_labelled\x18\x02 \x01(\x08\x12&\n\x08passages\x18\x03 \x03(\x0b\x32\x14.ragmeter.v1.Passage\x12(\n\tquestions\x18\x04 \x03(\x0b\x32\x15.ragmeter.v1.Question\x12$\n\x05\x66iles\x18\x05 \x03(\x0b\x32\x15.ragmeter.v1.FilePart\x12)\n\x07options\x18\x06 \x01(\x0b\x32\x18.ragmeter.v1.FileOptions\"M\n\x15UploadDatasetResponse\x12%\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x14.ragmeter.v1.Dataset\x12\r\n\x05notes\x18\x02 \x03(\t\"\'\n\x11GetDatasetRequest\x12\x12\n\ndataset_id\x18\x01 \x01(\t\";\n\x12GetDatasetResponse\x12%\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x14.ragmeter.v1.Dataset\"<\n\x13ListDatasetsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"W\n\x14ListDatasetsResponse\x12&\n\x08\x64\x61tasets\x18\x01 \x03(\x0b\x32\x14.ragmeter.v1.Dataset\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"*\n\x14\x44\x65leteDatasetRequest\x12\x12\n\ndataset_id\x18\x01 \x01(\t\"\x17\n\x15\x44\x65leteDatasetResponse\":\n\x14\x45xportDatasetRequest\x12\x12\n\ndataset_id\x18\x01 \x01(\t\x12\x0e\n\x06\x66ormat\x18\x02 \x01(\t\"(\n\x15\x45xportDatasetResponse\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\x0c\x32\xc0\x03\n\x0e\x44\x61tasetService\x12X\n\rUploadDataset\x12!.ragmeter.v1.UploadDatasetRequest\x1a\".ragmeter.v1.UploadDatasetResponse(\x01\x12M\n\nGetDataset\x12\x1e.ragmeter.v1.GetDatasetRequest\x1a\x1f.ragmeter.v1.GetDatasetResponse\x12S\n\x0cListDatasets\x12 .ragmeter.v1.ListDatasetsRequest\x1a!.ragmeter.v1.ListDatasetsResponse\x12V\n\rDeleteDataset\x12!.ragmeter.v1.DeleteDatasetRequest\x1a\".ragmeter.v1.DeleteDatasetResponse\x12X\n\rExportDataset\x12!.ragmeter.v1.ExportDatasetRequest\x1a\".ragmeter.v1.ExportDatasetResponse0\x01\x42\x44ZBgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/v1;ragmeterv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,29 +40,33 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_QUESTION_TAGSENTRY']._serialized_start=460
   _globals['_QUESTION_TAGSENTRY']._serialized_end=503
   _globals['_DATASET']._serialized_start=521
-  _globals['_DATASET']._serialized_end=923
-  _globals['_FILEPART']._serialized_start=925
-  _globals['_FILEPART']._serialized_end=966
-  _globals['_FILEOPTIONS']._serialized_start=969
-  _globals['_FILEOPTIONS']._serialized_end=1202
-  _globals['_FILEOPTIONS_COLUMNSENTRY']._serialized_start=1156
-  _globals['_FILEOPTIONS_COLUMNSENTRY']._serialized_end=1202
-  _globals['_UPLOADDATASETREQUEST']._serialized_start=1205
-  _globals['_UPLOADDATASETREQUEST']._serialized_end=1428
-  _globals['_UPLOADDATASETRESPONSE']._serialized_start=1430
-  _globals['_UPLOADDATASETRESPONSE']._serialized_end=1507
-  _globals['_GETDATASETREQUEST']._serialized_start=1509
-  _globals['_GETDATASETREQUEST']._serialized_end=1548
-  _globals['_GETDATASETRESPONSE']._serialized_start=1550
-  _globals['_GETDATASETRESPONSE']._serialized_end=1609
-  _globals['_LISTDATASETSREQUEST']._serialized_start=1611
-  _globals['_LISTDATASETSREQUEST']._serialized_end=1671
-  _globals['_LISTDATASETSRESPONSE']._serialized_start=1673
-  _globals['_LISTDATASETSRESPONSE']._serialized_end=1760
-  _globals['_DELETEDATASETREQUEST']._serialized_start=1762
-  _globals['_DELETEDATASETREQUEST']._serialized_end=1804
-  _globals['_DELETEDATASETRESPONSE']._serialized_start=1806
-  _globals['_DELETEDATASETRESPONSE']._serialized_end=1829
-  _globals['_DATASETSERVICE']._serialized_start=1832
-  _globals['_DATASETSERVICE']._serialized_end=2190
+  _globals['_DATASET']._serialized_end=1022
+  _globals['_FILEPART']._serialized_start=1024
+  _globals['_FILEPART']._serialized_end=1065
+  _globals['_FILEOPTIONS']._serialized_start=1068
+  _globals['_FILEOPTIONS']._serialized_end=1301
+  _globals['_FILEOPTIONS_COLUMNSENTRY']._serialized_start=1255
+  _globals['_FILEOPTIONS_COLUMNSENTRY']._serialized_end=1301
+  _globals['_UPLOADDATASETREQUEST']._serialized_start=1304
+  _globals['_UPLOADDATASETREQUEST']._serialized_end=1527
+  _globals['_UPLOADDATASETRESPONSE']._serialized_start=1529
+  _globals['_UPLOADDATASETRESPONSE']._serialized_end=1606
+  _globals['_GETDATASETREQUEST']._serialized_start=1608
+  _globals['_GETDATASETREQUEST']._serialized_end=1647
+  _globals['_GETDATASETRESPONSE']._serialized_start=1649
+  _globals['_GETDATASETRESPONSE']._serialized_end=1708
+  _globals['_LISTDATASETSREQUEST']._serialized_start=1710
+  _globals['_LISTDATASETSREQUEST']._serialized_end=1770
+  _globals['_LISTDATASETSRESPONSE']._serialized_start=1772
+  _globals['_LISTDATASETSRESPONSE']._serialized_end=1859
+  _globals['_DELETEDATASETREQUEST']._serialized_start=1861
+  _globals['_DELETEDATASETREQUEST']._serialized_end=1903
+  _globals['_DELETEDATASETRESPONSE']._serialized_start=1905
+  _globals['_DELETEDATASETRESPONSE']._serialized_end=1928
+  _globals['_EXPORTDATASETREQUEST']._serialized_start=1930
+  _globals['_EXPORTDATASETREQUEST']._serialized_end=1988
+  _globals['_EXPORTDATASETRESPONSE']._serialized_start=1990
+  _globals['_EXPORTDATASETRESPONSE']._serialized_end=2030
+  _globals['_DATASETSERVICE']._serialized_start=2033
+  _globals['_DATASETSERVICE']._serialized_end=2481
 # @@protoc_insertion_point(module_scope)

@@ -59,7 +59,7 @@ class Question(_message.Message):
     def __init__(self, id: _Optional[str] = ..., text: _Optional[str] = ..., references: _Optional[_Iterable[str]] = ..., relevant: _Optional[_Mapping[str, int]] = ..., tags: _Optional[_Mapping[str, str]] = ..., quotes: _Optional[_Iterable[str]] = ..., answerable: bool = ..., conversation: _Optional[str] = ..., history: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ...) -> None: ...
 
 class Dataset(_message.Message):
-    __slots__ = ("id", "name", "hash", "questions", "passages", "answered", "judged", "model_labelled", "created_at", "quoted", "unanswerable", "later_turns", "corpus_hash")
+    __slots__ = ("id", "name", "hash", "questions", "passages", "answered", "judged", "model_labelled", "created_at", "quoted", "unanswerable", "later_turns", "corpus_hash", "version", "previous_id", "without_text")
     ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     HASH_FIELD_NUMBER: _ClassVar[int]
@@ -73,6 +73,9 @@ class Dataset(_message.Message):
     UNANSWERABLE_FIELD_NUMBER: _ClassVar[int]
     LATER_TURNS_FIELD_NUMBER: _ClassVar[int]
     CORPUS_HASH_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    PREVIOUS_ID_FIELD_NUMBER: _ClassVar[int]
+    WITHOUT_TEXT_FIELD_NUMBER: _ClassVar[int]
     id: str
     name: str
     hash: str
@@ -86,7 +89,10 @@ class Dataset(_message.Message):
     unanswerable: int
     later_turns: int
     corpus_hash: str
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., hash: _Optional[str] = ..., questions: _Optional[int] = ..., passages: _Optional[int] = ..., answered: _Optional[int] = ..., judged: _Optional[int] = ..., model_labelled: bool = ..., created_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., quoted: _Optional[int] = ..., unanswerable: _Optional[int] = ..., later_turns: _Optional[int] = ..., corpus_hash: _Optional[str] = ...) -> None: ...
+    version: int
+    previous_id: str
+    without_text: int
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., hash: _Optional[str] = ..., questions: _Optional[int] = ..., passages: _Optional[int] = ..., answered: _Optional[int] = ..., judged: _Optional[int] = ..., model_labelled: bool = ..., created_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., quoted: _Optional[int] = ..., unanswerable: _Optional[int] = ..., later_turns: _Optional[int] = ..., corpus_hash: _Optional[str] = ..., version: _Optional[int] = ..., previous_id: _Optional[str] = ..., without_text: _Optional[int] = ...) -> None: ...
 
 class FilePart(_message.Message):
     __slots__ = ("name", "content")
@@ -184,3 +190,17 @@ class DeleteDatasetRequest(_message.Message):
 class DeleteDatasetResponse(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
+
+class ExportDatasetRequest(_message.Message):
+    __slots__ = ("dataset_id", "format")
+    DATASET_ID_FIELD_NUMBER: _ClassVar[int]
+    FORMAT_FIELD_NUMBER: _ClassVar[int]
+    dataset_id: str
+    format: str
+    def __init__(self, dataset_id: _Optional[str] = ..., format: _Optional[str] = ...) -> None: ...
+
+class ExportDatasetResponse(_message.Message):
+    __slots__ = ("content",)
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
+    content: bytes
+    def __init__(self, content: _Optional[bytes] = ...) -> None: ...

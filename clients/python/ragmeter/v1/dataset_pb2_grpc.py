@@ -35,6 +35,11 @@ class DatasetServiceStub(object):
                 request_serializer=ragmeter_dot_v1_dot_dataset__pb2.DeleteDatasetRequest.SerializeToString,
                 response_deserializer=ragmeter_dot_v1_dot_dataset__pb2.DeleteDatasetResponse.FromString,
                 )
+        self.ExportDataset = channel.unary_stream(
+                '/ragmeter.v1.DatasetService/ExportDataset',
+                request_serializer=ragmeter_dot_v1_dot_dataset__pb2.ExportDatasetRequest.SerializeToString,
+                response_deserializer=ragmeter_dot_v1_dot_dataset__pb2.ExportDatasetResponse.FromString,
+                )
 
 
 class DatasetServiceServicer(object):
@@ -70,6 +75,13 @@ class DatasetServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ExportDataset(self, request, context):
+        """Streams a dataset's questions as a sheet, which loads again as a dataset. The corpus is not in it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_DatasetServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -92,6 +104,11 @@ def add_DatasetServiceServicer_to_server(servicer, server):
                     servicer.DeleteDataset,
                     request_deserializer=ragmeter_dot_v1_dot_dataset__pb2.DeleteDatasetRequest.FromString,
                     response_serializer=ragmeter_dot_v1_dot_dataset__pb2.DeleteDatasetResponse.SerializeToString,
+            ),
+            'ExportDataset': grpc.unary_stream_rpc_method_handler(
+                    servicer.ExportDataset,
+                    request_deserializer=ragmeter_dot_v1_dot_dataset__pb2.ExportDatasetRequest.FromString,
+                    response_serializer=ragmeter_dot_v1_dot_dataset__pb2.ExportDatasetResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -169,5 +186,22 @@ class DatasetService(object):
         return grpc.experimental.unary_unary(request, target, '/ragmeter.v1.DatasetService/DeleteDataset',
             ragmeter_dot_v1_dot_dataset__pb2.DeleteDatasetRequest.SerializeToString,
             ragmeter_dot_v1_dot_dataset__pb2.DeleteDatasetResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ExportDataset(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(request, target, '/ragmeter.v1.DatasetService/ExportDataset',
+            ragmeter_dot_v1_dot_dataset__pb2.ExportDatasetRequest.SerializeToString,
+            ragmeter_dot_v1_dot_dataset__pb2.ExportDatasetResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)

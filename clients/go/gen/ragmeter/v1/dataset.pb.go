@@ -280,7 +280,13 @@ type Dataset struct {
 	// Questions with a history.
 	LaterTurns *int32 `protobuf:"varint,12,opt,name=later_turns,json=laterTurns,proto3,oneof" json:"later_turns,omitempty"`
 	// Hash of the passages alone. Empty without any, and for a dataset that an earlier release stored.
-	CorpusHash    string `protobuf:"bytes,13,opt,name=corpus_hash,json=corpusHash,proto3" json:"corpus_hash,omitempty"`
+	CorpusHash string `protobuf:"bytes,13,opt,name=corpus_hash,json=corpusHash,proto3" json:"corpus_hash,omitempty"`
+	// 1 for an upload, and one more each time that corrections are applied.
+	Version *int32 `protobuf:"varint,20,opt,name=version,proto3,oneof" json:"version,omitempty"`
+	// The dataset that was corrected to make this one, if that was a stored one.
+	PreviousId string `protobuf:"bytes,21,opt,name=previous_id,json=previousId,proto3" json:"previous_id,omitempty"`
+	// Questions that have only an id, as those of recorded outputs may. Such a dataset cannot be run.
+	WithoutText   *int32 `protobuf:"varint,22,opt,name=without_text,json=withoutText,proto3,oneof" json:"without_text,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -404,6 +410,27 @@ func (x *Dataset) GetCorpusHash() string {
 		return x.CorpusHash
 	}
 	return ""
+}
+
+func (x *Dataset) GetVersion() int32 {
+	if x != nil && x.Version != nil {
+		return *x.Version
+	}
+	return 0
+}
+
+func (x *Dataset) GetPreviousId() string {
+	if x != nil {
+		return x.PreviousId
+	}
+	return ""
+}
+
+func (x *Dataset) GetWithoutText() int32 {
+	if x != nil && x.WithoutText != nil {
+		return *x.WithoutText
+	}
+	return 0
 }
 
 // Some bytes of a file. Parts with one name are joined in order.
@@ -1001,6 +1028,107 @@ func (*DeleteDatasetResponse) Descriptor() ([]byte, []int) {
 	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{13}
 }
 
+// Names a dataset to download.
+type ExportDatasetRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A stored dataset's id, or "default" for the bundled sample.
+	DatasetId string `protobuf:"bytes,1,opt,name=dataset_id,json=datasetId,proto3" json:"dataset_id,omitempty"`
+	// "xlsx" or "csv". Default: "xlsx".
+	Format        string `protobuf:"bytes,2,opt,name=format,proto3" json:"format,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportDatasetRequest) Reset() {
+	*x = ExportDatasetRequest{}
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportDatasetRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportDatasetRequest) ProtoMessage() {}
+
+func (x *ExportDatasetRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportDatasetRequest.ProtoReflect.Descriptor instead.
+func (*ExportDatasetRequest) Descriptor() ([]byte, []int) {
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *ExportDatasetRequest) GetDatasetId() string {
+	if x != nil {
+		return x.DatasetId
+	}
+	return ""
+}
+
+func (x *ExportDatasetRequest) GetFormat() string {
+	if x != nil {
+		return x.Format
+	}
+	return ""
+}
+
+// Part of a sheet.
+type ExportDatasetResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The next bytes.
+	Content       []byte `protobuf:"bytes,1,opt,name=content,proto3" json:"content,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportDatasetResponse) Reset() {
+	*x = ExportDatasetResponse{}
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportDatasetResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportDatasetResponse) ProtoMessage() {}
+
+func (x *ExportDatasetResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ragmeter_v1_dataset_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportDatasetResponse.ProtoReflect.Descriptor instead.
+func (*ExportDatasetResponse) Descriptor() ([]byte, []int) {
+	return file_ragmeter_v1_dataset_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *ExportDatasetResponse) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
 var File_ragmeter_v1_dataset_proto protoreflect.FileDescriptor
 
 const file_ragmeter_v1_dataset_proto_rawDesc = "" +
@@ -1032,7 +1160,7 @@ const file_ragmeter_v1_dataset_proto_rawDesc = "" +
 	"\tTagsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\r\n" +
-	"\v_answerable\"\x91\x04\n" +
+	"\v_answerable\"\x96\x05\n" +
 	"\aDataset\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n" +
@@ -1050,7 +1178,11 @@ const file_ragmeter_v1_dataset_proto_rawDesc = "" +
 	"\vlater_turns\x18\f \x01(\x05H\x06R\n" +
 	"laterTurns\x88\x01\x01\x12\x1f\n" +
 	"\vcorpus_hash\x18\r \x01(\tR\n" +
-	"corpusHashB\f\n" +
+	"corpusHash\x12\x1d\n" +
+	"\aversion\x18\x14 \x01(\x05H\aR\aversion\x88\x01\x01\x12\x1f\n" +
+	"\vprevious_id\x18\x15 \x01(\tR\n" +
+	"previousId\x12&\n" +
+	"\fwithout_text\x18\x16 \x01(\x05H\bR\vwithoutText\x88\x01\x01B\f\n" +
 	"\n" +
 	"_questionsB\v\n" +
 	"\t_passagesB\v\n" +
@@ -1058,7 +1190,10 @@ const file_ragmeter_v1_dataset_proto_rawDesc = "" +
 	"\a_judgedB\t\n" +
 	"\a_quotedB\x0f\n" +
 	"\r_unanswerableB\x0e\n" +
-	"\f_later_turns\"8\n" +
+	"\f_later_turnsB\n" +
+	"\n" +
+	"\b_versionB\x0f\n" +
+	"\r_without_text\"8\n" +
 	"\bFilePart\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\fR\acontent\"\xb9\x02\n" +
@@ -1100,13 +1235,20 @@ const file_ragmeter_v1_dataset_proto_rawDesc = "" +
 	"\x14DeleteDatasetRequest\x12\x1d\n" +
 	"\n" +
 	"dataset_id\x18\x01 \x01(\tR\tdatasetId\"\x17\n" +
-	"\x15DeleteDatasetResponse2\xe6\x02\n" +
+	"\x15DeleteDatasetResponse\"M\n" +
+	"\x14ExportDatasetRequest\x12\x1d\n" +
+	"\n" +
+	"dataset_id\x18\x01 \x01(\tR\tdatasetId\x12\x16\n" +
+	"\x06format\x18\x02 \x01(\tR\x06format\"1\n" +
+	"\x15ExportDatasetResponse\x12\x18\n" +
+	"\acontent\x18\x01 \x01(\fR\acontent2\xc0\x03\n" +
 	"\x0eDatasetService\x12X\n" +
 	"\rUploadDataset\x12!.ragmeter.v1.UploadDatasetRequest\x1a\".ragmeter.v1.UploadDatasetResponse(\x01\x12M\n" +
 	"\n" +
 	"GetDataset\x12\x1e.ragmeter.v1.GetDatasetRequest\x1a\x1f.ragmeter.v1.GetDatasetResponse\x12S\n" +
 	"\fListDatasets\x12 .ragmeter.v1.ListDatasetsRequest\x1a!.ragmeter.v1.ListDatasetsResponse\x12V\n" +
-	"\rDeleteDataset\x12!.ragmeter.v1.DeleteDatasetRequest\x1a\".ragmeter.v1.DeleteDatasetResponseBDZBgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/v1;ragmeterv1b\x06proto3"
+	"\rDeleteDataset\x12!.ragmeter.v1.DeleteDatasetRequest\x1a\".ragmeter.v1.DeleteDatasetResponse\x12X\n" +
+	"\rExportDataset\x12!.ragmeter.v1.ExportDatasetRequest\x1a\".ragmeter.v1.ExportDatasetResponse0\x01BDZBgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/v1;ragmeterv1b\x06proto3"
 
 var (
 	file_ragmeter_v1_dataset_proto_rawDescOnce sync.Once
@@ -1120,7 +1262,7 @@ func file_ragmeter_v1_dataset_proto_rawDescGZIP() []byte {
 	return file_ragmeter_v1_dataset_proto_rawDescData
 }
 
-var file_ragmeter_v1_dataset_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_ragmeter_v1_dataset_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_ragmeter_v1_dataset_proto_goTypes = []any{
 	(*Passage)(nil),               // 0: ragmeter.v1.Passage
 	(*Turn)(nil),                  // 1: ragmeter.v1.Turn
@@ -1136,17 +1278,19 @@ var file_ragmeter_v1_dataset_proto_goTypes = []any{
 	(*ListDatasetsResponse)(nil),  // 11: ragmeter.v1.ListDatasetsResponse
 	(*DeleteDatasetRequest)(nil),  // 12: ragmeter.v1.DeleteDatasetRequest
 	(*DeleteDatasetResponse)(nil), // 13: ragmeter.v1.DeleteDatasetResponse
-	nil,                           // 14: ragmeter.v1.Question.RelevantEntry
-	nil,                           // 15: ragmeter.v1.Question.TagsEntry
-	nil,                           // 16: ragmeter.v1.FileOptions.ColumnsEntry
-	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
+	(*ExportDatasetRequest)(nil),  // 14: ragmeter.v1.ExportDatasetRequest
+	(*ExportDatasetResponse)(nil), // 15: ragmeter.v1.ExportDatasetResponse
+	nil,                           // 16: ragmeter.v1.Question.RelevantEntry
+	nil,                           // 17: ragmeter.v1.Question.TagsEntry
+	nil,                           // 18: ragmeter.v1.FileOptions.ColumnsEntry
+	(*timestamppb.Timestamp)(nil), // 19: google.protobuf.Timestamp
 }
 var file_ragmeter_v1_dataset_proto_depIdxs = []int32{
-	14, // 0: ragmeter.v1.Question.relevant:type_name -> ragmeter.v1.Question.RelevantEntry
-	15, // 1: ragmeter.v1.Question.tags:type_name -> ragmeter.v1.Question.TagsEntry
+	16, // 0: ragmeter.v1.Question.relevant:type_name -> ragmeter.v1.Question.RelevantEntry
+	17, // 1: ragmeter.v1.Question.tags:type_name -> ragmeter.v1.Question.TagsEntry
 	1,  // 2: ragmeter.v1.Question.history:type_name -> ragmeter.v1.Turn
-	17, // 3: ragmeter.v1.Dataset.created_at:type_name -> google.protobuf.Timestamp
-	16, // 4: ragmeter.v1.FileOptions.columns:type_name -> ragmeter.v1.FileOptions.ColumnsEntry
+	19, // 3: ragmeter.v1.Dataset.created_at:type_name -> google.protobuf.Timestamp
+	18, // 4: ragmeter.v1.FileOptions.columns:type_name -> ragmeter.v1.FileOptions.ColumnsEntry
 	0,  // 5: ragmeter.v1.UploadDatasetRequest.passages:type_name -> ragmeter.v1.Passage
 	2,  // 6: ragmeter.v1.UploadDatasetRequest.questions:type_name -> ragmeter.v1.Question
 	4,  // 7: ragmeter.v1.UploadDatasetRequest.files:type_name -> ragmeter.v1.FilePart
@@ -1158,12 +1302,14 @@ var file_ragmeter_v1_dataset_proto_depIdxs = []int32{
 	8,  // 13: ragmeter.v1.DatasetService.GetDataset:input_type -> ragmeter.v1.GetDatasetRequest
 	10, // 14: ragmeter.v1.DatasetService.ListDatasets:input_type -> ragmeter.v1.ListDatasetsRequest
 	12, // 15: ragmeter.v1.DatasetService.DeleteDataset:input_type -> ragmeter.v1.DeleteDatasetRequest
-	7,  // 16: ragmeter.v1.DatasetService.UploadDataset:output_type -> ragmeter.v1.UploadDatasetResponse
-	9,  // 17: ragmeter.v1.DatasetService.GetDataset:output_type -> ragmeter.v1.GetDatasetResponse
-	11, // 18: ragmeter.v1.DatasetService.ListDatasets:output_type -> ragmeter.v1.ListDatasetsResponse
-	13, // 19: ragmeter.v1.DatasetService.DeleteDataset:output_type -> ragmeter.v1.DeleteDatasetResponse
-	16, // [16:20] is the sub-list for method output_type
-	12, // [12:16] is the sub-list for method input_type
+	14, // 16: ragmeter.v1.DatasetService.ExportDataset:input_type -> ragmeter.v1.ExportDatasetRequest
+	7,  // 17: ragmeter.v1.DatasetService.UploadDataset:output_type -> ragmeter.v1.UploadDatasetResponse
+	9,  // 18: ragmeter.v1.DatasetService.GetDataset:output_type -> ragmeter.v1.GetDatasetResponse
+	11, // 19: ragmeter.v1.DatasetService.ListDatasets:output_type -> ragmeter.v1.ListDatasetsResponse
+	13, // 20: ragmeter.v1.DatasetService.DeleteDataset:output_type -> ragmeter.v1.DeleteDatasetResponse
+	15, // 21: ragmeter.v1.DatasetService.ExportDataset:output_type -> ragmeter.v1.ExportDatasetResponse
+	17, // [17:22] is the sub-list for method output_type
+	12, // [12:17] is the sub-list for method input_type
 	12, // [12:12] is the sub-list for extension type_name
 	12, // [12:12] is the sub-list for extension extendee
 	0,  // [0:12] is the sub-list for field type_name
@@ -1182,7 +1328,7 @@ func file_ragmeter_v1_dataset_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ragmeter_v1_dataset_proto_rawDesc), len(file_ragmeter_v1_dataset_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   17,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

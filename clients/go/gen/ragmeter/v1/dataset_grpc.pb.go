@@ -23,6 +23,7 @@ const (
 	DatasetService_GetDataset_FullMethodName    = "/ragmeter.v1.DatasetService/GetDataset"
 	DatasetService_ListDatasets_FullMethodName  = "/ragmeter.v1.DatasetService/ListDatasets"
 	DatasetService_DeleteDataset_FullMethodName = "/ragmeter.v1.DatasetService/DeleteDataset"
+	DatasetService_ExportDataset_FullMethodName = "/ragmeter.v1.DatasetService/ExportDataset"
 )
 
 // DatasetServiceClient is the client API for DatasetService service.
@@ -40,6 +41,8 @@ type DatasetServiceClient interface {
 	ListDatasets(ctx context.Context, in *ListDatasetsRequest, opts ...grpc.CallOption) (*ListDatasetsResponse, error)
 	// Deletes a dataset, unless an unfinished task needs it. Finished tasks keep their results.
 	DeleteDataset(ctx context.Context, in *DeleteDatasetRequest, opts ...grpc.CallOption) (*DeleteDatasetResponse, error)
+	// Streams a dataset's questions as a sheet, which loads again as a dataset. The corpus is not in it.
+	ExportDataset(ctx context.Context, in *ExportDatasetRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportDatasetResponse], error)
 }
 
 type datasetServiceClient struct {
@@ -93,6 +96,25 @@ func (c *datasetServiceClient) DeleteDataset(ctx context.Context, in *DeleteData
 	return out, nil
 }
 
+func (c *datasetServiceClient) ExportDataset(ctx context.Context, in *ExportDatasetRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportDatasetResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &DatasetService_ServiceDesc.Streams[1], DatasetService_ExportDataset_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[ExportDatasetRequest, ExportDatasetResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DatasetService_ExportDatasetClient = grpc.ServerStreamingClient[ExportDatasetResponse]
+
 // DatasetServiceServer is the server API for DatasetService service.
 // All implementations must embed UnimplementedDatasetServiceServer
 // for forward compatibility.
@@ -108,6 +130,8 @@ type DatasetServiceServer interface {
 	ListDatasets(context.Context, *ListDatasetsRequest) (*ListDatasetsResponse, error)
 	// Deletes a dataset, unless an unfinished task needs it. Finished tasks keep their results.
 	DeleteDataset(context.Context, *DeleteDatasetRequest) (*DeleteDatasetResponse, error)
+	// Streams a dataset's questions as a sheet, which loads again as a dataset. The corpus is not in it.
+	ExportDataset(*ExportDatasetRequest, grpc.ServerStreamingServer[ExportDatasetResponse]) error
 	mustEmbedUnimplementedDatasetServiceServer()
 }
 
@@ -129,6 +153,9 @@ func (UnimplementedDatasetServiceServer) ListDatasets(context.Context, *ListData
 }
 func (UnimplementedDatasetServiceServer) DeleteDataset(context.Context, *DeleteDatasetRequest) (*DeleteDatasetResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteDataset not implemented")
+}
+func (UnimplementedDatasetServiceServer) ExportDataset(*ExportDatasetRequest, grpc.ServerStreamingServer[ExportDatasetResponse]) error {
+	return status.Error(codes.Unimplemented, "method ExportDataset not implemented")
 }
 func (UnimplementedDatasetServiceServer) mustEmbedUnimplementedDatasetServiceServer() {}
 func (UnimplementedDatasetServiceServer) testEmbeddedByValue()                        {}
@@ -212,6 +239,17 @@ func _DatasetService_DeleteDataset_Handler(srv interface{}, ctx context.Context,
 	return interceptor(ctx, in, info, handler)
 }
 
+func _DatasetService_ExportDataset_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(ExportDatasetRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(DatasetServiceServer).ExportDataset(m, &grpc.GenericServerStream[ExportDatasetRequest, ExportDatasetResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DatasetService_ExportDatasetServer = grpc.ServerStreamingServer[ExportDatasetResponse]
+
 // DatasetService_ServiceDesc is the grpc.ServiceDesc for DatasetService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -237,6 +275,11 @@ var DatasetService_ServiceDesc = grpc.ServiceDesc{
 			StreamName:    "UploadDataset",
 			Handler:       _DatasetService_UploadDataset_Handler,
 			ClientStreams: true,
+		},
+		{
+			StreamName:    "ExportDataset",
+			Handler:       _DatasetService_ExportDataset_Handler,
+			ServerStreams: true,
 		},
 	},
 	Metadata: "ragmeter/v1/dataset.proto",
