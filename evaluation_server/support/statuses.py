@@ -30,6 +30,11 @@ _MESSAGE_BYTES = 2400
 
 
 async def abort(context: RpcContext, error: Exception) -> NoReturn:
+    await context.abort(*status_of(error))
+
+
+def status_of(error: Exception) -> tuple[grpc.StatusCode, str, tuple[tuple[str, str], ...]]:
+    """The code, the message and the trailers."""
     if not isinstance(error, errors.RagmeterError):
         log.error("unexpected error in a call", exc_info=error)
         error = errors.RagmeterError(f"Unexpected {type(error).__name__}; the server's log has the details.")
@@ -40,7 +45,7 @@ async def abort(context: RpcContext, error: Exception) -> NoReturn:
     if isinstance(error, errors.Throttled | errors.TimedOut):
         trailers.append((OVERLOAD_KEY, "throttled" if isinstance(error, errors.Throttled) else "timed-out"))
     message = str(error).encode(errors="replace")[:_MESSAGE_BYTES].decode(errors="ignore")
-    await context.abort(code, message, tuple(trailers))
+    return code, message, tuple(trailers)
 
 
 async def _whole(requests: AsyncIterator[Any], context: RpcContext) -> AsyncIterator[Any]:

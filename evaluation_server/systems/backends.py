@@ -11,6 +11,7 @@ from evaluation_server.support.listening import new_server, private_socket
 from evaluation_server.support.text import clip
 from evaluation_server.systems.builtin.section import BuiltinSection
 from evaluation_server.systems.grpc.backend import StubBackend
+from evaluation_server.systems.grpc.direct import DirectSessions
 from evaluation_server.systems.grpc.stubs import Stubs
 from evaluation_server.systems.hosted import Host, HostedSection
 
@@ -46,7 +47,7 @@ class ConfiguredBackends:
         async with self._opening:
             if name not in self._opened:
                 config = self.configs[name]
-                stubs = Stubs(await self._reach(config), self._settings.limits.message_bytes)
+                stubs = await self._reach(config)
                 self._resources.push_async_callback(stubs.close)
                 location = (
                     config.location_in(self._host) if isinstance(config, HostedSection) else config.location
@@ -62,16 +63,18 @@ class ConfiguredBackends:
     async def close(self) -> None:
         await self._resources.aclose()
 
-    async def _reach(self, config: BackendSection) -> GrpcBackend:
+    async def _reach(self, config: BackendSection) -> Stubs:
+        message_bytes = self._settings.limits.message_bytes
         if isinstance(config, GrpcBackend):
-            return config
+            return Stubs(config, message_bytes)
         assert isinstance(config, HostedSection)
         # In a thread, since the user's module may be slow to import, or run an event loop as it does.
         servicer = await asyncio.to_thread(config.serve, self._host)
         self._resources.push_async_callback(servicer.close)
-        server = new_server(self._settings.limits.message_bytes)
+        server = new_server(message_bytes)
         servicer.add_to(server)
         address = self._resources.enter_context(private_socket(server))
         await server.start()
         self._resources.push_async_callback(server.stop, None)
-        return GrpcBackend(address=address)
+        sessions = DirectSessions(servicer, message_bytes) if config.is_asked_directly else None
+        return Stubs(GrpcBackend(address=address), message_bytes, sessions)

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from evaluation_server.config.base import BackendSection
 
@@ -24,6 +24,9 @@ class Host(NamedTuple):
 
 class HostedSection(BackendSection):
     """The settings of a system that is not a gRPC service already."""
+
+    # Whether questions reach its servicer by a plain call, and not through its socket.
+    is_asked_directly: ClassVar[bool] = False
 
     @abstractmethod
     def serve(self, host: Host) -> "BackendServicer":

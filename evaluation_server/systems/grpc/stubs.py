@@ -5,6 +5,7 @@ import grpc
 from evaluation_server.config.connections import GrpcBackend
 from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.support.secrets import Secrets
+from evaluation_server.systems.grpc.direct import DirectSessions
 from ragmeter.backend.v1.knowledge_base_pb2_grpc import KnowledgeBaseServiceStub
 from ragmeter.backend.v1.knowledge_pb2_grpc import KnowledgeServiceStub
 from ragmeter.backend.v1.model_pb2_grpc import ModelServiceStub
@@ -14,7 +15,7 @@ from ragmeter.metadata import TENANT_KEY
 
 
 class Stubs:
-    def __init__(self, config: GrpcBackend, message_bytes: int) -> None:
+    def __init__(self, config: GrpcBackend, message_bytes: int, sessions: DirectSessions | None = None) -> None:
         self.secrets = Secrets()
         self._config = config
         self._options = (("grpc.max_receive_message_length", message_bytes),)
@@ -23,7 +24,7 @@ class Stubs:
             self._key = authorization(self.secrets.reveal(config.api_key) if config.api_key else None)
             self.knowledge_bases = KnowledgeBaseServiceStub(self._channel(config.knowledge_base_address))
             self.knowledge = KnowledgeServiceStub(self._channel(config.knowledge_address))
-            self.sessions = SessionServiceStub(self._channel(config.session_address))
+            self.sessions = sessions or SessionServiceStub(self._channel(config.session_address))
             self.models = ModelServiceStub(self._channel(config.model_address))
         except (OSError, ValueError) as error:
             raise InvalidInput(

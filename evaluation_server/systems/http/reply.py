@@ -17,6 +17,7 @@ from evaluation_server.systems.http.section import HttpBackend
 from ragmeter.backend.reply import (
     STAGES,
     BadReply,
+    FoundChunk,
     describe,
     keys_of,
     to_response,
@@ -155,7 +156,7 @@ class ReplyReader:
                 raise BadReply(f"an item of {place} has {len(ids)} ids for {len(text)} texts")
             yield from ({"id": one, "text": its_text} for one, its_text in zip(ids, text, strict=True))
         elif chunk_id is not None or text is not None:
-            yield {"id": chunk_id, "text": text}
+            yield FoundChunk(chunk_id, text)
         elif isinstance(item, dict):
             raise BadReply(
                 f"an item of {place} is {describe(item)}. Set `chunk_id` or `chunk_text`, "

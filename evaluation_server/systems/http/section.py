@@ -1,7 +1,7 @@
 """The settings of a system behind one HTTP endpoint."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 from pydantic import Field, JsonValue, SecretStr, field_validator
 
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 
 class HttpBackend(HostedSection):
+    is_asked_directly: ClassVar[bool] = True
+
     kind: Literal["http"] = "http"
     url: SecretStr
     # It gives the settings below that are not set, and `headers` and `body` add to its own.

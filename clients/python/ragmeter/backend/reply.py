@@ -5,7 +5,7 @@ import re
 import uuid
 from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import islice
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from ragmeter.backend.v1 import session_pb2
 
@@ -23,6 +23,8 @@ STATUS_WORDS = ("ok", "done", "success", "succeeded", "error", "fail", "failed",
 # LlamaIndex's replies whose answer has yet to be generated.
 _STREAMS = ("StreamingResponse", "StreamingAgentChatResponse")
 _MOST_KEYS = 30
+# A dict is told at once, where the abstract class alone would take ten times as long.
+_MAPPINGS = (dict, Mapping)
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _CLEARLY_AN_ID = re.compile(r"[!-~]{1,255}")
 
@@ -40,6 +42,13 @@ class Reply(TypedDict, total=False):
     search: Sequence[Chunk | str | int] | None
 
 
+class FoundChunk(NamedTuple):
+    """A chunk whose id and text need not be looked for again."""
+
+    id: Any
+    text: Any
+
+
 class BadReply(ValueError):
     pass
 
@@ -49,12 +58,11 @@ def to_response(reply: object) -> session_pb2.KnowledgeQAResponse:
     response = session_pb2.KnowledgeQAResponse(keys=keys_of(reply))
     if fields.get("answer") is not None:
         response.answer = _text(text_of(fields["answer"]), "answer")
-    final = _chunk_list(fields.get("retrieved"), "retrieved")
     if fields.get("search") is not None:
-        response.search.CopyFrom(_chunk_list(fields["search"], "search"))
-        response.rerank.CopyFrom(final)
+        _fill(response.rerank, fields.get("retrieved"), "retrieved")
+        _fill(response.search, fields["search"], "search")
     elif fields.get("retrieved") is not None:
-        response.search.CopyFrom(final)
+        _fill(response.search, fields["retrieved"], "retrieved")
     return response
 
 
@@ -97,17 +105,25 @@ def usual_fields(reply: Any) -> dict[str, Any]:
 def usual_id(item: Any) -> Any:
     """A chunk's own id, unless a framework made that up and kept the id that its document was given."""
     node = _node(item)
-    own, metadata = _first(node, _ID_KEYS), _get(node, "metadata")
+    own = _first(node, _ID_KEYS)
     if own is not None and not (_is_random(own) and any(_has(node, key) for key in _FRAMEWORK_KEYS)):
         return own
-    given = [*(_get(metadata, key) for key in _METADATA_ID_KEYS), _get(node, "ref_doc_id")]
-    if own is None and usual_text(item) is None:
+    metadata = _get(node, "metadata")
+    given = [] if metadata is None else [_get(metadata, key) for key in _METADATA_ID_KEYS]
+    given.append(_get(node, "ref_doc_id"))
+    if own is None and _text_in(node) is None:
         given += [_first(node, _NAME_KEYS), _first(metadata, _NAME_KEYS)]
-    return next((one for one in given if isinstance(one, str | int) and not _is_random(one)), own)
+    for one in given:
+        if isinstance(one, (str, int)) and not _is_random(one):
+            return one
+    return own
 
 
 def usual_text(item: Any) -> Any:
-    node = _node(item)
+    return _text_in(_node(item))
+
+
+def _text_in(node: Any) -> Any:
     text = _first(node, TEXT_KEYS)
     return node.get_content() if text is None and hasattr(node, "get_content") else text
 
@@ -132,17 +148,20 @@ def _is_message(value: Any) -> bool:
 
 
 def _has(value: Any, key: str) -> bool:
-    if isinstance(value, Mapping):
+    if isinstance(value, _MAPPINGS):
         return key in value
     return hasattr(value, key) and not callable(getattr(value, key))
 
 
 def _get(value: Any, key: str) -> Any:
-    return value.get(key) if isinstance(value, Mapping) else getattr(value, key, None)
+    return value.get(key) if isinstance(value, _MAPPINGS) else getattr(value, key, None)
 
 
 def _first(value: Any, keys: Sequence[str]) -> Any:
-    return next((found for key in keys if (found := _get(value, key)) is not None), None)
+    for key in keys:
+        if (found := _get(value, key)) is not None:
+            return found
+    return None
 
 
 def _node(item: Any) -> Any:
@@ -162,28 +181,36 @@ def _fields(reply: object) -> Mapping[str, Any]:
     )
 
 
-def _chunk_list(items: object, stage: str) -> session_pb2.ChunkList:
+def _fill(listed: session_pb2.ChunkList, items: object, stage: str) -> None:
+    listed.SetInParent()
     if items is None:
-        return session_pb2.ChunkList()
+        return
     if not isinstance(items, Iterable) or isinstance(items, str | bytes | Mapping | Set):
         raise BadReply(f"{stage} is {describe(items)}; expected a list, best first")
-    return session_pb2.ChunkList(chunks=[_chunk(item, f"{stage}[{at}]") for at, item in enumerate(items)])
+    for at, item in enumerate(items):
+        passage_id, text = _id_and_text(item, f"{stage}[{at}]")
+        listed.chunks.add(passage_id=passage_id, text=text)
 
 
-def _chunk(item: object, place: str) -> session_pb2.Chunk:
-    if isinstance(item, str):
+def _id_and_text(item: object, place: str) -> tuple[str, str]:
+    if isinstance(item, FoundChunk):
+        chunk_id, text = item
+    elif isinstance(item, str):
         # Only the corpus can tell whether anything else is an id or a text, so it goes as both.
         either = _text(item, place)
-        return session_pb2.Chunk(passage_id=either, text="" if _CLEARLY_AN_ID.fullmatch(item) else either)
-    if isinstance(item, numbers.Number | uuid.UUID):
-        return session_pb2.Chunk(passage_id=_id(item, place))
-    chunk_id, text = usual_id(item), usual_text(item)
+        return either, "" if _CLEARLY_AN_ID.fullmatch(item) else either
+    elif isinstance(item, numbers.Number | uuid.UUID):
+        return _id(item, place), ""
+    else:
+        chunk_id, text = usual_id(item), usual_text(item)
     if chunk_id is None and text is None:
         raise BadReply(f"{place} is {describe(item)}; expected an id, a text or both")
-    return session_pb2.Chunk(passage_id=_id(chunk_id, f"{place}.id"), text=_text(text, f"{place}.text"))
+    return _id(chunk_id, f"{place}.id"), _text(text, f"{place}.text")
 
 
 def _id(value: object, place: str) -> str:
+    if value is None or isinstance(value, str):
+        return _text(value, place)
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     if isinstance(value, numbers.Integral | uuid.UUID) and not isinstance(value, bool):
@@ -197,4 +224,4 @@ def _text(value: object, place: str) -> str:
     if not isinstance(value, str):
         raise BadReply(f"{place} is {describe(value)}; expected a string")
     # Chunkers that count UTF-16 units leave halves of characters, which protobuf refuses.
-    return value.encode(errors="replace").decode()
+    return value if value.isascii() else value.encode(errors="replace").decode()
