@@ -1,15 +1,13 @@
 """How much of a question's quotes a list of chunks covers, and how early."""
 
-import threading
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from cachetools import LRUCache, cached
-
 from evaluation_server.domain.pair import Evidence
 from evaluation_server.matching.excerpts import ELLIPSIS, ends_page, excerpts, is_interrupted
 from evaluation_server.matching.folding import POINT, Folded, fold
+from evaluation_server.support.caching import SizedMemo
 
 # The least of a quote that counts, in bytes: about three English words or six Han characters.
 LEAST = 16
@@ -19,11 +17,8 @@ _REMEMBERED_CHARACTERS = 8_000_000
 # From where to where in a quote, and the rank of the chunk that holds it.
 Span = tuple[int, int, int]
 
-
-@cached(LRUCache(_REMEMBERED_CHARACTERS, lambda one: len(one.original) + 200), key=str, lock=threading.Lock())
-def _folded(chunk: str) -> Folded:
-    """Chunks recur from question to question."""
-    return Folded(chunk)
+# Chunks recur from question to question.
+_FOLDED = SizedMemo(Folded, lambda one: len(one.original) + 200, _REMEMBERED_CHARACTERS)
 
 
 def parts_of(quote: str) -> list[Folded]:
@@ -39,7 +34,7 @@ def is_quotable(text: str) -> bool:
 
 def evidence_of(quotes: Sequence[str], texts: Sequence[str]) -> Evidence:
     """`texts` are the chunks in rank order."""
-    chunks = list(map(_folded, texts))
+    chunks = [_FOLDED[text] for text in texts]
     ranks, covering, quoted, covered = [], set[int](), 0, 0
     for quote in quotes:
         parts = [(part, _spans(part, chunks)) for part in parts_of(quote)]

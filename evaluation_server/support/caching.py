@@ -1,8 +1,9 @@
-"""Two caches for the hottest paths, where the standard ones cost more than the work that they save."""
+"""Caches for the hottest paths, where the standard ones cost more than the work that they save."""
 
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
+K = TypeVar("K")
 T = TypeVar("T")
 
 _REMEMBERED = 50_000
@@ -21,6 +22,24 @@ class Memo(dict[str, str]):
             if len(self) >= _REMEMBERED:
                 self.clear()
             self[text] = result
+        return result
+
+
+class SizedMemo(dict[K, T]):
+    """Remembers a function's results, and starts afresh once their sizes add up to more than `most`."""
+
+    def __init__(self, function: Callable[[K], T], size_of: Callable[[T], int], most: int) -> None:
+        self._function, self._size_of, self._most = function, size_of, most
+        self._used = 0
+
+    def __missing__(self, key: K) -> T:
+        result = self._function(key)
+        if (size := self._size_of(result)) <= self._most:
+            if self._used + size > self._most:
+                self.clear()
+                self._used = 0
+            self._used += size
+            self[key] = result
         return result
 
 

@@ -63,7 +63,7 @@ def _rows_of_mapping(table: Mapping[Any, Any], text_column: str) -> Iterable[dic
 
 def _plain(cell: Any) -> Any:
     """For what JSON has no type for."""
-    from ragmeter.backend.reply import usual_id, usual_text
+    from ragmeter.backend.reply import usual_chunk
 
     if type(cell).__name__ in ("NAType", "NaTType"):
         return None
@@ -77,8 +77,9 @@ def _plain(cell: Any) -> Any:
         return sorted(cell, key=str)
     if dataclasses.is_dataclass(cell):
         return to_dict(cell)
-    if (text := usual_text(cell)) is not None:
-        return {"text": text} | ({} if (own := usual_id(cell)) is None else {"id": own})
+    own, text = usual_chunk(cell)
+    if text is not None:
+        return {"text": text} | ({} if own is None else {"id": own})
     if not isinstance(cell, decimal.Decimal | uuid.UUID | os.PathLike):
         raise TypeError(f"A cell of type {type(cell).__name__} cannot be read. Give texts, numbers or lists.")
     return str(cell)

@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 import tantivy
 
 from evaluation_server.domain.errors import InvalidInput
+from evaluation_server.support.caching import SizedMemo
 from evaluation_server.systems.builtin.analysis import Analyzer
 from evaluation_server.systems.builtin.chunking import Piece
 
 _WRITER_BYTES = 64_000_000
 _MOST_TERMS = 4096
+_REMEMBERED_CHARACTERS = 2_000_000
 _SCHEMA = (
     tantivy.SchemaBuilder()
     .add_text_field("terms", tokenizer_name="english", index_option="freq")
@@ -53,6 +56,9 @@ class KeywordIndex:
         index = tantivy.Index.open(str(folder))
         index.config_reader("manual")
         self._searcher = index.searcher()
+        self.pieces = SizedMemo(
+            partial(_piece, self._searcher), lambda piece: len(piece.text) + 200, _REMEMBERED_CHARACTERS
+        )
 
     def search(self, question: str, limit: int) -> list[tuple[float, int]]:
         """The scores and keys of the best `limit` pieces, and of all that tie with the last of them."""
@@ -73,15 +79,16 @@ class KeywordIndex:
         keys = self._searcher.fast_field_values("key", [address for _, address in hits])
         return [(score, int(key or 0)) for (score, _), key in zip(hits, keys, strict=True)]
 
-    def piece(self, key: int) -> Piece:
-        query = tantivy.Query.term_query(_SCHEMA, "key", key, index_option="basic")
-        document = self._searcher.doc(self._searcher.search(query, 1, count=False).hits[0][1])
-        return Piece(key, document["passage_id"][0].decode(), document["text"][0].decode())
-
     def rarity(self, term: str) -> float:
         """BM25's inverse document frequency."""
         holding = self._searcher.doc_freq("terms", term)
         return math.log1p((self._searcher.num_docs - holding + 0.5) / (holding + 0.5))
+
+
+def _piece(searcher: tantivy.Searcher, key: int) -> Piece:
+    query = tantivy.Query.term_query(_SCHEMA, "key", key, index_option="basic")
+    document = searcher.doc(searcher.search(query, 1, count=False).hits[0][1])
+    return Piece(key, document["passage_id"][0].decode(), document["text"][0].decode())
 
 
 def _any_of(terms: Sequence[str]) -> tantivy.Query:

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from evaluation_server.support.caching import SizedMemo
 from evaluation_server.systems.builtin.analysis import Analyzer
 
 _TEXTS_READ = 3
+_REMEMBERED_CHARACTERS = 4_000_000
 # A sentence from the next text down must match this much better to win.
 _RANK_DISCOUNT = 0.8
 _SENTENCE_END = re.compile(
@@ -18,19 +20,29 @@ _SENTENCE_END = re.compile(
 )
 
 
-def best_sentence(
-    question: str, texts: Sequence[str], analyzer: Analyzer, rarity: Callable[[str], float]
-) -> str:
-    """The sentence that shares the rarest words with the question; the earliest one of equals."""
-    weights = {term: rarity(term) for term in analyzer.terms(question)}
-    best, best_score = "", -1.0
-    for rank, text in enumerate(texts[:_TEXTS_READ]):
-        for sentence in _sentences(text):
-            terms = set(analyzer.terms(sentence))
-            score = sum(weight for term, weight in weights.items() if term in terms) * _RANK_DISCOUNT**rank
-            if score > best_score:
-                best, best_score = sentence, score
-    return best
+class Extractor:
+    """Keeps the terms of the sentences that it has read, since texts recur from question to question."""
+
+    def __init__(self, analyzer: Analyzer) -> None:
+        self._analyzer = analyzer
+        self._read = SizedMemo(
+            self._with_terms, lambda read: 50 + sum(len(one) + 50 for one, _ in read), _REMEMBERED_CHARACTERS
+        )
+
+    def best_sentence(self, question: str, texts: Sequence[str], rarity: Callable[[str], float]) -> str:
+        """The sentence that shares the rarest words with the question; the earliest one of equals."""
+        weights = [(f" {term} ", rarity(term)) for term in dict.fromkeys(self._analyzer.terms(question))]
+        best, best_score = "", -1.0
+        for rank, text in enumerate(texts[:_TEXTS_READ]):
+            for sentence, terms in self._read[text]:
+                score = sum([weight for term, weight in weights if term in terms]) * _RANK_DISCOUNT**rank
+                if score > best_score:
+                    best, best_score = sentence, score
+        return best
+
+    def _with_terms(self, text: str) -> list[tuple[str, str]]:
+        """The terms stand between spaces in one string, which takes a tenth of the memory of a set."""
+        return [(one, f" {' '.join(self._analyzer.terms(one))} ") for one in _sentences(text)]
 
 
 def _sentences(text: str) -> Iterator[str]:

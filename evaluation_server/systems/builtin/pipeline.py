@@ -23,7 +23,7 @@ from evaluation_server.systems.builtin import prompt
 from evaluation_server.systems.builtin.analysis import Analyzer
 from evaluation_server.systems.builtin.catalog import Catalog
 from evaluation_server.systems.builtin.embeddings import Embeddings
-from evaluation_server.systems.builtin.extractive import best_sentence
+from evaluation_server.systems.builtin.extractive import Extractor
 from evaluation_server.systems.builtin.knowledge import Builder, Knowledge
 from evaluation_server.systems.builtin.plan import EXTRACTIVE, Plan, plan_for
 from evaluation_server.systems.builtin.search import Found, search
@@ -53,6 +53,7 @@ class Pipeline:
         self._root = root
         self._catalog = catalog
         self._analyzer = Analyzer(dictionary)
+        self._extractor = Extractor(self._analyzer)
         self._open: LRUCache[Path, Knowledge] = LRUCache(_MOST_OPEN)
         self._opening = threading.Lock()
 
@@ -146,7 +147,7 @@ class Pipeline:
         if query.chat_model_id == EXTRACTIVE:
             with outcome.stage("answer"):
                 return await in_thread(
-                    best_sentence, query.question, texts, self._analyzer, source.keyword.rarity
+                    self._extractor.best_sentence, query.question, texts, source.keyword.rarity
                 )
         model = self._catalog.client(query.chat_model_id, "chat", ChatModel)
         system = prompt.DEFAULT_PROMPT if params.prompt is None else params.prompt

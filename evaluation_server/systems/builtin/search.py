@@ -43,7 +43,7 @@ def search(
         )
         rankings.append(_best(hits, depth, plan.params.vector_threshold))
     best = _best(_fused(rankings), plan.search_top_k) if plan.mode == "hybrid" else rankings[0]
-    return [Found(hit.score, hit.source.keyword.piece(hit.key)) for hit in best]
+    return [Found(hit.score, hit.source.keyword.pieces[hit.key]) for hit in best]
 
 
 def _best(hits: Iterable[_Hit], limit: int, threshold: float | None = None) -> list[_Hit]:

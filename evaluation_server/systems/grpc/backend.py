@@ -140,8 +140,9 @@ class StubBackend:
             )
             return _reply(response, 1000 * (time.perf_counter() - started))
 
-        endpoint = self._policy.endpoint_of(query, self._models)
-        pacer = self._pacers.get(endpoint) or self._pacers.setdefault(endpoint, pacer_for(endpoint))
+        route = query.knowledge_base_id, query.chat_model_id, query.rerank_model_id
+        if (pacer := self._pacers.get(route)) is None:
+            pacer = self._pacers[route] = pacer_for(self._policy.endpoint_of(query, self._models))
         return await self._retry.call(attempt, pacer, tenant)
 
     async def _delete(self, tenant: str, stub: object, method: str, request: object) -> bool:

@@ -21,9 +21,8 @@ from ragmeter.backend.reply import (
     describe,
     keys_of,
     to_response,
-    usual_id,
+    usual_chunk,
     usual_keys,
-    usual_text,
 )
 from ragmeter.backend.v1 import session_pb2
 
@@ -148,8 +147,9 @@ class ReplyReader:
 
     def _chunks(self, item: Any, place: str) -> Iterator[Any]:
         """An item with a list of texts, such as a file with its excerpts, gives a chunk for each."""
-        chunk_id = self._id.find(item) if self._id else usual_id(item)
-        text = self._text.find(item) if self._text else usual_text(item)
+        usual = usual_chunk(item)
+        chunk_id = self._id.find(item) if self._id else usual.id
+        text = self._text.find(item) if self._text else usual.text
         if isinstance(text, list):
             ids = chunk_id if isinstance(chunk_id, list) else [chunk_id] * len(text)
             if len(ids) != len(text):

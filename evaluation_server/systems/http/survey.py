@@ -13,7 +13,7 @@ from evaluation_server.systems.http.presets import PRESETS
 from evaluation_server.systems.http.receiving import Received
 from evaluation_server.systems.http.reply import Found, ReplyReader
 from evaluation_server.systems.http.section import HttpBackend
-from ragmeter.backend.reply import BadReply, usual_id, usual_text
+from ragmeter.backend.reply import BadReply, usual_chunk
 
 _ANSWER = re.compile("answer|response|reply|result|output|complet|text|content|token|delta|message|msg", re.I)
 _NOT_THE_ANSWER = re.compile(
@@ -112,11 +112,11 @@ def _suggested(config: HttpBackend, found: Found, values: dict[str, Any]) -> dic
 def _chunk_settings(config: HttpBackend, item: dict[str, Any]) -> dict[str, str]:
     leaves, settings = dict(_leaves(item)), {}
     texts = [place for place, value in leaves.items() if isinstance(value, str)]
-    if config.chunk_text is None and usual_text(item) is None:
+    if config.chunk_text is None and usual_chunk(item).text is None:
         likely = [place for place in texts if _TEXT.search(place) or len(leaves[place].split()) > 5]
         if likely := [place for place in likely if not _IDS[1].search(place)]:
             settings["chunk_text"] = max(likely, key=lambda place: len(leaves[place]))
-    if config.chunk_id is None and usual_id(item | {"text": ""}) is None:
+    if config.chunk_id is None and usual_chunk(item | {"text": ""}).id is None:
         scalars = [place for place, value in leaves.items() if type(value) in (str, int)]
         ids = (place for names in _IDS for place in scalars if names.search(place))
         if place := next((one for one in ids if one != settings.get("chunk_text")), None):

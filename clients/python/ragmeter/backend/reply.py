@@ -3,7 +3,7 @@
 import numbers
 import re
 import uuid
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from itertools import islice
 from typing import Any, NamedTuple, TypedDict
 
@@ -43,7 +43,7 @@ class Reply(TypedDict, total=False):
 
 
 class FoundChunk(NamedTuple):
-    """A chunk whose id and text need not be looked for again."""
+    """The id and the text of a chunk, as the system gave them. None where it gave none."""
 
     id: Any
     text: Any
@@ -82,13 +82,14 @@ def describe(value: object) -> str:
 def usual_keys(reply: Any) -> dict[str, str]:
     """For each stage that a dict or an object has, its key. A stage's own name always counts."""
     keys = {stage: stage for stage in STAGES if _has(reply, stage)}
+    get = _getter(reply)
     for key in ANSWER_KEYS:
-        said = _get(reply, key)
+        said = get(key)
         is_text = isinstance(said, str) and not (key == "result" and said.lower() in STATUS_WORDS)
         if is_text or _is_message(said):
             keys.setdefault("answer", key)
     for key in LIST_KEYS:
-        if isinstance(_get(reply, key), list | tuple):
+        if isinstance(get(key), (list, tuple)):
             keys.setdefault("retrieved", key)
     return keys
 
@@ -99,33 +100,33 @@ def usual_fields(reply: Any) -> dict[str, Any]:
         return {"answer": reply}
     if isinstance(reply, list):
         return {"retrieved": reply}
-    return {stage: _get(reply, key) for stage, key in usual_keys(reply).items()}
+    return {stage: _getter(reply)(key) for stage, key in usual_keys(reply).items()}
 
 
-def usual_id(item: Any) -> Any:
+def usual_chunk(item: Any) -> FoundChunk:
+    node, get = item, _getter(item)
+    # LlamaIndex wraps a chunk with its score.
+    if (inner := get("node")) is not None and not isinstance(inner, str | numbers.Number):
+        node, get = inner, _getter(inner)
+    if (text := _first(get, TEXT_KEYS)) is None and hasattr(node, "get_content"):
+        text = node.get_content()
+    return FoundChunk(_id_of(node, get, has_text=text is not None), text)
+
+
+def _id_of(node: Any, get: Callable[[str], Any], has_text: bool) -> Any:
     """A chunk's own id, unless a framework made that up and kept the id that its document was given."""
-    node = _node(item)
-    own = _first(node, _ID_KEYS)
+    own = _first(get, _ID_KEYS)
     if own is not None and not (_is_random(own) and any(_has(node, key) for key in _FRAMEWORK_KEYS)):
         return own
-    metadata = _get(node, "metadata")
-    given = [] if metadata is None else [_get(metadata, key) for key in _METADATA_ID_KEYS]
-    given.append(_get(node, "ref_doc_id"))
-    if own is None and _text_in(node) is None:
-        given += [_first(node, _NAME_KEYS), _first(metadata, _NAME_KEYS)]
+    metadata = get("metadata")
+    given = [] if metadata is None else list(map(_getter(metadata), _METADATA_ID_KEYS))
+    given.append(get("ref_doc_id"))
+    if own is None and not has_text:
+        given += [_first(get, _NAME_KEYS), _first(_getter(metadata), _NAME_KEYS)]
     for one in given:
         if isinstance(one, (str, int)) and not _is_random(one):
             return one
     return own
-
-
-def usual_text(item: Any) -> Any:
-    return _text_in(_node(item))
-
-
-def _text_in(node: Any) -> Any:
-    text = _first(node, TEXT_KEYS)
-    return node.get_content() if text is None and hasattr(node, "get_content") else text
 
 
 def text_of(answer: Any) -> Any:
@@ -153,25 +154,20 @@ def _has(value: Any, key: str) -> bool:
     return hasattr(value, key) and not callable(getattr(value, key))
 
 
-def _get(value: Any, key: str) -> Any:
-    return value.get(key) if isinstance(value, _MAPPINGS) else getattr(value, key, None)
+def _getter(value: Any) -> Callable[[str], Any]:
+    """Reads a key or an attribute, and gives None where there is none."""
+    return value.get if isinstance(value, _MAPPINGS) else lambda key: getattr(value, key, None)
 
 
-def _first(value: Any, keys: Sequence[str]) -> Any:
+def _first(get: Callable[[str], Any], keys: Sequence[str]) -> Any:
     for key in keys:
-        if (found := _get(value, key)) is not None:
+        if (found := get(key)) is not None:
             return found
     return None
 
 
-def _node(item: Any) -> Any:
-    """LlamaIndex wraps a chunk with its score."""
-    node = _get(item, "node")
-    return item if node is None or isinstance(node, str | numbers.Number) else node
-
-
 def _fields(reply: object) -> Mapping[str, Any]:
-    if type(reply).__name__.endswith(_STREAMS) and not _get(reply, "response"):
+    if type(reply).__name__.endswith(_STREAMS) and not _getter(reply)("response"):
         raise BadReply("the answer is a stream that has not been read; ask without streaming")
     if fields := usual_fields(reply):
         return fields
@@ -202,7 +198,7 @@ def _id_and_text(item: object, place: str) -> tuple[str, str]:
     elif isinstance(item, numbers.Number | uuid.UUID):
         return _id(item, place), ""
     else:
-        chunk_id, text = usual_id(item), usual_text(item)
+        chunk_id, text = usual_chunk(item)
     if chunk_id is None and text is None:
         raise BadReply(f"{place} is {describe(item)}; expected an id, a text or both")
     return _id(chunk_id, f"{place}.id"), _text(text, f"{place}.text")
