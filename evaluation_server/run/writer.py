@@ -13,6 +13,8 @@ _MOST_WAITING = 1000
 _MOST_WAITING_CHARACTERS = 2**23
 _GROUP_OF_ITS_OWN = 50
 _GATHER_SECONDS = 0.05
+# A commit costs as much as several pairs, so while they come this fast, it gathers up to four times as long.
+_BRISK_PAIRS, _MOST_GATHERINGS = 10, 4
 _GRACE_SECONDS = 1.0
 
 
@@ -63,7 +65,9 @@ class ResultWriter:
 
     async def _flush(self) -> None:
         while self._waiting:
-            if not self._is_full():
+            for done in range(_MOST_GATHERINGS):
+                if self._is_full() or len(self._waiting) < done * _BRISK_PAIRS:
+                    break
                 await happens_within(self._closing, _GATHER_SECONDS)
             self._committing, self._waiting, self._characters = self._waiting, [], 0
             await self._commit(self._committing)

@@ -187,9 +187,7 @@ async def _batches(
 
 
 def _chunks(ranking: "Sequence[Found]") -> session_pb2.ChunkList:
-    return session_pb2.ChunkList(
-        chunks=[
-            session_pb2.Chunk(passage_id=piece.passage_id, text=piece.text, score=score)
-            for score, piece in ranking
-        ]
-    )
+    listed = session_pb2.ChunkList()
+    for score, piece in ranking:
+        listed.chunks.add(passage_id=piece.passage_id, text=piece.text, score=score)
+    return listed

@@ -33,7 +33,10 @@ class Extractor:
         """The sentence that shares the rarest words with the question; the earliest one of equals."""
         weights = [(f" {term} ", rarity(term)) for term in dict.fromkeys(self._analyzer.terms(question))]
         best, best_score = "", -1.0
+        most = sum([weight for _, weight in weights])
         for rank, text in enumerate(texts[:_TEXTS_READ]):
+            if best_score >= most * _RANK_DISCOUNT**rank:
+                break
             for sentence, terms in self._read[text]:
                 score = sum([weight for term, weight in weights if term in terms]) * _RANK_DISCOUNT**rank
                 if score > best_score:

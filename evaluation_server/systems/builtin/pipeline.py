@@ -41,6 +41,9 @@ class Answered(Struct):
     stage_latency_ms: dict[str, float] = {}
     usage: Usage = Usage()
 
+    def final_texts(self) -> list[str]:
+        return [found.piece.text for found in (self.search if self.rerank is None else self.rerank)]
+
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
         start = time.perf_counter()
@@ -71,20 +74,32 @@ class Pipeline:
     async def ask(self, tenant: str, base: StoredBase, query: Query) -> Answered:
         self._catalog.check(query.chat_model_id, "chat")
         self._catalog.check(query.rerank_model_id, "rerank")
-        settings, sources = await in_thread(self._sources, base)
-        plan = plan_for(query, settings)
-        outcome = Answered()
-        vectors, wanted = {}, prompt.search_text(query)
-        if plan.mode != "keyword" and wanted.strip():
+        outcome, wanted = Answered(), prompt.search_text(query)
+
+        # Passing to a thread costs as much as a search, so each pass goes on until a model is needed.
+        def begin() -> tuple[BaseSettings, list[Knowledge], Plan, bool]:
+            settings, sources = self._sources(base)
+            plan = plan_for(query, settings)
+            if not (embeds := plan.mode != "keyword" and bool(wanted.strip())):
+                look_up(sources, plan, {})
+            return settings, sources, plan, embeds
+
+        def look_up(sources: list[Knowledge], plan: Plan, vectors: dict[Knowledge, Vectors]) -> None:
+            with outcome.stage("search"):
+                outcome.search = search(sources, wanted, vectors, plan)
+            if not query.rerank_model_id:
+                del outcome.search[plan.final_top_k :]
+                self._answer_without_model(query, sources[0], outcome)
+
+        settings, sources, plan, embeds = await in_thread(begin)
+        if embeds:
             vectors = await self._embed(self._embeddings(tenant, settings), sources, wanted, outcome)
-        with outcome.stage("search"):
-            outcome.search = await in_thread(search, sources, wanted, vectors, plan)
+            await in_thread(look_up, sources, plan, vectors)
         if query.rerank_model_id:
-            final = outcome.rerank = await self._rerank(query, plan, outcome)
-        else:
-            final = outcome.search = outcome.search[: plan.final_top_k]
-        if query.chat_model_id:
-            outcome.answer = await self._answer(query, [f.piece.text for f in final], sources[0], outcome)
+            outcome.rerank = await self._rerank(query, plan, outcome)
+            await in_thread(self._answer_without_model, query, sources[0], outcome)
+        if query.chat_model_id and outcome.answer is None:
+            outcome.answer = await self._generate(query, outcome)
         return outcome
 
     def release_deleted(self) -> None:
@@ -140,15 +155,16 @@ class Pipeline:
         ]
         return sorted(kept, key=lambda found: -found.score)[: plan.final_top_k]
 
-    async def _answer(self, query: Query, texts: list[str], source: Knowledge, outcome: Answered) -> str:
-        params = query.params
-        if not texts and params.fallback_answer is not None:
-            return params.fallback_answer
-        if query.chat_model_id == EXTRACTIVE:
+    def _answer_without_model(self, query: Query, source: Knowledge, outcome: Answered) -> None:
+        texts = outcome.final_texts()
+        if not texts and query.params.fallback_answer is not None:
+            outcome.answer = query.params.fallback_answer
+        elif query.chat_model_id == EXTRACTIVE:
             with outcome.stage("answer"):
-                return await in_thread(
-                    self._extractor.best_sentence, query.question, texts, source.keyword.rarity
-                )
+                outcome.answer = self._extractor.best_sentence(query.question, texts, source.keyword.rarity)
+
+    async def _generate(self, query: Query, outcome: Answered) -> str:
+        params, texts = query.params, outcome.final_texts()
         model = self._catalog.client(query.chat_model_id, "chat", ChatModel)
         system = prompt.DEFAULT_PROMPT if params.prompt is None else params.prompt
         user = prompt.fill(params.context_template or prompt.DEFAULT_TEMPLATE, query.question, texts)

@@ -15,7 +15,9 @@ from ragmeter.metadata import TENANT_KEY
 
 
 class Stubs:
-    def __init__(self, config: GrpcBackend, message_bytes: int, sessions: DirectSessions | None = None) -> None:
+    def __init__(
+        self, config: GrpcBackend, message_bytes: int, sessions: DirectSessions | None = None
+    ) -> None:
         self.secrets = Secrets()
         self._config = config
         self._options = (("grpc.max_receive_message_length", message_bytes),)
