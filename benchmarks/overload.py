@@ -1,8 +1,9 @@
-"""What finding an endpoint's pace costs, through the whole service and in real time. It takes four minutes.
+"""What finding an endpoint's pace costs, through the whole service and in real time. It takes six minutes.
 
 python -m benchmarks.overload
 """
 
+import itertools
 import math
 import tempfile
 import threading
@@ -76,17 +77,17 @@ def rate_limited_judge(kind, says_when):
 
 
 def main():
-    with ProcessPoolExecutor(9) as pool:
-        rows = {"One worker": pool.submit(one_worker)}
-        for run in (rate_limited_system, rate_limited_judge):
-            for kind in (Bucket, SlidingWindow):
-                for says_when in (False, True):
-                    name = f"{run.__name__}, {kind.__name__}, Retry-After: {says_when}"
-                    rows[name] = pool.submit(run, kind, says_when)
-                    time.sleep(3)
-        print("| Endpoint | Failed | Calls a question | Time / least possible |")
-        for name, outcome in rows.items():
-            print(f"| {name} | {outcome.result()} |")
+    limits = list(itertools.product((Bucket, SlidingWindow), (False, True)))
+    print("| Endpoint | Failed | Calls a question | Time / least possible |")
+    # The judges mostly wait, so they run beside the systems, which take turns.
+    with ProcessPoolExecutor(len(limits)) as pool:
+        judges = [pool.submit(rate_limited_judge, *limit) for limit in limits]
+        time.sleep(20)
+        print(f"| One worker | {one_worker()} |")
+        for (kind, says_when), judge in zip(limits, judges, strict=True):
+            name = f"{kind.__name__}, Retry-After: {says_when}"
+            print(f"| System, {name} | {rate_limited_system(kind, says_when)} |")
+            print(f"| Judge, {name} | {judge.result()} |")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """One tenant, or one backend, must not stop another."""
 
 import signal
+import time
 
 import grpc
 import psutil
@@ -10,7 +11,7 @@ from grpc_reflection.v1alpha import reflection_pb2
 
 from ragmeter import Status
 from ragmeter.backend.v1 import session_pb2
-from tests.judge.scripted import row
+from tests.judge.scripted import ScriptedJudge, grade, row
 from tests.judge.test_commands import install
 from tests.support.processes import eventually
 from tests.support.service import refusal, start_numbered
@@ -182,3 +183,27 @@ def test_a_rate_limit_shows_in_the_progress_and_not_in_the_latency(client, backe
     assert "slowed by a rate limit" in {event.progress.slowdown for event in task.watch()}
     result = task.result()
     assert (result.task.failed, result.task.slowdown, result.summary.latency.p99_ms < 1600) == (0, "", True)
+
+
+@pytest.mark.slow
+def test_a_tenant_does_not_queue_behind_all_of_anothers_judge_calls(tenants, model_server):
+    judge = ScriptedJudge(model_server)
+    judge.replies["correctness"] = lambda _: time.sleep(1) or grade("correct")
+    _, greedy, other = tenants(judge.toml("concurrency = 2"))
+
+    def score(client, name, count):
+        return client.score(
+            [row(str(n), f"{name} {n}", references=["x"]) for n in range(count)], metrics=["correctness"]
+        )
+
+    score(other, "warm", 1).wait()
+    for name in "abcd":
+        score(greedy, name, 50)
+    eventually(lambda: judge.calls > 4)
+    late = score(other, "late", 1)
+    eventually(lambda: late.result().task.phase != "" or late.result().task.finished)
+    before = judge.calls
+    late.wait()
+
+    # Fourteen calls were waiting.
+    assert [data["answer"] for data in judge.asked("correctness")].index("late 0") - before < 6

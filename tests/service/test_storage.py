@@ -1,5 +1,6 @@
 """The store when it is full, locked or restarted, and what is left after a delete."""
 
+import logging
 import resource
 import sqlite3
 import tempfile
@@ -12,6 +13,7 @@ from types import SimpleNamespace
 import grpc
 import pytest
 
+from evaluation_server.app import logs
 from evaluation_server.store import database, disk
 from ragmeter import Status
 from tests.judge.scripted import ScriptedJudge, row
@@ -181,3 +183,13 @@ def test_the_folders_of_a_killed_process_go_and_those_of_a_live_one_stay(cli):
         cli.run("list")
 
         assert set(Path(name).iterdir()) == live
+
+
+def test_a_logged_traceback_has_no_message():
+    with pytest.raises(ExceptionGroup) as raised:
+        raise ExceptionGroup(SECRET, [KeyError(SECRET)])
+    record = logging.makeLogRecord({"exc_info": (raised.type, raised.value, raised.tb)})
+
+    line = logs._JsonFormatter().format(record)
+
+    assert (SECRET in line, "KeyError" in line, "test_storage.py" in line) == (False, True, True)

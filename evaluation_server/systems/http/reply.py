@@ -182,7 +182,7 @@ def _shape(received: Received) -> str:
 def _usage(received: Received) -> Usage | None:
     """Token counts as OpenAI names them. FastGPT's are always 1 and 1, which counts nothing."""
     for document in reversed(_documents(received)):
-        with suppress(KeyError, TypeError, AttributeError, msgspec.ValidationError):
+        with suppress(KeyError, TypeError, AttributeError, UnicodeError, msgspec.ValidationError):
             counts = document.get("usage") or document["metadata"]["usage"]
             usage = msgspec.convert(
                 {key: counts[key] for key in ("prompt_tokens", "completion_tokens")}, Usage
