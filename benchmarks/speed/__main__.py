@@ -7,7 +7,7 @@ import argparse
 import os
 import platform
 
-from benchmarks.speed import features, release, search, service, text_metrics, trec_runs
+from benchmarks.speed import features, release, runs, search, service, text_metrics, trec_runs
 
 GROUPS = {
     "metrics": text_metrics.rows,
@@ -15,6 +15,9 @@ GROUPS = {
     "trec": trec_runs.rows,
     "cpu": service.cpu_rows,
     "rate": service.rate_rows,
+    "url-cpu": runs.url_cpu_rows,
+    "url-rate": runs.url_rate_rows,
+    "builtin": runs.builtin_rows,
     "growth": service.growth_rows,
     "watchers": service.watcher_rows,
     "search": search.rows,

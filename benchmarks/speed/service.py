@@ -167,7 +167,7 @@ def rate_rows(latency: float = 0.05) -> Iterator[Row]:
             )
 
         rates = in_turns(3, lambda: rate(16), lambda: rate(64))
-    for concurrency, ours, target in zip((16, 64), rates, (0.85, 0.75), strict=True):
+    for concurrency, ours, target in zip((16, 64), rates, (0.92, 0.85), strict=True):
         ideal = concurrency / latency
         measure, beside = (
             f"Pairs a second, 50 ms backend, concurrency {concurrency}",
