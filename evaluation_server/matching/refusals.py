@@ -81,11 +81,14 @@ _DECLINES_IN_CHINESE = rf"""
     |^(?:不知道|不太?清楚|无法确定|无法得知|无答案|没有答案|未提及|没有提到|信息不足|拒答|不可回答)\W*$
 """
 # Every refusal has a cue of its language, and most answers have none. Those are far quicker to look for.
-_ENGLISH_CUES = "no|n't|cant|n/a|una|uns|unn|lack|neither|insuff|imposs|empty|silent|outside|beyond"
+_ENGLISH_CUES = "n't|cant|n/a|una|uns|unn|lack|neither|insuff|imposs|empty|silent|outside|beyond"
 _CHINESE_CUES = "|".join("不没沒无無未难難缺超拒")
-_MAY_DECLINE = re.compile(rf"{_ENGLISH_CUES}|{_CHINESE_CUES}|\?|{_OWN}")
+_MAY_DECLINE = re.compile(rf"no|{_ENGLISH_CUES}|{_CHINESE_CUES}|\?|{_OWN}")
 _DECLINES = (
-    (re.compile(f"{_ENGLISH_CUES}|you "), re.compile(rf"(?=\b\w|n't)(?:{_DECLINES_IN_ENGLISH})", re.X)),
+    (
+        re.compile(rf"not|none|no\b|you\b|{_ENGLISH_CUES}"),
+        re.compile(rf"(?=\b\w|n't)(?:{_DECLINES_IN_ENGLISH})", re.X),
+    ),
     (re.compile(_CHINESE_CUES), re.compile(_DECLINES_IN_CHINESE, re.X)),
 )
 
@@ -141,9 +144,12 @@ def declines(text: str, own_phrases: tuple[str, ...] = ()) -> bool:
     if not _MAY_DECLINE.search(text):
         return False
     text = simplified(text)
+    phrases = [(cue, phrase) for cue, phrase in _DECLINES if cue.search(text)]
+    if not phrases and _OWN not in text:
+        return False
     has_declined = is_open = False
     for clause in _clauses(text if _QUOTED.fullmatch(text) else _QUOTED.sub("it", text)):
-        if clause == _OWN or any(cue.search(clause) and phrase.search(clause) for cue, phrase in _DECLINES):
+        if clause == _OWN or any(cue.search(clause) and phrase.search(clause) for cue, phrase in phrases):
             has_declined, is_open = True, False
         elif not _SAYS_NOTHING.match(clause):
             if has_declined or is_open or not _TOPIC.match(clause):

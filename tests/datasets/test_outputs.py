@@ -208,3 +208,9 @@ def test_trec_evals_own_output_is_reproduced(shared_data, output, run, qrels, op
             assert by_topic[topic] == pytest.approx(float(printed), abs=0.000051), (measure, topic)
             compared += 1
     assert compared == 43 * 4
+
+
+def test_a_run_may_mix_its_topics_and_hold_comments(save):
+    lines = ["a Q0 d1 1 3 x", "b Q0 d1 1 1 x", "", "# a Q0 d9 1 9 x", "a\tQ0  d2 2 4 x", "#", "a Q0 d1 1 3 x"]
+    pairs = read_outputs(save("run.trec", "\n".join(lines)), qrels=save("qrels", "a 0 d1 1\nb 0 d1 1\n"))
+    assert [output.retrieved for _, output in pairs] == [("d2", "d1"), ("d1",)]

@@ -155,3 +155,8 @@ def test_a_long_reference_takes_little_memory():
 def test_rougelsum_refuses_two_huge_texts():
     pair = Scorer(["rougelsum"]).result(Question(references=("word " * 40_000,)), Output("word " * 40_000))
     assert "Use rougel" in pair.metric_errors["rougelsum"]
+
+
+def test_a_scoring_process_imports_neither_the_settings_nor_grpc():
+    program = "import sys, evaluation_server.run.computing; print({'pydantic', 'grpc'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
