@@ -29,6 +29,7 @@ _LIST_NUMBER = re.compile(
     r"^( *)(?:\d{1,3}[.)] +|[(（]\d{1,2}[)）] *|\d{1,2}[、．.）](?=[^\d\s])|[•·①-⑳] *)", re.M
 )
 _RUN_IN_NUMBER = re.compile(r"(?<![^\s:：;；。，])[(（]?(\d{1,2})(?:[.)] |[、）](?!\d))")
+_ITEM_NUMBER = re.compile(r"\d[.)、）]")
 _ITEM_END = re.compile(r"(?<=\w)((?:</\w+>|\s)*</li>\s*<li>)")
 _BLOCK = re.compile(_BLOCKS)
 # Emphasis next to Chinese punctuation, which Markdown's own rules leave in place.
@@ -61,9 +62,12 @@ def _in_place_of_tag(tag: re.Match[str]) -> str:
 
 def _bulleted(text: str) -> str:
     """Numbered items as bullets. It takes two items to make a list."""
-    bulleted, items = _LIST_NUMBER.subn(r"\1- ", text)
-    if items > 1:
-        return bulleted
+    if "\n" in text:
+        bulleted, items = _LIST_NUMBER.subn(r"\1- ", text)
+        if items > 1:
+            return bulleted
+    if not _ITEM_NUMBER.search(text):
+        return text
     marks = list(_RUN_IN_NUMBER.finditer(text))
     counts_up = len(marks) > 1 and all(int(mark[1]) == number for number, mark in enumerate(marks, 1))
     if counts_up and text[: marks[0].start()].rstrip(" ")[-1:] in ("", ":", "：", "\n"):

@@ -80,17 +80,15 @@ _DECLINES_IN_CHINESE = rf"""
     |超出了?[^，]{{0,12}}(?:知识|能力|回答)[^，]{{0,4}}范围
     |^(?:不知道|不太?清楚|无法确定|无法得知|无答案|没有答案|未提及|没有提到|信息不足|拒答|不可回答)\W*$
 """
-# Every refusal has a cue of its language, and most answers have none. Those are far quicker to look for.
-_ENGLISH_CUES = "n't|cant|n/a|una|uns|unn|lack|neither|insuff|imposs|empty|silent|outside|beyond"
-_CHINESE_CUES = "|".join("不没沒无無未难難缺超拒")
-_MAY_DECLINE = re.compile(rf"no|{_ENGLISH_CUES}|{_CHINESE_CUES}|\?|{_OWN}")
-_DECLINES = (
-    (
-        re.compile(rf"not|none|no\b|you\b|{_ENGLISH_CUES}"),
-        re.compile(rf"(?=\b\w|n't)(?:{_DECLINES_IN_ENGLISH})", re.X),
-    ),
-    (re.compile(_CHINESE_CUES), re.compile(_DECLINES_IN_CHINESE, re.X)),
+# Each English form starts a word, or with "n't".
+_IN_ENGLISH = re.compile(rf"(?=\b\w|n't)(?:{_DECLINES_IN_ENGLISH})", re.X)
+_IN_CHINESE = re.compile(_DECLINES_IN_CHINESE, re.X)
+# A refusal has a cue of its language, or asks back. Most answers do neither, which is far quicker to see.
+_ENGLISH_CUES = (
+    "not none n't cant n/a una uns unn lack neither insuff imposs empty silent outside beyond".split()
 )
+_NO = re.compile(r"no\b")
+_CHINESE_CUE = re.compile("[不没沒无無未难難缺超拒]")
 
 # Apologies, offers, advice to ask elsewhere, and remarks on what the sources are about.
 _SAYS_NOTHING = re.compile(
@@ -141,15 +139,13 @@ def declines(text: str, own_phrases: tuple[str, ...] = ()) -> bool:
     text = text.lower().replace("’", "'")
     for phrase in _patterns(own_phrases):
         text = phrase.sub(_OWN, simplified(text))
-    if not _MAY_DECLINE.search(text):
+    may_ask_back = "you" in text and ("?" in text or "no" in text)
+    if not (_OWN in text or may_ask_back or _has_english_cue(text) or _CHINESE_CUE.search(text)):
         return False
     text = simplified(text)
-    phrases = [(cue, phrase) for cue, phrase in _DECLINES if cue.search(text)]
-    if not phrases and _OWN not in text:
-        return False
     has_declined = is_open = False
     for clause in _clauses(text if _QUOTED.fullmatch(text) else _QUOTED.sub("it", text)):
-        if clause == _OWN or any(cue.search(clause) and phrase.search(clause) for cue, phrase in phrases):
+        if _clause_declines(clause):
             has_declined, is_open = True, False
         elif not _SAYS_NOTHING.match(clause):
             if has_declined or is_open or not _TOPIC.match(clause):
@@ -167,6 +163,16 @@ def should_decline(
     # In a sheet, N/A as often stands for a reference that nobody has written yet.
     references = [one for one in question.references if one.strip().lower() != "n/a"]
     return bool(references) and all(declines(visible(one), own_phrases) for one in references)
+
+
+def _has_english_cue(text: str) -> bool:
+    return any(map(text.__contains__, _ENGLISH_CUES)) or bool(_NO.search(text))
+
+
+def _clause_declines(clause: str) -> bool:
+    if ("you" in clause or _has_english_cue(clause)) and _IN_ENGLISH.search(clause):
+        return True
+    return clause == _OWN or bool(_CHINESE_CUE.search(clause) and _IN_CHINESE.search(clause))
 
 
 def _clauses(text: str) -> Iterator[str]:

@@ -82,7 +82,7 @@ class Tokenizer:
 
     def __call__(self, text: str) -> Text:
         text = normalize(text)
-        if "-" in text or "−" in text:
+        if "$" in text or "€" in text or "£" in text or "¥" in text:
             text = _MINUS_BEFORE_CURRENCY.sub(r"\1-", text)
         return Text.split("\n".join(map(self._space_line, text.splitlines())))
 
