@@ -11,6 +11,7 @@ from evaluation_server.domain.review import Edit
 from ragmeter import Status
 from tests.analysis.recorded import row, score
 from tests.support.backend import numbered_dataset
+from tests.support.docs import code
 from tests.support.service import refusal, start_numbered
 
 
@@ -214,3 +215,16 @@ def test_an_edit_that_is_sent_again_changes_nothing_more():
         twice = edit.made_to(once)
         assert set(once.references) == set(references) - set(removed) | set(added) == set(once.relevant)
         assert (sorted(twice.references), twice.relevant) == (sorted(once.references), once.relevant)
+
+
+def test_the_manuals_review_raises_the_score(service, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("RAGMETER_SERVER", service.address)
+    [example] = code("docs/browser.md", "python")
+
+    exec(example, names := {})
+
+    version, mean = capsys.readouterr().out.split()
+    before = service.handle(names["run"].id).result().metric.generation_metrics["answer_match"]
+    assert (version, float(mean) > before) == ("2", True)
+    assert service.upload_file(tmp_path / "questions.xlsx").questions == 60

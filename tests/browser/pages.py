@@ -1,6 +1,6 @@
 """A server with its pages, and tabs of Chromium that note whatever goes wrong in them."""
 
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, urlencode, urlsplit
 
 from playwright.sync_api import expect
 
@@ -75,7 +75,7 @@ def opened(page, question_id):
 
 def open_question(page, question_id):
     page.evaluate(
-        "(question) => { location.hash = `${location.hash.split('?')[0]}?${new URLSearchParams({ question })}` }",
-        question_id,
+        "(query) => { location.hash = `${location.hash.split('?')[0]}?${query}` }",
+        urlencode({"question": question_id}),
     )
     return opened(page, question_id)

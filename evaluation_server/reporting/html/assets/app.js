@@ -14,6 +14,7 @@ let [shownPath, leaving] = [null, new AbortController()];
 function newPage() {
   leaving.abort();
   leaving = new AbortController();
+  document.title = "Ragmeter";
   forget.hidden = !key.value;
   return fill(frame, el("div")).firstChild;
 }
@@ -56,7 +57,13 @@ key.onRefused = () => {
     el("h1", t("This server needs a key")),
     key.value ? problem(new Error(t("The server does not accept this key."))) : null,
     el("p.story.rest", t("Paste your API key. It is kept in this browser, and is never part of a link.")),
-    el("form.controls", { onsubmit }, box, el("button.primary", t("Open"))),
+    el(
+      "form.controls",
+      { onsubmit },
+      el("input", { autocomplete: "username", value: "ragmeter", hidden: true }),
+      box,
+      el("button.primary", t("Open")),
+    ),
   );
   box.focus();
 };

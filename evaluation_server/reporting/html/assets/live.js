@@ -2,7 +2,7 @@
 
 import { address, link, visit } from "./address.js";
 import { datasetService, download, evaluationService, pause, reviewService } from "./api.js";
-import { el, fill, joined, own, problem, refill } from "./dom.js";
+import { button, el, fill, joined, own, problem, refill } from "./dom.js";
 import { queryOf } from "./list.js";
 import { action, isUnderWay, progressView, stopOrResume } from "./progress.js";
 import { Results } from "./results.js";
@@ -130,6 +130,7 @@ async function about(runs, labelled, errors) {
         sheet("xlsx"),
         sheet("csv"),
       ),
+    button(t("Questions"), () => document.getElementById("questions").scrollIntoView(), { class: "quiet" }),
     save(t("Download the report"), "EvaluationService/ReportEvaluations", { task_ids: ids }, "report.html"),
     runs.length === 2 && el("a", { href: link({}, resultsPath(ids.toReversed())) }, t("Swap the two runs")),
   );

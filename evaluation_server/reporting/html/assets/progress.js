@@ -12,7 +12,10 @@ export function progressView(task) {
   const [done, total] = task.phase === "ingesting" ? [task.ingested, task.passages] : [task.finished, task.total];
   const words =
     { ingesting: t("indexing"), cleaning: t("cleaning up") }[isUnderWay(task) && task.phase] ?? STATES[stateOf(task)];
-  const counts = done === total ? number(total) : `${number(done)} / ${number(total)}`;
+  const counts =
+    done === total && task.phase !== "ingesting"
+      ? t("{count} pairs", { count: total })
+      : `${number(done)} / ${number(total)}`;
   return el(
     `div.${STATE_TONES[stateOf(task)] ?? "warn"}`,
     el("span.toned.state", { title: task.error }, words),

@@ -33,6 +33,7 @@ export class Results {
       "click",
       (event) => event.target.closest("[data-questions]") && this.list.node.scrollIntoView(),
     );
+    this.list.clear.after(button(keyed(t("Go through them"), "j"), () => this.move(1)));
     this.node = el("div.results", el("div.behind", this.figures, this.list.node), this.dialog);
     addEventListener("hashchange", () => signal.aborted || this.update(), { signal });
     addEventListener("keydown", (event) => this.press(event), { signal });
@@ -144,6 +145,7 @@ export class Results {
       !this.detail.inert &&
       [...this.detail.querySelectorAll("[data-key]")].find((one) => one.dataset.key === event.key);
     if (this.dialog.open ? STEPS[event.key] && !event.shiftKey : event.key === "j") this.move(STEPS[event.key]);
+    else if (this.dialog.open && event.key === "Escape") change({ question: "" });
     else if (!this.dialog.open && event.key === "/") this.list.controls.search.focus();
     else if (tool && !event.repeat) tool.click();
     else return;

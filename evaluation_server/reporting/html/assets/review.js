@@ -12,6 +12,8 @@ import { t } from "./words.js";
 
 const MOST_LINKS = 200;
 
+const evidenceLabel = (isMarked) => (isMarked ? t("Is evidence") : t("Mark as evidence"));
+
 export class Review {
   // `labelled` is the run with the newest ground truth.
   constructor(runs, labelled) {
@@ -154,7 +156,12 @@ class Tools {
     const isUnanswerable = this.question.answerable === false;
     const tools = [
       this.tool(t("Add a reference"), "n", () => this.edit(blank, "")),
-      this.tool(t("Has no answer"), "u", { answerable: isUnanswerable }, { "aria-pressed": String(isUnanswerable) }),
+      this.tool(
+        t("Mark as unanswerable"),
+        "u",
+        { answerable: isUnanswerable },
+        { "aria-pressed": String(isUnanswerable) },
+      ),
       this.corrected && [
         this.tool(t("Undo all"), "z", { revert: true }),
         el("span.toned.good", { role: "status" }, `✓ ${t("Saved")}`),
@@ -180,7 +187,9 @@ class Tools {
 
   forMissed(id) {
     const changes = { [this.isRelevant(id) ? "remove_relevant" : "add_relevant"]: [id] };
-    return this.tool(t("Is evidence"), false, changes, { "aria-pressed": String(this.isRelevant(id)) });
+    return this.tool(evidenceLabel(this.isRelevant(id)), false, changes, {
+      "aria-pressed": String(this.isRelevant(id)),
+    });
   }
 
   // A question keeps its kind of label: passages, or quotes. A quote is the selected text, or else the chunk.
@@ -202,7 +211,7 @@ class Tools {
         byText && (quotes.length || !passage_ids.length) ? { add_quotes: [text] } : { add_relevant: passage_ids },
       );
     };
-    return this.tool(t("Is evidence"), at >= 0 && at < 9 && String(at + 1), toggle, {
+    return this.tool(evidenceLabel(isMarked), at >= 0 && at < 9 && String(at + 1), toggle, {
       "aria-pressed": String(isMarked),
     });
   }
