@@ -4,10 +4,12 @@ import asyncio
 import functools
 import importlib
 import time
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import (
@@ -39,6 +41,7 @@ if TYPE_CHECKING:
 
 PAGE_BYTES = 2**20
 _ROWS_PER_FETCH = 50
+_ROWS_PER_INSERT = 100
 _DELETE_ROWS = 5000
 _WAIT_SECONDS = 30.0
 _RETRY_SECONDS = 0.25
@@ -214,6 +217,23 @@ def upsert(dialect: Dialect, table: Table) -> "sqlite.Insert | postgresql.Insert
     # Importing the dialect that is not in use would slow every command down.
     statement: sqlite.Insert = importlib.import_module(f"sqlalchemy.dialects.{dialect.name}").insert(table)
     return statement
+
+
+def insert_rows(db: Connection, table: Table, rows: Sequence[dict[str, Any]], replace: bool = False) -> None:
+    """Inserts rows of plain values, many in each statement. With `replace`, their keys may be there already.
+
+    SQLAlchemy takes longer to bind a row than the database takes to write it. And SQLite's driver gives up
+    the interpreter for each statement, to wait its turn again behind a busy thread.
+    """
+    names, keys = table.c.keys(), table.primary_key.columns.keys()
+    marks = f"({', '.join(['?' if db.dialect.name == 'sqlite' else '%s'] * len(names))})"
+    changes = ", ".join(f"{name} = excluded.{name}" for name in names if name not in keys)
+    conflict = f" ON CONFLICT ({', '.join(keys)}) DO UPDATE SET {changes}" if replace else ""
+    values_of = itemgetter(*names)
+    for start in range(0, len(rows), _ROWS_PER_INSERT):
+        some = rows[start : start + _ROWS_PER_INSERT]
+        statement = f"INSERT INTO {table.name} ({', '.join(names)}) VALUES {', '.join([marks] * len(some))}"
+        db.exec_driver_sql(statement + conflict, tuple(chain.from_iterable(map(values_of, some))))
 
 
 def newest_first(table: Table, tenant: str, after: Cursor | None, size: int) -> Select[Any]:

@@ -14,6 +14,7 @@ from evaluation_server.store.database import (
     Database,
     Repository,
     first_page,
+    insert_rows,
     newest_first,
     reads,
     writes,
@@ -48,7 +49,7 @@ class DatasetTable(Repository):
             {"dataset": upload, "position": position, "id": passage.id, "text": passage.text.encode()}
             for position, passage in enumerate(batch, start)
         ]
-        db.execute(insert(passages), rows)
+        insert_rows(db, passages, rows)
         self._note_growth(db, upload, rows, "id", "text")
 
     @writes
@@ -57,7 +58,7 @@ class DatasetTable(Repository):
             {"dataset": upload, "position": position, "body": json.encode(question)}
             for position, question in enumerate(batch, start)
         ]
-        db.execute(insert(questions), rows)
+        insert_rows(db, questions, rows)
         self._note_growth(db, upload, rows, "body")
 
     def _note_growth(self, db: Connection, upload: int, rows: Sequence[Any], *columns: str) -> None:

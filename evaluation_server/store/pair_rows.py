@@ -1,17 +1,16 @@
 """A pair as a row. Retrieved texts recur from pair to pair, so a task stores each once."""
 
-import functools
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any
 
 from msgspec import json
 from msgspec.structs import replace
-from sqlalchemy import Connection, Dialect, bindparam, func, select
+from sqlalchemy import Connection, Executable, bindparam, func, select
 
 from evaluation_server.domain.pair import Context, PairResult
-from evaluation_server.store.database import Database, upsert
+from evaluation_server.store.database import Database, insert_rows
 from evaluation_server.store.schema import context_texts, pairs, tasks
 
 # As a Chinese one takes.
@@ -24,6 +23,9 @@ _DIGESTS_PER_QUERY = 5000
 _CHOSEN_TEXTS = (context_texts.c.task_id == bindparam("task_id")) & context_texts.c.digest.in_(
     bindparam("digests", expanding=True)
 )
+_TEXTS = select(context_texts.c.digest, context_texts.c.text).where(_CHOSEN_TEXTS)
+# In one row, since each row that is fetched waits for the interpreter.
+_STORED_DIGESTS = select(func.aggregate_strings(context_texts.c.digest, " ")).where(_CHOSEN_TEXTS)
 _COUNTED = ("body", "event", "contexts")
 _REPLACED_BYTES = select(
     func.sum(sum(func.coalesce(func.length(pairs.c[name]), 0) for name in _COUNTED))
@@ -61,35 +63,25 @@ class PairRows:
     def write(self, db: Connection, database: Database) -> None:
         if not self._rows:
             return
-        chosen = {"task_id": self._task_id, "positions": [row["position"] for row in self._rows]}
-        size = sum(len(row[name] or b"") for row in self._rows for name in _COUNTED)
-        size -= db.scalar(_REPLACED_BYTES, chosen) or 0
-        db.exec_driver_sql(_put_pair(db.dialect), self._rows)
-        stored = {
-            row.digest for row in _select_texts(db, self._task_id, set(self._digests.values()), "digest")
-        }
+        # One statement cannot write a row twice, so the last of a position counts.
+        rows = {row["position"]: row for row in self._rows}
+        size = sum([len(row[name] or b"") for row in rows.values() for name in _COUNTED])
+        size -= db.scalar(_REPLACED_BYTES, {"task_id": self._task_id, "positions": list(rows)}) or 0
+        insert_rows(db, pairs, list(rows.values()), replace=True)
+        found = _by_digests(db, _STORED_DIGESTS, self._task_id, self._digests.values())
+        stored = {digest for (digests,) in found for digest in (digests or "").split()}
         new = [
             {"task_id": self._task_id, "digest": digest, "text": text.encode()}
             for text, digest in self._digests.items()
             if digest not in stored
         ]
-        if new:
-            db.execute(context_texts.insert(), new)
+        insert_rows(db, context_texts, new)
         database.note_growth(db, tasks.c.id, self._task_id, size + sum(len(row["text"]) for row in new))
 
     def _digest(self, text: str) -> str:
         if text not in self._digests:
             self._digests[text] = hashlib.sha256(text.encode()).hexdigest()[:24]
         return self._digests[text]
-
-
-@functools.lru_cache(maxsize=4)
-def _put_pair(dialect: Dialect) -> str:
-    """As text: SQLAlchemy takes longer to bind a row than the database takes to write it."""
-    statement = upsert(dialect, pairs)
-    changes = {column.name: statement.excluded[column.name] for column in pairs.c if not column.primary_key}
-    statement = statement.on_conflict_do_update(index_elements=pairs.primary_key, set_=changes)
-    return str(statement.compile(dialect=dialect))
 
 
 def with_contexts(db: Connection, task_id: str, rows: Sequence[Any]) -> list[PairResult]:
@@ -108,11 +100,10 @@ def with_contexts(db: Connection, task_id: str, rows: Sequence[Any]) -> list[Pai
 
 
 def texts_of(db: Connection, task_id: str, digests: set[str]) -> dict[str, str]:
-    return {digest: text.decode() for digest, text in _select_texts(db, task_id, digests, "digest", "text")}
+    return {digest: text.decode() for digest, text in _by_digests(db, _TEXTS, task_id, digests)}
 
 
-def _select_texts(db: Connection, task_id: str, digests: set[str], *columns: str) -> list[Any]:
-    query = select(*context_texts.c[columns]).where(_CHOSEN_TEXTS)
+def _by_digests(db: Connection, query: Executable, task_id: str, digests: Iterable[str]) -> list[Any]:
     remaining = iter(digests)
     rows: list[Any] = []
     while some := list(islice(remaining, _DIGESTS_PER_QUERY)):

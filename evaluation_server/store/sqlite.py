@@ -21,8 +21,6 @@ def open_sqlite(path: Path | None) -> Connections:
         creator=lambda: _connect_file(path) if path else _connect(":memory:"),
         poolclass=QueuePool if path else StaticPool,
         hide_parameters=True,
-        # PairRows hands its rows to the driver as dicts.
-        paramstyle="named",
     )
     return Connections(
         engine,
