@@ -81,6 +81,14 @@ class Refused(BackendError):
         self.status = status
 
 
+class TextRefused(Refused):
+    """A model refused this one text, mostly for its length."""
+
+    def __init__(self, error: Refused, text: str) -> None:
+        super().__init__(str(error), error.status)
+        self.text = text
+
+
 class Unavailable(RagmeterError):
     """A failure that may pass: a refused connection, a rate limit, a deadline."""
 

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from evaluation_server.config.models import ModelConfig
-from evaluation_server.domain.errors import BackendError, Refused, Unavailable
+from evaluation_server.domain.errors import BackendError, Refused, TextRefused, Unavailable
 from evaluation_server.domain.pair import Usage
 from evaluation_server.support.http import HttpClient, error_for
 from evaluation_server.support.pacing import Pacer, pacer_for
@@ -33,14 +33,6 @@ class _Failure(Struct):
 
 class _Failures(_Failure):
     choices: list[_Failure] | None = None
-
-
-class TextRefused(Refused):
-    """The model refused this one text, mostly for its length."""
-
-    def __init__(self, error: Refused, text: str) -> None:
-        super().__init__(str(error), error.status)
-        self.text = text
 
 
 class Endpoint:

@@ -12,8 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from evaluation_server.domain.dataset import Passage
-from evaluation_server.domain.errors import BackendError, Conflict
-from evaluation_server.models.endpoint import TextRefused
+from evaluation_server.domain.errors import BackendError, Conflict, TextRefused
 from evaluation_server.support.text import clip
 from evaluation_server.systems.builtin.analysis import Analyzer
 from evaluation_server.systems.builtin.bm25 import KeywordIndex, KeywordWriter

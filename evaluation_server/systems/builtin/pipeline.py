@@ -1,5 +1,6 @@
 """Ingests passages, and takes a question through search, reranking and answering."""
 
+import importlib
 import threading
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
@@ -15,9 +16,6 @@ from evaluation_server.domain.errors import Conflict
 from evaluation_server.domain.pair import Usage
 from evaluation_server.matching.dictionary import UserDictionary
 from evaluation_server.matching.reasoning import without_reasoning
-from evaluation_server.models.chat import ChatModel, Message
-from evaluation_server.models.embedding import open_embedder
-from evaluation_server.models.rerank import Reranker
 from evaluation_server.models.vectors import Vectors
 from evaluation_server.systems.builtin import prompt
 from evaluation_server.systems.builtin.analysis import Analyzer
@@ -55,6 +53,9 @@ class Pipeline:
     def __init__(self, root: Path, catalog: Catalog, dictionary: UserDictionary | None) -> None:
         self._root = root
         self._catalog = catalog
+        if any(model.id != EXTRACTIVE for model in catalog.models):
+            # Loaded at a question, the HTTP client would count as latency. Without models it is not needed.
+            importlib.import_module("evaluation_server.models.endpoint")
         self._analyzer = Analyzer(dictionary)
         self._extractor = Extractor(self._analyzer)
         self._open: LRUCache[Path, Knowledge] = LRUCache(_MOST_OPEN)
@@ -121,6 +122,8 @@ class Pipeline:
         return settings, sources
 
     def _embeddings(self, tenant: str, settings: BaseSettings) -> Embeddings:
+        from evaluation_server.models.embedding import open_embedder
+
         name = settings.embedding_model_id
         embedder = self._catalog.client(name, "embedding", open_embedder)
         return Embeddings(VectorCache(self._root, tenant), settings.dataset_id, name, embedder)
@@ -139,6 +142,8 @@ class Pipeline:
         return vectors
 
     async def _rerank(self, query: Query, plan: Plan, outcome: Answered) -> list[Found]:
+        from evaluation_server.models.rerank import Reranker
+
         if not outcome.search:
             return []
         reranker = self._catalog.client(query.rerank_model_id, "rerank", Reranker)
@@ -164,6 +169,8 @@ class Pipeline:
                 outcome.answer = self._extractor.best_sentence(query.question, texts, source.keyword.rarity)
 
     async def _generate(self, query: Query, outcome: Answered) -> str:
+        from evaluation_server.models.chat import ChatModel, Message
+
         params, texts = query.params, outcome.final_texts()
         model = self._catalog.client(query.chat_model_id, "chat", ChatModel)
         system = prompt.DEFAULT_PROMPT if params.prompt is None else params.prompt

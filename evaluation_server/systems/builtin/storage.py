@@ -69,7 +69,7 @@ class StoredBase:
 
     def settings(self) -> BaseSettings:
         try:
-            return msgspec.json.decode((self.folder / _SETTINGS).read_bytes(), type=BaseSettings)
+            return msgspec.json.decode(_read(self.folder / _SETTINGS), type=BaseSettings)
         except FileNotFoundError:
             raise self._not_found() from None
 
@@ -85,7 +85,11 @@ class StoredBase:
 
     def ready(self) -> tuple[Path, ...]:
         """The folder of each complete knowledge."""
-        return tuple(self.folder / marker.read_text() for marker in sorted(self.folder.glob("*.ready")))
+        try:
+            markers = sorted(path for path in self.folder.iterdir() if path.suffix == ".ready")
+        except FileNotFoundError:
+            return ()
+        return tuple(self.folder / _read(marker).decode() for marker in markers)
 
     def begin(self, knowledge_id: str) -> Path:
         """An empty folder to index into, in place of any earlier content."""
@@ -112,6 +116,12 @@ class StoredBase:
         return NotFound(
             f'The built-in backend has no knowledge base "{self.id}".', Reason.KNOWLEDGE_BASE_NOT_FOUND
         )
+
+
+def _read(path: Path) -> bytes:
+    """Without a buffer, which would add to the system calls that each question makes."""
+    with path.open("rb", buffering=0) as file:
+        return file.read()
 
 
 def remove(folder: Path) -> None:
