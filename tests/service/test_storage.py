@@ -119,7 +119,7 @@ def test_a_wrong_encoding_or_namespace_is_named(cli, backend, postgres, cluster_
 
     cli.configure(backend.toml())
     cli.env |= cluster_settings | {"RAGMETER_CLUSTER__NAMESPACE": "nowhere"}
-    assert "no namespace 'nowhere'" in cli.run("worker", status=2).stderr
+    assert "no namespace 'nowhere'" in cli.run("worker", status=1).stderr
     assert "no namespace 'nowhere'" in start_numbered(cli.client(cli.serve()), 1).wait().task.error
 
 

@@ -6,7 +6,7 @@ from temporalio.client import Client, TLSConfig
 from temporalio.service import RPCError, RPCStatusCode
 
 from evaluation_server.config.cluster import Cluster
-from evaluation_server.domain.errors import InvalidInput
+from evaluation_server.domain.errors import Unavailable
 from evaluation_server.support.secrets import Secrets
 from ragmeter.connection import credentials_for
 
@@ -33,8 +33,8 @@ def check_namespace(error: Exception, cluster: Cluster) -> None:
         and error.status == RPCStatusCode.NOT_FOUND
         and "namespace" in str(error).lower()
     ):
-        raise InvalidInput(
-            f"Temporal at {cluster.temporal} has no namespace {cluster.namespace!r}. "
+        raise Unavailable(
+            f"Cannot use Temporal at {cluster.temporal}: it has no namespace {cluster.namespace!r}. "
             "Create it, or correct cluster.namespace."
         ) from None
 
