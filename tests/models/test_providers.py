@@ -24,7 +24,7 @@ def with_model(start_service, model_server):
     return lambda kind: start_service(f'[models.m]\ntype = "{kind}"\nurl = "{model_server.url}"')
 
 
-def answers(client, server, replies, **params):
+def answers(client, server, replies, concurrency=16, **params):
     """Each question gets its own replies, of which the last repeats."""
 
     def chat(body):
@@ -32,7 +32,7 @@ def answers(client, server, replies, **params):
         return mine.pop(0) if len(mine) > 1 else mine[0]
 
     server.chat = chat
-    return finished(start_numbered(client, len(replies), params=params))
+    return finished(start_numbered(client, len(replies), params=params, concurrency=concurrency))
 
 
 def test_only_a_whole_answer_is_scored(with_model, model_server):
@@ -66,7 +66,8 @@ def test_an_answer_cut_by_the_users_limit_is_scored_and_counted(with_model, mode
         refused("parameter.enable_thinking must be set to false for non-streaming calls"),
     )
     replies = [[completion("item 0", "length")], [completion("Whole")], [completion(None, "length")]]
-    result, pairs = answers(with_model("chat"), model_server, replies, max_tokens=2)
+    # One at a time, so that the last request to arrive was made after both refusals.
+    result, pairs = answers(with_model("chat"), model_server, replies, concurrency=1, max_tokens=2)
 
     assert (result.scored["rougel"], result.summary.usage.cut_answers) == (2, 1)
     assert "max_tokens cut 1 of the answers short" in result.summary.warnings[0]

@@ -153,3 +153,19 @@ def test_an_interrupted_weknora_run_resumes_and_leaves_nothing(cli, weknora, int
     result = cli.json("resume", cli.json("list")["evaluations"][0]["task"]["id"])
     assert (result["metric"]["retrieval_metrics"]["mrr"], result["scored"]["mrr"]) == (1, 4)
     assert weknora.contents() == []
+
+
+@pytest.mark.slow
+def test_a_reply_past_the_size_limit_or_the_timeout_fails_only_its_question(cli):
+    def answer(body):
+        time.sleep(3 * (body["question"] == "item2"))
+        return {"answer": "x" * 60_000} if body["question"] == "item1" else right_reply(body)
+
+    with Endpoint(answer) as endpoint:
+        backend = f'[backends.web]\nurl = "{endpoint.url}"\ntimeout = 1.5\nattempts = 1\n'
+        cli.configure(backend + "[limits]\nmessage_bytes = 50_000")
+        cli.run("run", *write_dataset(cli), status=1)
+    errors = [json.loads(line).get("error") for line in cli.run("export", "latest").stdout.splitlines()][-4:]
+    assert [bool(error) for error in errors] == [False, True, True, False]
+    assert "limits.message_bytes" in errors[1]
+    assert re.search(r"within 1\.5 s|DEADLINE_EXCEEDED", errors[2])
