@@ -228,3 +228,17 @@ def test_the_manuals_review_raises_the_score(service, tmp_path, monkeypatch, cap
     before = service.handle(names["run"].id).result().metric.generation_metrics["answer_match"]
     assert (version, float(mean) > before) == ("2", True)
     assert service.upload_file(tmp_path / "questions.xlsx").questions == 60
+
+
+def test_a_task_is_read_before_its_first_result_and_again_as_it_goes_on(client, backend):
+    release = backend.hold_questions()
+    task = start_numbered(client, 4)
+
+    assert (list(client.questions(task.id, order_by="stage")), client.overview(task.id).lead_metrics) == (
+        [],
+        (),
+    )
+    assert "has not ended" in str(refusal(client.apply_corrections, task.id))
+    release.set()
+    task.wait()
+    assert ids_of(client.questions(task.id, order_by="position")) == ["q0", "q1", "q2", "q3"]

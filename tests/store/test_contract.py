@@ -9,6 +9,7 @@ from alembic.migration import MigrationContext
 from evaluation_server.domain.dataset import DatasetInfo, Passage, Question
 from evaluation_server.domain.errors import Conflict, NotFound, StoreError
 from evaluation_server.domain.pair import Context, Output, PairResult, Scores
+from evaluation_server.domain.review import Correction
 from evaluation_server.domain.store import KnowledgeBaseRecord
 from evaluation_server.domain.task import Latency, Signature, Spec, Status, Task, now
 from evaluation_server.store import open_store
@@ -218,3 +219,25 @@ async def test_keys_and_verdicts_belong_to_their_tenant(store):
     await store.keys.revoke(key)
 
     assert (await store.keys.tenant_of(key), await store.keys.ever_created()) == (None, True)
+
+
+async def test_corrections_made_at_once_all_count_and_stay_with_their_tenant(store):
+    def add(text):
+        def change(earlier):
+            references = earlier.question.references if earlier else ()
+            return Correction(Question("问", AWKWARD, (*references, text)), now())
+
+        return store.corrections.update("a", "hash", "问", change)
+
+    await asyncio.gather(*(add(str(number)) for number in range(8)))
+    [seen] = await store.corrections.page("a", "hash", "", 10)
+    assert sorted(seen.question.references) == list("01234567")
+    assert await store.corrections.page("b", "hash", "", 10) == []
+
+    latest = await add("late")
+    await store.corrections.note_applied("a", "hash", [seen], "ds-stale")
+    assert await store.corrections.page("a", "hash", "", 10) == [latest]
+    await store.corrections.note_applied("a", "hash", [latest], "ds-new")
+    assert [one.dataset_id for one in await store.corrections.page("a", "hash", "", 10)] == ["ds-new"]
+    await store.corrections.forget("a", "hash")
+    assert await store.corrections.page("a", "hash", "", 10) == []
