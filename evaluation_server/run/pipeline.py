@@ -22,6 +22,7 @@ from evaluation_server.run.writer import result_writer
 from evaluation_server.support.concurrency import for_each, uninterrupted
 from evaluation_server.support.outage import OutageDetector, Patience
 
+_REPLIES_AT_ONCE = 2
 _PATIENCE = Patience(
     unanswered_in_a_row=8,
     down="The backend is down: {} questions in a row got no reply.",
@@ -55,6 +56,7 @@ class Pipeline:
         self._recorder = Recorder(task.spec, corpus, parts.limits, tokenizer_for(parts.scoring.dictionary))
         self._first = FirstReplies(task, list(map(parts.scoring.metrics.get, task.spec.required)))
         self._labels = Labels(task, self._pairs)
+        self._turns = asyncio.Semaphore(_REPLIES_AT_ONCE)
         self._outage = OutageDetector(_PATIENCE, has_worked=task.totals.with_output > 0)
 
     async def run(self, positions: range, concurrency: int, stopping: Callable[[], bool]) -> None:
@@ -138,6 +140,7 @@ class Pipeline:
         try:
             with self._outage.watching():
                 reply = await backend.ask(tenant, query)
+                await self._take_turn()
                 output = await self._recorder.record(pair.question, reply)
         except (BackendError, Unavailable, LimitExceeded) as error:
             return PairResult(pair.position, pair.question, error=str(error), repeat=pair.repeat)
@@ -145,6 +148,15 @@ class Pipeline:
         self._parts.stats.backend_seconds += reply.latency_ms / 1000
         answered = PairResult(pair.position, pair.question, output, repeat=pair.repeat)
         return answered if await self._recorder.has_corpus() else await self._labels.align(answered)
+
+    async def _take_turn(self) -> None:
+        """Only a few replies go on in each round of the event loop.
+
+        A question is sent in the round after its slot came free. If a round took all replies that came
+        together, each slot would wait for all the others, and their next replies would come together again.
+        """
+        async with self._turns:
+            await asyncio.sleep(0)
 
     async def _keep(self, pair: PairResult) -> None:
         """The answer has been paid for, and the judge may be slow."""

@@ -15,6 +15,7 @@ _GROUP_OF_ITS_OWN = 50
 _GATHER_SECONDS = 0.05
 # A commit costs as much as several pairs, so while they come this fast, it gathers up to four times as long.
 _BRISK_PAIRS, _MOST_GATHERINGS = 10, 4
+_ENOUGH_PAIRS = 100
 _GRACE_SECONDS = 1.0
 
 
@@ -28,6 +29,7 @@ class ResultWriter:
         self._characters = 0
         self._flushing: asyncio.Task[None] | None = None
         self._closing = asyncio.Event()
+        self._taken = asyncio.Future[None]()
 
     async def put(self, pairs: Sequence[PairResult]) -> None:
         """Raises the error of an earlier commit, and waits when the store has fallen behind."""
@@ -37,8 +39,11 @@ class ResultWriter:
         self._waiting += pairs
         for output in filter(None, (pair.output for pair in pairs)):
             self._characters += len(output.answer or "") + sum([len(one.text) for one in output.contexts])
-        if self._flushing and (self._flushing.done() or self._is_full()):
-            await asyncio.shield(self._flushing)
+        if self._flushing and self._is_full():
+            # Only until there is room again, so that asking goes on while a group is scored.
+            await asyncio.wait([self._flushing, self._taken], return_when=asyncio.FIRST_COMPLETED)
+        if self._flushing and self._flushing.done():
+            self._flushing.result()
         if self._waiting and (self._flushing is None or self._flushing.done()):
             self._flushing = asyncio.create_task(self._flush())
 
@@ -66,10 +71,12 @@ class ResultWriter:
     async def _flush(self) -> None:
         while self._waiting:
             for done in range(_MOST_GATHERINGS):
-                if self._is_full() or len(self._waiting) < done * _BRISK_PAIRS:
+                if self._is_full() or not done * _BRISK_PAIRS <= len(self._waiting) < _ENOUGH_PAIRS:
                     break
                 await happens_within(self._closing, _GATHER_SECONDS)
             self._committing, self._waiting, self._characters = self._waiting, [], 0
+            self._taken.set_result(None)
+            self._taken = asyncio.Future()
             await self._commit(self._committing)
             self._committing = []
 
