@@ -23,6 +23,7 @@ from evaluation_server.support.concurrency import for_each, uninterrupted
 from evaluation_server.support.outage import OutageDetector, Patience
 
 _REPLIES_AT_ONCE = 2
+_SHARE_OF_A_CORE = 200
 _PATIENCE = Patience(
     unanswered_in_a_row=8,
     down="The backend is down: {} questions in a row got no reply.",
@@ -172,6 +173,9 @@ class Pipeline:
             await self._pairs.stage(self._task.id, self._scorer.unscored(pairs, judged=True))
 
     async def _compute_and_commit(self, pairs: Sequence[PairResult]) -> None:
-        pairs = await self._scorer.compute(pairs)
+        # A large group of a run shows that scoring has fallen behind, so the cores share it.
+        size = max(_SHARE_OF_A_CORE, -(-len(pairs) // CORES)) if self._asks else len(pairs)
+        shares = (self._scorer.compute(pairs[at : at + size]) for at in range(0, len(pairs), size))
+        pairs = [pair for share in await asyncio.gather(*shares) for pair in share]
         await self._pairs.commit(self._task.id, self._task.owner, pairs)
         self._parts.stats.pairs.update("failed" if pair.failed else "scored" for pair in pairs)
