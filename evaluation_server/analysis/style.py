@@ -48,7 +48,9 @@ ANSWER_TRAITS = len(AnswerTraits._fields)
 def traits_of(pair: PairResult) -> tuple[float, float, float, float]:
     """One pair's entry in each column of AnswerTraits."""
     answer, counts = pair.output.answer if pair.output else None, pair.key_words
-    characters = math.nan if answer is None else len(visible_text(answer))
+    characters: float | None = pair.answer_characters
+    if characters is None:
+        characters = math.nan if answer is None else len(visible_text(answer))
     if counts is None:
         return characters, math.nan, math.nan, math.nan
     words = counts.found + counts.other

@@ -154,6 +154,7 @@ class PairResult(Struct, frozen=True, omit_defaults=True):
     evidence: Evidence | None = None
     repeat: int = 0
     declined: bool = False
+    answer_characters: int | None = None
 
     @property
     def failed(self) -> bool:

@@ -103,6 +103,10 @@ class Reading:
         return visible_text(self.output.answer or "")
 
     @lazy
+    def answer_characters(self) -> int | None:
+        return None if self.output.answer is None else len(self.answer)
+
+    @lazy
     def declined(self) -> bool:
         return declines(self.answer, self._refusals)
 

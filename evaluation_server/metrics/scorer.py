@@ -27,7 +27,10 @@ def compute(
     pairs: Sequence[PairResult],
     refusals: tuple[str, ...] = (),
 ) -> list[PairResult]:
-    """The pairs with these metrics alone, none of which may wait. It needs no event loop."""
+    """The pairs with these metrics alone, none of which may wait. It needs no event loop.
+
+    Where a pair comes with its evidence or the length of its answer, these are not worked out again.
+    """
     metrics, tokenizer = list(map(registry.built_in, names)), tokenizer_for(dictionary)
     groups = (pairs[at : at + _PAIRS_AT_ONCE] for at in range(0, len(pairs), _PAIRS_AT_ONCE))
     return [pair for group in groups for pair in _compute(metrics, tokenizer, group, refusals)]
@@ -37,7 +40,7 @@ def _compute(
     metrics: Sequence[Metric], tokenizer: Tokenizer, pairs: Sequence[PairResult], refusals: tuple[str, ...]
 ) -> list[PairResult]:
     results = [PairResult(pair.position, pair.question, metric=Scores({}, {}, {})) for pair in pairs]
-    batch = Batch([Reading(pair.question, pair.output or Output(), tokenizer, refusals) for pair in pairs])
+    batch = Batch([_reading(pair, tokenizer, refusals) for pair in pairs])
     for metric in metrics:
         results = with_scores(results, metric, _finish(metric.score(batch)))
     if any(one.output.search is not None for one in batch.pairs):
@@ -48,9 +51,24 @@ def _compute(
                     result.metric.search_metrics[metric.name] = score
     # They are there if a metric asked for them, and spare a comparison from counting them again.
     return [
-        replace(result, key_words=made.get("key_words"), evidence=made.get("evidence"), declined=one.declined)
+        replace(
+            result,
+            key_words=made.get("key_words"),
+            evidence=made.get("evidence"),
+            declined=one.declined,
+            answer_characters=one.answer_characters,
+        )
         for result, one, made in zip(results, batch.pairs, map(vars, batch.pairs), strict=True)
     ]
+
+
+def _reading(pair: PairResult, tokenizer: Tokenizer, refusals: tuple[str, ...]) -> Reading:
+    reading = Reading(pair.question, pair.output or Output(), tokenizer, refusals)
+    if pair.evidence:
+        reading.evidence = pair.evidence
+    if pair.answer_characters is not None:
+        reading.answer_characters, reading.declined = pair.answer_characters, pair.declined
+    return reading
 
 
 def _finish(scoring: Awaitable[T]) -> T:

@@ -2,7 +2,6 @@
 
 import codecs
 import csv
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
@@ -33,7 +32,7 @@ def write_jsonl(evaluation: Evaluation, pairs: Pairs, file: BinaryIO) -> None:
         row["metric"] = pair.metric
         if pair.verdicts:
             row["verdicts"] = list(map(msgspec.structs.asdict, pair.verdicts))
-        file.write(msgspec.json.format(msgspec.json.encode(row | origin), indent=0) + b"\n")
+        file.write(_as_json(row | origin) + b"\n")
 
 
 def write_csv(evaluation: Evaluation, pairs: Pairs, file: BinaryIO) -> None:
@@ -52,7 +51,11 @@ def _write_table(rows: Iterable[dict[str, Any]], columns: Sequence[str], file: B
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
         return f"'{value}" if _FORMULA.match(value) else value
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list | tuple) else value
+    return _as_json(value).decode() if isinstance(value, dict | list | tuple) else value
+
+
+def _as_json(value: Any) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value), indent=0)
 
 
 def write_xlsx(evaluation: Evaluation, pairs: Pairs, file: BinaryIO) -> None:

@@ -4,7 +4,7 @@ import asyncio
 import functools
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from msgspec.structs import replace
 
@@ -66,10 +66,14 @@ class Scoring:
         task_size: int = 0,
         refusals: tuple[str, ...] = (),
         tenant: str = "",
+        is_current: bool = False,
     ) -> list[PairResult]:
-        """The pairs with fresh scores of these metrics, none of which waits. Their other scores stay."""
-        reads_contexts = registry.need(names, "contexts")
-        light = [_light(pair, reads_contexts) for pair in pairs]
+        """The pairs with fresh scores of these metrics, none of which waits. Their other scores stay.
+
+        With `is_current`, what has been worked out about a pair's texts still holds, and is used.
+        """
+        reads = {part for name in names for part in registry.described(name).needs}
+        light = [_light(pair, reads, is_current) for pair in pairs]
         is_long = CORES > 1 and task_size >= _PARALLEL_FROM_PAIRS and any(map(_has_text, light))
         if is_long or any(map(_is_heavy, light)):
             work = functools.partial(compute_packed, names, self.dictionary, pack(light), refusals)
@@ -87,19 +91,22 @@ class Scoring:
             processes.close()
 
 
-def _light(pair: PairResult, with_contexts: bool) -> PairResult:
+def _light(pair: PairResult, reads: Container[str], is_current: bool) -> PairResult:
     """Only what the metrics read, since it may be sent to another process."""
     output = pair.output or Output()
+    evidence, characters = (pair.evidence, pair.answer_characters) if is_current else (None, None)
     light = Output(
-        output.answer,
+        output.answer if "answer" in reads or characters is None else None,
         output.retrieved,
         output.search,
-        output.contexts if with_contexts or pair.question.quotes else (),
+        output.contexts if "contexts" in reads or (pair.question.quotes and not evidence) else (),
         retrieved_ranks=ranks_of(output),
         search_ranks=output.search_ranks,
         search_evidence=output.search_evidence,
     )
-    return PairResult(0, pair.question, light)
+    return PairResult(
+        0, pair.question, light, evidence=evidence, declined=pair.declined, answer_characters=characters
+    )
 
 
 def _has_text(pair: PairResult) -> bool:
@@ -131,6 +138,7 @@ def _merged(pair: PairResult, fresh: PairResult, names: Sequence[str]) -> PairRe
         key_words=fresh.key_words or pair.key_words,
         evidence=fresh.evidence or pair.evidence,
         declined=_declined(scores.generation_metrics, fresh.declined),
+        answer_characters=fresh.answer_characters,
     )
 
 

@@ -49,8 +49,14 @@ class TaskScorer:
 
     async def compute(self, pairs: Sequence[PairResult]) -> list[PairResult]:
         """The pairs with the scores that need no waiting."""
+        task = self._task
         scored = await self._scoring.compute(
-            self.computed, pairs, self._task.total, self._task.spec.signature.refusals, self._task.tenant
+            self.computed,
+            pairs,
+            task.total,
+            task.spec.signature.refusals,
+            task.tenant,
+            task.spec.kind == "rescore",
         )
         empty = [at for at, pair in enumerate(scored) if self._is_without_texts(pair)]
         if not empty or (retrieved := await self.retrieved()) not in ("texts", "ids"):

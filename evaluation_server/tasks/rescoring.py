@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator
 
+from msgspec.structs import replace
+
 from evaluation_server.analysis.alignment import Alignment, new_passages, with_truth
 from evaluation_server.domain.dataset import DatasetInfo, Question
 from evaluation_server.domain.errors import InvalidInput
@@ -44,7 +46,8 @@ class Outputs:
                     "may not have held. Run the dataset instead."
                 )
 
-    async def pages(self) -> AsyncIterator[list[PairResult]]:
+    async def pages(self, is_current: bool) -> AsyncIterator[list[PairResult]]:
+        """With `is_current`, texts are read as the source read them, so what it found in them is kept."""
         async for page in pair_pages(self._pairs, self._source.id, contexts=True):
             kept = []
             for one in page:
@@ -53,9 +56,15 @@ class Outputs:
                     continue
                 pair = with_truth(one, self._newest[one.question.id]) if self._newest else one
                 place = pair.position - self.dropped
-                kept.append(
-                    PairResult(place, pair.question, pair.output, error=pair.error, repeat=pair.repeat)
-                )
+                bare = PairResult(place, pair.question, pair.output, error=pair.error, repeat=pair.repeat)
+                if is_current:
+                    bare = replace(
+                        bare,
+                        evidence=pair.evidence,
+                        declined=pair.declined,
+                        answer_characters=pair.answer_characters,
+                    )
+                kept.append(bare)
             yield kept
 
 

@@ -14,7 +14,7 @@ from msgspec.structs import asdict, replace
 
 from evaluation_server.domain.dataset import DatasetInfo
 from evaluation_server.domain.errors import Conflict, InvalidInput, NotFound, Reason, shutting_down
-from evaluation_server.domain.pair import PairResult, RecordedOutput
+from evaluation_server.domain.pair import DECLINING, PairResult, RecordedOutput
 from evaluation_server.domain.store import Store
 from evaluation_server.domain.task import Request, Spec, Status, SweepPlace, Task, now
 from evaluation_server.metrics.registry import as_asked
@@ -182,13 +182,16 @@ class Admission:
             raise Conflict(
                 f"Task {source.id} {state}, so it cannot be rescored. Let it finish, or resume it."
             )
-        self._planner.scoring.signature(request.metrics, "")
+        present = self._planner.scoring.signature(request.metrics, "")
         outputs, was = Outputs(self._store.pairs, source), source.spec.signature
         spec, asked, truth = await self._rescoring(source, request, outputs)
         task = self._new_task(source.tenant, spec, request.request_id, digest)
         survey = Survey(refusals := (*was.refusals, *request.refusals))
+        is_current = was.rules == present.rules and not (
+            request.refusals or was.judges.keys() & set(DECLINING)
+        )
         async with self._draft(task):
-            async for page in outputs.pages():
+            async for page in outputs.pages(is_current):
                 await asyncio.to_thread(survey.add, page)
                 await self._store.pairs.stage(task.id, page)
             corpus = (

@@ -81,3 +81,15 @@ def test_the_fallback_answer_is_a_refusal(client, backend):
     assert (dataset.unanswerable, means["abstention"], means["answer_rate"]) == (1, 1, 0)
     stages = {stage: count for stage, count in handle.diagnose().stages.items() if count}
     assert stages == {"declined_with_evidence": 1, "not_found_by_search": 1, "ok": 1}
+
+
+def test_a_rescore_keeps_what_was_read_unless_it_is_given_new_phrases(service):
+    rows = [unanswerable(0, "**Ask** a human [1]"), row(1, answer=REFUSAL)]
+    source = service.handle(score(service, rows))
+
+    def read(handle):
+        handle.wait()
+        return [(pair.declined, pair.answer_characters) for pair in handle.pairs()]
+
+    assert read(source) == read(source.rescore(["hit1"])) == [(False, 11), (True, len(REFUSAL))]
+    assert read(source.rescore(refusals=["ask a human"])) == [(True, 11), (True, len(REFUSAL))]

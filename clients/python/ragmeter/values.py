@@ -387,6 +387,9 @@ class PairResult:
     """Which asking of its question this is, from 0."""
     declined: bool = False
     """The answer is a refusal."""
+    answer_characters: int | None = None
+    """The length of the answer as a person reads it. Unset without an answer, and where it was not
+    measured."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -140,7 +140,7 @@ class KeyWords(_message.Message):
     def __init__(self, total: _Optional[int] = ..., found: _Optional[int] = ..., other: _Optional[int] = ..., contradicted: bool = ..., in_sentence: bool = ...) -> None: ...
 
 class PairResult(_message.Message):
-    __slots__ = ("position", "question", "output", "metric", "error", "metric_errors", "verdicts", "judge_usage", "key_words", "evidence", "repeat", "declined")
+    __slots__ = ("position", "question", "output", "metric", "error", "metric_errors", "verdicts", "judge_usage", "key_words", "evidence", "repeat", "declined", "answer_characters")
     class MetricErrorsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -160,6 +160,7 @@ class PairResult(_message.Message):
     EVIDENCE_FIELD_NUMBER: _ClassVar[int]
     REPEAT_FIELD_NUMBER: _ClassVar[int]
     DECLINED_FIELD_NUMBER: _ClassVar[int]
+    ANSWER_CHARACTERS_FIELD_NUMBER: _ClassVar[int]
     position: int
     question: _dataset_pb2.Question
     output: Output
@@ -172,4 +173,5 @@ class PairResult(_message.Message):
     evidence: Evidence
     repeat: int
     declined: bool
-    def __init__(self, position: _Optional[int] = ..., question: _Optional[_Union[_dataset_pb2.Question, _Mapping]] = ..., output: _Optional[_Union[Output, _Mapping]] = ..., metric: _Optional[_Union[Scores, _Mapping]] = ..., error: _Optional[str] = ..., metric_errors: _Optional[_Mapping[str, str]] = ..., verdicts: _Optional[_Iterable[_Union[Verdict, _Mapping]]] = ..., judge_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., key_words: _Optional[_Union[KeyWords, _Mapping]] = ..., evidence: _Optional[_Union[Evidence, _Mapping]] = ..., repeat: _Optional[int] = ..., declined: bool = ...) -> None: ...
+    answer_characters: int
+    def __init__(self, position: _Optional[int] = ..., question: _Optional[_Union[_dataset_pb2.Question, _Mapping]] = ..., output: _Optional[_Union[Output, _Mapping]] = ..., metric: _Optional[_Union[Scores, _Mapping]] = ..., error: _Optional[str] = ..., metric_errors: _Optional[_Mapping[str, str]] = ..., verdicts: _Optional[_Iterable[_Union[Verdict, _Mapping]]] = ..., judge_usage: _Optional[_Union[_params_pb2.Usage, _Mapping]] = ..., key_words: _Optional[_Union[KeyWords, _Mapping]] = ..., evidence: _Optional[_Union[Evidence, _Mapping]] = ..., repeat: _Optional[int] = ..., declined: bool = ..., answer_characters: _Optional[int] = ...) -> None: ...

@@ -668,9 +668,11 @@ type PairResult struct {
 	// Which asking of its question this is, from 0.
 	Repeat *int32 `protobuf:"varint,11,opt,name=repeat,proto3,oneof" json:"repeat,omitempty"`
 	// The answer is a refusal.
-	Declined      bool `protobuf:"varint,12,opt,name=declined,proto3" json:"declined,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Declined bool `protobuf:"varint,12,opt,name=declined,proto3" json:"declined,omitempty"`
+	// The length of the answer as a person reads it. Unset without an answer, and where it was not measured.
+	AnswerCharacters *int32 `protobuf:"varint,13,opt,name=answer_characters,json=answerCharacters,proto3,oneof" json:"answer_characters,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *PairResult) Reset() {
@@ -787,6 +789,13 @@ func (x *PairResult) GetDeclined() bool {
 	return false
 }
 
+func (x *PairResult) GetAnswerCharacters() int32 {
+	if x != nil && x.AnswerCharacters != nil {
+		return *x.AnswerCharacters
+	}
+	return 0
+}
+
 var File_ragmeter_v1_pair_proto protoreflect.FileDescriptor
 
 const file_ragmeter_v1_pair_proto_rawDesc = "" +
@@ -866,7 +875,7 @@ const file_ragmeter_v1_pair_proto_rawDesc = "" +
 	"inSentenceB\b\n" +
 	"\x06_totalB\b\n" +
 	"\x06_foundB\b\n" +
-	"\x06_other\"\x80\x05\n" +
+	"\x06_other\"\xc8\x05\n" +
 	"\n" +
 	"PairResult\x12\x1f\n" +
 	"\bposition\x18\x01 \x01(\x05H\x00R\bposition\x88\x01\x01\x121\n" +
@@ -882,12 +891,14 @@ const file_ragmeter_v1_pair_proto_rawDesc = "" +
 	"\bevidence\x18\n" +
 	" \x01(\v2\x15.ragmeter.v1.EvidenceR\bevidence\x12\x1b\n" +
 	"\x06repeat\x18\v \x01(\x05H\x01R\x06repeat\x88\x01\x01\x12\x1a\n" +
-	"\bdeclined\x18\f \x01(\bR\bdeclined\x1a?\n" +
+	"\bdeclined\x18\f \x01(\bR\bdeclined\x120\n" +
+	"\x11answer_characters\x18\r \x01(\x05H\x02R\x10answerCharacters\x88\x01\x01\x1a?\n" +
 	"\x11MetricErrorsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\v\n" +
 	"\t_positionB\t\n" +
-	"\a_repeatBDZBgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/v1;ragmeterv1b\x06proto3"
+	"\a_repeatB\x14\n" +
+	"\x12_answer_charactersBDZBgithub.com/ragmeter/ragmeter/clients/go/gen/ragmeter/v1;ragmeterv1b\x06proto3"
 
 var (
 	file_ragmeter_v1_pair_proto_rawDescOnce sync.Once
