@@ -21,7 +21,7 @@ from evaluation_server.run.stats import Stats
 from evaluation_server.support.listening import new_server, private_socket
 from evaluation_server.systems.builtin.section import BuiltinSection
 from evaluation_server.tasks.manage import check_same_setting
-from ragmeter.connection import credentials_for, is_local, open_aio_channel
+from ragmeter.connection import credentials_for, is_local
 
 log = logging.getLogger(__name__)
 
@@ -84,11 +84,9 @@ async def show_pages(settings: Settings, port: int, announce: Callable[[str], ob
     stop, address = stop_signal(), f"127.0.0.1:{port}"
     async with AsyncExitStack() as stack:
         if settings.server:
-            channel = open_aio_channel(
-                settings.server, credentials_for(settings.server, settings.client.security)
-            )
+            credentials = credentials_for(settings.server, settings.client.security)
             url = await stack.enter_async_context(
-                http_door(address, ServerTls(), settings.limits, channel, is_keyless)
+                http_door(address, ServerTls(), settings.limits, settings.server, credentials, is_keyless)
             )
         else:
             service = await stack.enter_async_context(open_service(settings, private=False))
@@ -106,9 +104,7 @@ async def _own_http_door(service: Service, address: str, tls: ServerTls) -> Asyn
         return not await service.steps.store.keys.ever_created()
 
     with private_socket(service.server) as inner:
-        async with http_door(
-            address, tls, service.steps.limits, open_aio_channel(inner, None), is_keyless
-        ) as url:
+        async with http_door(address, tls, service.steps.limits, inner, None, is_keyless) as url:
             yield url
 
 

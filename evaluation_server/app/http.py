@@ -22,12 +22,14 @@ async def http_door(
     address: str,
     tls: ServerTls,
     limits: Limits,
-    channel: grpc.aio.Channel,
+    service_address: str,
+    credentials: grpc.ChannelCredentials | None,
     is_keyless: Callable[[], Awaitable[bool]],
 ) -> AsyncIterator[str]:
     """Gives its URL, with the port that was chosen if it was 0."""
     host, port = host_and_port(address, tls)
-    site = new_site(Gateway(channel, limits.message_bytes), is_keyless)
+    gateway = Gateway(service_address, credentials, limits.message_bytes)
+    site = new_site(gateway, is_keyless)
     # Without the cancellation, a watcher that has left would keep its stream until the next event.
     runner = web.AppRunner(
         site, access_log=None, handler_cancellation=True, shutdown_timeout=_CLOSING_SECONDS
@@ -41,7 +43,7 @@ async def http_door(
         yield f"{'https' if tls.certificate else 'http'}://{host}:{runner.addresses[0][1]}"
     finally:
         await runner.cleanup()
-        await channel.close()
+        await gateway.close()
 
 
 def _context(tls: ServerTls) -> ssl.SSLContext | None:

@@ -46,7 +46,7 @@ _DECLINES_IN_ENGLISH = rf"""
     |\b{_SOURCES}[ ]{_SOME}(?:do(?:es)?{_NOT}[ ]{_SOME}{_TELL}
         |(?:contain|provide|make|give|offer|ha)(?:s|ve)?[ ]no
         |says?[ ]nothing|(?:is|are)[ ]silent)\b
-    |\b(?:none[ ]of|nothing[ ]in)[ ]{_SOME}{_SOURCES}\b
+    |\b(?:none[ ]of|nothing[ ]in)[ ]{_SOME}{_SOURCES}[ ]{_SOME}{_TELL}(?:e?s)?\b
     |(?:^|\bthere(?:'s|[ ]is|[ ]are|[ ]was)[ ]?)(?:no|n't|not|insufficient)[ ]{_SOME}{_FACTS}\b
         (?=\W*$|[ ](?:about|on|regarding|in|to|of|for|that|as|is|was|here|indicating|{_TOLD})\b)
     |\bno[ ](?:relevant|matching|related)[ ]{_SOME}{_SOURCES}\b
@@ -69,7 +69,8 @@ _ZH_SOURCES = (
 _ZH_FACTS = "(?:信息|资料|内容|答案|记载|说明|文档|结果|依据|描述|介绍)"
 _DECLINES_IN_CHINESE = rf"""
     我们?(?:也|还|并|目前|暂时|确实|真的|对此)*(?:不太?(?:知道|清楚|确定|了解)|无从得知)
-    |(?:无法|不能|没法|没办法|未能|难以|不足以)(?:为您|为你|给您|准确地?|直接|(?:根据|从|基于)[^，]{{0,20}})*
+    |(?:^|(?:我|{_ZH_SOURCES}|问题|暂时|目前)[^，]{{0,6}}?)(?:无法|不能|没法|没办法|未能|难以|不足以)
+        (?:为您|为你|给您|准确地?|直接|(?:根据|从|基于)[^，]{{0,20}})*
         (?:回答|作答|解答|答复|(?:给出|提供|找到|获取)[^，]{{0,40}}(?:{_ZH_FACTS}|回答|帮助))
     |(?:我|{_ZH_SOURCES})[^，]{{0,6}}(?:无法|不能|未能|不足以)(?:确定|得知|判断|确认|帮)
     |(?:没有|没|未|未能)(?:能|在[^，]{{0,15}})?(?:找到|查到|查询到|检索到|搜索到)

@@ -41,6 +41,8 @@ ANSWERS = [
     "None",
     "Unknown",
     "There is no fee.",
+    "None of the data was lost in the fire.",
+    "这是科学也无法解答的难题。",
     "Tabs are not available in the text editor.",
     "There is no data limit on this plan.",
     "We do not have a shop in Oslo.",

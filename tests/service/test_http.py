@@ -241,7 +241,7 @@ def test_ui_serves_the_data_folder_or_a_server(cli, server, is_remote):
 
     with httpx.Client(base_url=url, trust_env=False, timeout=60) as http:
         task_id = http.post(f"{TASKS}/Evaluation", json={"limit": 1}).json()["task"]["id"]
-        style = http.get("/assets/report.css")
+        style = http.get("/assets/style.css")
         assert http.post(f"{TASKS}/ListEvaluations", headers={"Origin": "null"}).status_code == 403
 
     assert cli.client(server).handle("latest").result().task.id == task_id or not is_remote

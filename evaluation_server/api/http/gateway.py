@@ -2,7 +2,9 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing
+from functools import partial
 from typing import Any
 
 import grpc
@@ -13,6 +15,8 @@ from google.protobuf.message_factory import GetMessageClass
 
 from evaluation_server.api.http.wire import END_OF_STREAM, CallFailed, Code, Codec
 from evaluation_server.domain.errors import Reason
+from ragmeter.connection import open_aio_channel, open_channel
+from ragmeter.transport import send_stream
 from ragmeter.v1 import dataset_pb2, evaluation_pb2, review_pb2
 
 METHODS = {
@@ -26,8 +30,16 @@ _FILE = "application/octet-stream"
 
 
 class Gateway:
-    def __init__(self, channel: grpc.aio.Channel, message_bytes: int) -> None:
-        self._channel, self._message_bytes = channel, message_bytes
+    def __init__(self, address: str, credentials: grpc.ChannelCredentials | None, message_bytes: int) -> None:
+        self._channel, self._blocking = (
+            open_aio_channel(address, credentials),
+            open_channel(address, credentials),
+        )
+        self._message_bytes = message_bytes
+
+    async def close(self) -> None:
+        self._blocking.close()
+        await self._channel.close()
 
     async def call(
         self, path: str, requests: AsyncIterator[Message], authorization: str
@@ -37,31 +49,26 @@ class Gateway:
             raise CallFailed(
                 Code.UNAUTHENTICATED, "The key holds characters that no key has.", Reason.UNAUTHENTICATED
             )
-        reply_kind = GetMessageClass(METHODS[path].output_type)
-        stub: Any = self._channel.stream_stream(
-            path, lambda one: one.SerializeToString(), reply_kind.FromString
-        )
-        call = stub(metadata=[("authorization", authorization)] if authorization else [])
+        method, metadata = METHODS[path], [("authorization", authorization)] if authorization else []
+        coding: Any = lambda one: one.SerializeToString(), GetMessageClass(method.output_type).FromString
         try:
-            # A call that the server has refused takes no more, and reading it gives the reason.
-            with suppress(asyncio.InvalidStateError, grpc.aio.AioRpcError):
-                async for request in requests:
-                    await call.write(request)
-                await call.done_writing()
-            while (reply := await call.read()) is not grpc.aio.EOF:
-                yield reply
-        except grpc.aio.AioRpcError as error:
+            if method.client_streaming:
+                yield await _upload(self._blocking.stream_unary(path, *coding), requests, metadata)
+                return
+            call: Any = self._channel.unary_stream(path, *coding)(await _only(requests), metadata=metadata)
+            try:
+                while (reply := await call.read()) is not grpc.aio.EOF:
+                    yield reply
+            finally:
+                call.cancel()
+        except grpc.RpcError as error:
             raise CallFailed.of(error) from None
-        finally:
-            call.cancel()
 
     async def handle(self, request: web.Request) -> web.StreamResponse:
         if (method := METHODS.get(request.path)) is None:
             raise CallFailed(Code.NOT_FOUND, f"There is no RPC {request.path[:200]}.", Reason.NOT_FOUND)
         codec = Codec(request.content_type, self._message_bytes)
         requests = codec.messages(request.content, GetMessageClass(method.input_type))
-        if not method.client_streaming:
-            requests = _only(requests)
         async with aclosing(
             self.call(request.path, requests, request.headers.get("Authorization", ""))
         ) as replies:
@@ -77,11 +84,34 @@ class Gateway:
             return await _plain_stream(request, codec, replies, is_file)
 
 
-async def _only(messages: AsyncIterator[Message]) -> AsyncIterator[Message]:
+async def _only(messages: AsyncIterator[Message]) -> Message:
     first = await anext(messages, None)
     if first is None or await anext(messages, None) is not None:
         raise CallFailed(Code.INVALID_ARGUMENT, "This RPC takes exactly one message.")
-    yield first
+    return first
+
+
+async def _upload(method: Any, requests: AsyncIterator[Message], metadata: object) -> Any:
+    """gRPC's own thread takes the requests, each once the event loop has read it."""
+    loop, reading, has_ended = asyncio.get_running_loop(), set[asyncio.Future[Message | None]](), False
+
+    async def read() -> Message | None:
+        if has_ended:
+            raise asyncio.CancelledError
+        reading.clear()
+        reading.add(step := asyncio.ensure_future(anext(requests, None)))
+        return await step
+
+    # Not one of the loop's shared threads, which the upload itself needs.
+    waiter = ThreadPoolExecutor(1, "upload")
+    try:
+        taken = iter(lambda: asyncio.run_coroutine_threadsafe(read(), loop).result(), None)
+        return await send_stream(method, taken, partial(loop.run_in_executor, waiter), metadata=metadata)
+    finally:
+        has_ended = True
+        waiter.shutdown(wait=False)
+        for step in reading:
+            step.cancel()
 
 
 async def _started(request: web.Request, content_type: str, headers: dict[str, str]) -> web.StreamResponse:

@@ -43,7 +43,7 @@ class CallFailed(Exception):
         self.headers = {REASON_KEY: str(reason)} if reason else {}
 
     @classmethod
-    def of(cls, error: grpc.aio.AioRpcError) -> "CallFailed":
+    def of(cls, error: Any) -> "CallFailed":
         reason = next((str(value) for key, value in error.trailing_metadata() or () if key == REASON_KEY), "")
         return cls(error.code(), error.details() or "", reason)
 

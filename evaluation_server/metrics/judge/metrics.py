@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from evaluation_server.domain.errors import BackendError, InvalidInput, Unavailable
 from evaluation_server.domain.pair import ABSTENTION, ANSWER_RATE, Finding
+from evaluation_server.matching.reasoning import without_reasoning
 from evaluation_server.matching.visible import visible_text
 from evaluation_server.metrics.judge import prompts
 from evaluation_server.metrics.judge.prompt import Data, Prompt, digest
@@ -44,6 +45,8 @@ class Judged(Metric):
     extras: tuple[Need, ...] = ()
     # Which questions it applies to: those that should be declined, the others, or all.
     should_decline: bool | None = None
+    # It is shown the answer's markup and citation marks, since the user's criteria may be about them.
+    sees_form: bool = False
     # Each pair is a call of its own, and is stored as soon as that ends.
     waits_for: int | None = 1
 
@@ -76,6 +79,8 @@ class Judged(Metric):
             return [_found(0.0, reason="The answer is empty.")]
         if self.group == "retrieval" and not present["contexts"]:
             return [_found(0.0, reason="Nothing was retrieved.")]
+        if self.sees_form and "answer" in present:
+            present["answer"] = without_reasoning(pair.output.answer or "").strip()
         return await self.find(calls, self._shown(present))
 
     def _applies(self, pair: Reading, present: Data) -> bool:
@@ -206,7 +211,7 @@ def for_rubric(name: str, rubric: "Rubric") -> Judged:
     """The metric that a rubric in the settings describes."""
     about_retrieval = "contexts" in rubric.inputs and "answer" not in rubric.inputs
     group = "retrieval" if about_retrieval else "generation"
-    return _graded(*prompts.for_rubric(rubric), name=name, needs=rubric.inputs, group=group)
+    return _graded(*prompts.for_rubric(rubric), name=name, needs=rubric.inputs, group=group, sees_form=True)
 
 
 METRICS = (
