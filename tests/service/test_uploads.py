@@ -9,6 +9,7 @@ import pytest
 
 from evaluation_server.datasets import ReadOptions, read_dataset
 from ragmeter.v1 import dataset_pb2, dataset_pb2_grpc
+from tests.support.reports import overview_of
 from tests.support.service import refusal
 
 SHEET = "Prompt,answer,relevant\n学校在哪里？,北京,school\n"
@@ -81,5 +82,6 @@ def test_a_file_of_outputs_is_scored_exported_and_reported(client, tmp_path):
         "1.0"
     ] * 2000
     assert "| answer_match | 1.0000 |" in client.report(handle.id, format="markdown")
-    assert "2,000 of 2,000 questions passed" in client.report(handle.id)
+    [shown] = overview_of(client.report(handle.id))["tasks"]
+    assert {stage: count for stage, count in shown["stages"].items() if count} == {"ok": 2000}
     assert refusal(client.report, handle.id, format="pdf").reason == "INVALID_ARGUMENT"

@@ -10,6 +10,7 @@ from evaluation_server.app.choices import with_backend, with_backend_again
 from evaluation_server.config.settings import Settings
 from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.support.urls import shown_url
+from tests.support.reports import overview_of
 from tests.systems.web import WebServer, events, refusal
 
 ROWS = [{"question": "When?", "answer": "At dawn.", "relevant": ["4"]}]
@@ -91,7 +92,8 @@ def test_a_comparison_names_the_parts_of_the_url_that_changed(tmp_path, monkeypa
         comparison = ragmeter.compare(*results)
         changes = [(one.name, one.baseline, one.candidate) for one in comparison.changes]
         assert changes == [("url path", "/v1", "/v2"), ("url ?mode", "dense", "hybrid")]
-    assert "url ?mode" in comparison.report(tmp_path / "report.html").read_text()
+    [shown] = overview_of(comparison.report(tmp_path / "report.html").read_text())["comparisons"]
+    assert [change["name"] for change in shown["changes"]] == ["url path", "url ?mode"]
     stored = b"".join(path.read_bytes() for path in (tmp_path / "data").rglob("*") if path.is_file())
     assert (b"mode=dense" in stored, b"sk-first" in stored) == (True, False)
 
