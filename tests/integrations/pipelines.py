@@ -169,7 +169,9 @@ def test_only_the_outermost_retriever_counts():
 
 
 def test_an_unread_stream_is_not_an_empty_answer():
-    result = ragmeter.evaluate(lambda question: ANSWERING["chat engine"].stream_chat(question), QUESTIONS[:1])
+    # A chat engine would read its own stream in the background, and sometimes finish first.
+    engine = ANSWERING["streaming query engine"]
+    result = ragmeter.evaluate(lambda question: engine.query(question), QUESTIONS[:1])
     assert "has not been read" in result.task.error
 
 

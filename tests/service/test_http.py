@@ -244,7 +244,7 @@ def test_ui_serves_the_data_folder_or_a_server(cli, server, is_remote):
         style = http.get("/assets/style.css")
         assert http.post(f"{TASKS}/ListEvaluations", headers={"Origin": "null"}).status_code == 403
 
-    assert cli.client(server).handle("latest").result().task.id == task_id or not is_remote
+    assert (task_id in [one.task.id for one in cli.client(server).evaluations()]) is is_remote
     assert len(cli.json("list")["evaluations"]) == (not is_remote)
     assert (style.status_code, "default-src 'self'" in style.headers["Content-Security-Policy"]) == (
         200,

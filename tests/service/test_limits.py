@@ -103,7 +103,8 @@ def test_one_huge_answer_does_not_stall_other_calls(cli, backend):
 
 def growth_during_a_watched_run(cli, backend, readers, idle):
     """In megabytes. The run's events come to 60 MB."""
-    server = cli.serve(RAGMETER_DATA_DIR=cli.folder / f"data-{idle}")
+    # With this threshold glibc gives freed events back, so that only what the server still holds is counted.
+    server = cli.serve(RAGMETER_DATA_DIR=cli.folder / f"data-{idle}", MALLOC_MMAP_THRESHOLD_=65_536)
     backend.reply = with_answer("word" * 25_000)
     client = cli.client(server)
     start_numbered(client, 20).wait()
