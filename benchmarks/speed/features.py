@@ -2,6 +2,7 @@
 
 import base64
 import json
+import logging
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -132,6 +133,7 @@ def times_of(interface: Callable[..., Steps], count: int) -> dict[str, float]:
 
 def rows() -> Iterator[Row]:
     """The ratio is the growth from a tenth of the large sheet, through gRPC, where no start-up hides it."""
+    logging.getLogger("ragmeter").setLevel(logging.ERROR)
     times = {name: [times_of(one, count) for count in (SMALL, LARGE)] for name, one in INTERFACES.items()}
     for feature, tenth in times_of(grpc, LARGE // 10).items():
         small, large = (
