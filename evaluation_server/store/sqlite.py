@@ -37,7 +37,10 @@ def open_sqlite(path: Path | None) -> Connections:
 
 
 def _connect(name: str) -> sqlite3.Connection:
-    return sqlite3.connect(name, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    # A cached statement keeps a copy of the values that it last wrote, which may be many megabytes.
+    return sqlite3.connect(
+        name, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, cached_statements=0
+    )
 
 
 def _connect_file(path: Path) -> sqlite3.Connection:

@@ -138,6 +138,7 @@ def test_with_100_watchers_the_run_finishes_and_one_that_never_reads_adds_under_
 
     print(f"growth {without:.1f} MB without the idle watcher, {with_idle:.1f} MB with it")
     assert with_idle - without < 20
+    assert without < 40, "the server still holds most of what it stored"
 
 
 def test_logs_carry_task_ids_and_prometheus_is_served_when_asked_for(cli, backend):
