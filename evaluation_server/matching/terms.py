@@ -42,7 +42,7 @@ _CONTRACTION = re.compile(r"\b(?:ca|wo|(\w+))n ' t\b")
 _INITIALS = re.compile(r"\.(?<=\b[A-Z]\.)(?:[A-Z]\.)+")
 _HYPHEN = re.compile(r"-(?<=[^\W\d] -)(?= [^\W\d])")
 _CURRENCY_FIRST = re.compile(r"([$€£¥]) (-?\d[\d.]*)")
-_NUMBER = re.compile(r"-?\.?\d[\d./^-]*")
+_NUMBER = re.compile(r"-?\.?\d[\d./^-]*(?<=\d)")
 
 is_number = _NUMBER.fullmatch
 
