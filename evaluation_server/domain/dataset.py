@@ -23,7 +23,7 @@ class Turn(Struct, frozen=True, gc=False):
     content: str = ""
 
 
-class Question(Struct, frozen=True, omit_defaults=True):
+class Question(Struct, frozen=True, omit_defaults=True, gc=False):
     id: str = ""
     text: str = ""
     references: tuple[str, ...] = ()

@@ -17,7 +17,7 @@ def _are_sound(*figures: float) -> bool:
     return all(0 <= figure < 1e12 for figure in figures)
 
 
-class Usage(Struct, frozen=True, omit_defaults=True):
+class Usage(Struct, frozen=True, omit_defaults=True, gc=False):
     prompt_tokens: int = 0
     completion_tokens: int = 0
     cost: float | None = None
@@ -41,7 +41,7 @@ class Usage(Struct, frozen=True, omit_defaults=True):
         )
 
 
-class Context(Struct, frozen=True, omit_defaults=True):
+class Context(Struct, frozen=True, omit_defaults=True, gc=False):
     text: str
     passage_ids: tuple[str, ...] = ()
 
@@ -69,7 +69,7 @@ class Evidence(Struct, frozen=True, omit_defaults=True, gc=False):
     returned_characters: int = 0
 
 
-class Output(Struct, frozen=True, omit_defaults=True):
+class Output(Struct, frozen=True, omit_defaults=True, gc=False):
     """None means that the system has no such stage; an empty answer or ranking scores 0."""
 
     answer: str | None = None
@@ -108,7 +108,7 @@ def with_repeats(rows: Iterable[tuple[Question, Output]]) -> Iterator[RecordedOu
         seen[question.id] += 1
 
 
-class Scores(Struct, omit_defaults=True):
+class Scores(Struct, omit_defaults=True, gc=False):
     retrieval_metrics: dict[str, float] = {}
     generation_metrics: dict[str, float] = {}
     search_metrics: dict[str, float] = {}
@@ -121,7 +121,7 @@ class Scores(Struct, omit_defaults=True):
             yield SEARCH_PREFIX + name, value
 
 
-class Finding(Struct, frozen=True, omit_defaults=True):
+class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
     metric: str
     value: float
     claim: str = ""
@@ -141,7 +141,7 @@ class KeyWords(Struct, frozen=True, omit_defaults=True, gc=False):
     in_sentence: bool = False
 
 
-class PairResult(Struct, frozen=True, omit_defaults=True):
+class PairResult(Struct, frozen=True, omit_defaults=True, gc=False):
     position: int
     question: Question
     output: Output | None = None

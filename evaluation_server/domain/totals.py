@@ -1,6 +1,11 @@
 """Running sums over a task's pairs."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from operator import mul
+
 from msgspec import Struct, field
+from msgspec.structs import astuple
 
 from evaluation_server.domain.pair import SEARCH_PREFIX, ChunkCounts, PairResult, Scores, Usage
 
@@ -34,13 +39,17 @@ class Tally(Struct, array_like=True):
 Tallies = dict[str, Tally]
 
 
-def _count(tallies: Tallies, values: dict[str, float], sign: int) -> None:
-    for name, value in values.items():
+def _count(tallies: Tallies, rows: Iterable[dict[str, float]], sign: int) -> None:
+    columns = defaultdict[str, list[float]](list)
+    for row in filter(None, rows):
+        for name, value in row.items():
+            columns[name].append(value)
+    for name, values in columns.items():
         tally = tallies.get(name) or tallies.setdefault(name, Tally())
-        units = int(value * _SCALE)
-        tally.count += sign
-        tally.total += sign * units
-        tally.squares += sign * units * units
+        units = [int(value * _SCALE) for value in values if value]
+        tally.count += sign * len(values)
+        tally.total += sign * sum(units)
+        tally.squares += sign * sum(map(mul, units, units))
         if not tally.count:
             del tallies[name]
 
@@ -79,33 +88,29 @@ class Totals(Struct, omit_defaults=True):
     usage: Tallies = {}
     judge_usage: Tallies = {}
 
-    def add(self, pair: PairResult, sign: int = 1) -> None:
-        self.finished += sign
-        self.failed += sign * pair.failed
-        _count(self.retrieval, pair.metric.retrieval_metrics, sign)
-        _count(self.generation, pair.metric.generation_metrics, sign)
-        _count(self.search, pair.metric.search_metrics, sign)
-        _count(self.metric_failures, dict.fromkeys(pair.metric_errors, 1.0), sign)
-        if pair.judge_usage:
-            _count(self.judge_usage, _spending(pair.judge_usage), sign)
-        if (output := pair.output) is None:
-            return
-        self.with_output += sign
-        self.with_ranking += sign * (output.retrieved is not None)
-        self.with_search += sign * (output.search is not None)
-        self.with_answer += sign * (output.answer is not None)
-        _count(self.stage_latency, output.stage_latency_ms, sign)
-        if output.usage:
-            _count(self.usage, _spending(output.usage), sign)
-        if chunks := output.chunks:
-            self.chunks = ChunkCounts(
-                self.chunks.total + sign * chunks.total,
-                self.chunks.unmatched + sign * chunks.unmatched,
-                self.chunks.ambiguous + sign * chunks.ambiguous,
-            )
+    def add(self, pairs: Sequence[PairResult], sign: int = 1) -> None:
+        scores, outputs = [pair.metric for pair in pairs], [pair.output for pair in pairs if pair.output]
+        failed = [pair for pair in pairs if pair.failed]
+        self.finished += sign * len(pairs)
+        self.failed += sign * len(failed)
+        self.with_output += sign * len(outputs)
+        self.with_ranking += sign * sum([one.retrieved is not None for one in outputs])
+        self.with_search += sign * sum([one.search is not None for one in outputs])
+        self.with_answer += sign * sum([one.answer is not None for one in outputs])
+        _count(self.retrieval, [one.retrieval_metrics for one in scores], sign)
+        _count(self.generation, [one.generation_metrics for one in scores], sign)
+        _count(self.search, [one.search_metrics for one in scores], sign)
+        _count(self.metric_failures, [dict.fromkeys(pair.metric_errors, 1.0) for pair in failed], sign)
+        _count(self.judge_usage, [_spending(pair.judge_usage) for pair in pairs if pair.judge_usage], sign)
+        _count(self.stage_latency, [one.stage_latency_ms for one in outputs], sign)
+        _count(self.usage, [_spending(one.usage) for one in outputs if one.usage], sign)
+        counts = zip(
+            astuple(self.chunks), *[astuple(one.chunks) for one in outputs if one.chunks], strict=True
+        )
+        self.chunks = ChunkCounts(*[own + sign * sum(others) for own, *others in counts])
 
-    def remove(self, pair: PairResult) -> None:
-        self.add(pair, -1)
+    def remove(self, pairs: Sequence[PairResult]) -> None:
+        self.add(pairs, -1)
 
     def means(self) -> Scores:
         return Scores(means(self.retrieval), means(self.generation), means(self.search))

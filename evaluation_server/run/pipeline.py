@@ -1,7 +1,7 @@
 """The one path of a pair, for runs, recorded outputs and rescores alike: ask, match, score, commit."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from evaluation_server.config.limits import Limits
@@ -12,6 +12,7 @@ from evaluation_server.domain.store import Store
 from evaluation_server.domain.task import Task
 from evaluation_server.metrics.scorer import tokenizer_for
 from evaluation_server.run.labels import Labels
+from evaluation_server.run.pages import Pages, pages_of
 from evaluation_server.run.recorder import Recorder
 from evaluation_server.run.scoring import CORES, Scoring
 from evaluation_server.run.scrutiny import FirstReplies
@@ -85,7 +86,7 @@ class Pipeline:
         self, positions: range, stopping: Callable[[], bool]
     ) -> AsyncIterator[list[PairResult]]:
         """Whole pages where nothing has to be waited for, and otherwise a pair or a few at a time."""
-        async for page in self._open_pages(positions, stopping):
+        async for page in self._open_pages(positions):
             if self._asks and not self._outage.successes:
                 await self._parts.scoring.warm_up(self._scorer.computed, [pair.question for pair in page])
             size = self._scorer.batch_size if self._asks or self._scorer.waits else len(page)
@@ -95,21 +96,14 @@ class Pipeline:
                 await self._outage.check()
                 yield page[start : start + size]
 
-    async def _open_pages(
-        self, positions: range, stopping: Callable[[], bool]
-    ) -> AsyncIterator[list[PairResult]]:
+    async def _open_pages(self, positions: range) -> Pages:
+        def pages(source: Callable[[Task, range], Awaitable[list[PairResult]]]) -> Pages:
+            return pages_of(lambda start: source(self._task, range(start, positions.stop)), positions.start)
+
         # New pairs go first, so that a block of questions that always fail cannot hold up a resume.
-        sources = [self._pairs.unscored, *([self._pairs.to_retry] if self._task.retry_through else [])]
-        for source in sources:
-            upcoming = asyncio.ensure_future(source(self._task, positions))
-            try:
-                while not stopping() and (page := await upcoming):
-                    # Read ahead, or every slot would idle at the end of each page.
-                    rest = range(page[-1].position + 1, positions.stop)
-                    upcoming = asyncio.ensure_future(source(self._task, rest))
-                    yield page
-            finally:
-                upcoming.cancel()
+        for source in (self._pairs.unscored, *([self._pairs.to_retry] if self._task.retry_through else [])):
+            async for page in pages(source):
+                yield page
 
     async def _ask_all(
         self, batch: Sequence[PairResult], asking: asyncio.Semaphore, stopping: Callable[[], bool]

@@ -27,7 +27,7 @@ from sqlalchemy import (
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from evaluation_server.domain.errors import StoreError
-from evaluation_server.domain.store import Cursor
+from evaluation_server.domain.store import PAGE_BYTES, Cursor
 from evaluation_server.store.disk import Disk
 from evaluation_server.store.quota import Quota
 from evaluation_server.support.concurrency import uninterrupted
@@ -39,7 +39,6 @@ P = ParamSpec("P")
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql, sqlite
 
-PAGE_BYTES = 2**20
 _ROWS_PER_FETCH = 50
 _ROWS_PER_INSERT = 100
 _DELETE_ROWS = 5000
@@ -251,8 +250,9 @@ def first_page(db: Connection, query: Select[Any], size_of: Callable[[Any], int]
     used = 0
     with db.execute(query, execution_options={"yield_per": _ROWS_PER_FETCH}) as result:
         for row in result:
-            used += size_of(row)
-            if rows and used > PAGE_BYTES:
+            size = size_of(row)
+            if used and used + size > PAGE_BYTES:
                 break
+            used += size
             rows.append(row)
     return rows

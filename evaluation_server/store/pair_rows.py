@@ -1,31 +1,29 @@
-"""A pair as a row. Retrieved texts recur from pair to pair, so a task stores each once."""
+"""Pairs as rows, and back."""
 
-import hashlib
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from bisect import bisect_right
+from itertools import accumulate
+from operator import attrgetter
 from typing import Any
 
 from msgspec import json
-from msgspec.structs import replace
-from sqlalchemy import Connection, Executable, bindparam, func, select
+from msgspec.structs import force_setattr, replace
+from sqlalchemy import ColumnElement, Connection, LargeBinary, Text, bindparam, cast, func, select
 
 from evaluation_server.domain.pair import Context, PairResult
+from evaluation_server.store.context_texts import ContextTexts, digest_of
 from evaluation_server.store.database import Database, insert_rows
-from evaluation_server.store.schema import context_texts, pairs, tasks
+from evaluation_server.store.schema import pairs, tasks
 
 # As a Chinese one takes.
 BYTES_PER_CHARACTER = 3
 
-decode_pair = json.Decoder(PairResult).decode
+_Keys = list[tuple[str, tuple[str, ...]]]
 
-decode_contexts = json.Decoder(list[tuple[str, tuple[str, ...]]]).decode
-_DIGESTS_PER_QUERY = 5000
-_CHOSEN_TEXTS = (context_texts.c.task_id == bindparam("task_id")) & context_texts.c.digest.in_(
-    bindparam("digests", expanding=True)
-)
-_TEXTS = select(context_texts.c.digest, context_texts.c.text).where(_CHOSEN_TEXTS)
-# In one row, since each row that is fetched waits for the interpreter.
-_STORED_DIGESTS = select(func.aggregate_strings(context_texts.c.digest, " ")).where(_CHOSEN_TEXTS)
+decode_pair = json.Decoder(PairResult).decode
+_decode_pairs = json.Decoder(list[PairResult]).decode
+_decode_keys = json.Decoder(list[_Keys]).decode
+_decode_numbers = json.Decoder(list[int]).decode
+
 _COUNTED = ("body", "event", "contexts")
 _REPLACED_BYTES = select(
     func.sum(sum(func.coalesce(func.length(pairs.c[name]), 0) for name in _COUNTED))
@@ -35,77 +33,87 @@ _REPLACED_BYTES = select(
 class PairRows:
     """Collects pairs, and writes them with their texts."""
 
-    def __init__(self, task_id: str) -> None:
-        self._task_id = task_id
-        self._rows: list[dict[str, Any]] = []
+    def __init__(self, task_id: str, texts: ContextTexts) -> None:
+        self._task_id, self._texts = task_id, texts
+        # One statement cannot write a row twice, so the last of a position counts.
+        self._rows: dict[int, dict[str, Any]] = {}
         self._digests: dict[str, str] = {}
 
     def add(self, pair: PairResult, sequence: int | None = None, event: bytes | None = None) -> None:
-        output = pair.output
-        contexts = output.contexts if output else ()
-        body = json.encode(
-            replace(pair, output=replace(output, contexts=())) if output and contexts else pair
-        )
-        self._rows.append(
-            {
-                "task_id": self._task_id,
-                "position": pair.position,
-                "sequence": sequence,
-                "failed": pair.failed,
-                "latency_ms": output.latency_ms if output else None,
-                "context_bytes": BYTES_PER_CHARACTER * sum(len(context.text) for context in contexts),
-                "body": body,
-                "event": event,
-                "contexts": json.encode([(self._digest(one.text), one.passage_ids) for one in contexts]),
-            }
-        )
+        output, keys, characters = pair.output, [], 0
+        if output and output.contexts:
+            for context in output.contexts:
+                text = context.text
+                digest = self._digests.get(text) or self._digests.setdefault(text, digest_of(text))
+                keys.append((digest, context.passage_ids))
+                characters += len(text)
+            pair = replace(pair, output=replace(output, contexts=()))
+        self._rows[pair.position] = {
+            "task_id": self._task_id,
+            "position": pair.position,
+            "sequence": sequence,
+            "failed": pair.failed,
+            "latency_ms": output.latency_ms if output else None,
+            "context_bytes": BYTES_PER_CHARACTER * characters,
+            "body": json.encode(pair),
+            "event": event,
+            "contexts": json.encode(keys),
+        }
 
     def write(self, db: Connection, database: Database) -> None:
         if not self._rows:
             return
-        # One statement cannot write a row twice, so the last of a position counts.
-        rows = {row["position"]: row for row in self._rows}
-        size = sum([len(row[name] or b"") for row in rows.values() for name in _COUNTED])
-        size -= db.scalar(_REPLACED_BYTES, {"task_id": self._task_id, "positions": list(rows)}) or 0
-        insert_rows(db, pairs, list(rows.values()), replace=True)
-        found = _by_digests(db, _STORED_DIGESTS, self._task_id, self._digests.values())
-        stored = {digest for (digests,) in found for digest in (digests or "").split()}
-        new = [
-            {"task_id": self._task_id, "digest": digest, "text": text.encode()}
-            for text, digest in self._digests.items()
-            if digest not in stored
-        ]
-        insert_rows(db, context_texts, new)
-        database.note_growth(db, tasks.c.id, self._task_id, size + sum(len(row["text"]) for row in new))
-
-    def _digest(self, text: str) -> str:
-        if text not in self._digests:
-            self._digests[text] = hashlib.sha256(text.encode()).hexdigest()[:24]
-        return self._digests[text]
+        rows = list(self._rows.values())
+        size = sum([len(row[name] or b"") for row in rows for name in _COUNTED])
+        size -= db.scalar(_REPLACED_BYTES, {"task_id": self._task_id, "positions": list(self._rows)}) or 0
+        insert_rows(db, pairs, rows, replace=True)
+        size += self._texts.write(db, self._task_id, self._digests)
+        database.note_growth(db, tasks.c.id, self._task_id, size)
 
 
-def with_contexts(db: Connection, task_id: str, rows: Sequence[Any]) -> list[PairResult]:
-    """Decodes rows of (body, contexts)."""
-    references = [decode_contexts(row.contexts) for row in rows]
-    digests = {digest for contexts in references for digest, _ in contexts}
-    texts = texts_of(db, task_id, digests)
-    results = []
-    for row, contexts in zip(rows, references, strict=True):
-        pair = decode_pair(row.body)
-        if pair.output and contexts:
-            whole = tuple(Context(texts[digest], passage_ids) for digest, passage_ids in contexts)
-            pair = replace(pair, output=replace(pair.output, contexts=whole))
-        results.append(pair)
-    return results
+def first_pairs(
+    db: Connection,
+    task_id: str,
+    condition: ColumnElement[bool],
+    size: int,
+    room: int,
+    texts: ContextTexts | None,
+) -> list[PairResult]:
+    """At most `size` pairs that fit into `room` bytes, of which the first always does.
+
+    They have their contexts if `texts` is given.
+    """
+    chosen, length = (pairs.c.task_id == task_id) & condition, func.length(pairs.c.body)
+    weight = (length + pairs.c.context_bytes if texts else length).label("weight")
+    leading = select(pairs.c.position, weight).where(chosen).order_by(pairs.c.position).limit(size).subquery()
+    numbers = _as_lists(db, [cast(column, Text) for column in leading.c])
+    if not (weights := sorted(zip(*map(_decode_numbers, numbers), strict=True))):
+        return []
+    fitting = bisect_right(list(accumulate([weight for _, weight in weights])), room)
+    chosen &= pairs.c.position.between(weights[0][0], weights[max(fitting, 1) - 1][0])
+    bodies, *keys = _as_lists(db, [pairs.c.body, *([pairs.c.contexts] if texts else [])], chosen)
+    found = _decode_pairs(bodies)
+    if texts:
+        _add_contexts(db, task_id, found, _decode_keys(keys[0]), texts)
+    return sorted(found, key=attrgetter("position"))
 
 
-def texts_of(db: Connection, task_id: str, digests: set[str]) -> dict[str, str]:
-    return {digest: text.decode() for digest, text in _by_digests(db, _TEXTS, task_id, digests)}
+def context_keys(db: Connection, condition: ColumnElement[bool]) -> dict[int, _Keys]:
+    """By position, the digest and the passage ids of each context."""
+    positions, keys = _as_lists(db, [cast(pairs.c.position, Text), pairs.c.contexts], condition)
+    return dict(zip(_decode_numbers(positions), _decode_keys(keys), strict=True))
 
 
-def _by_digests(db: Connection, query: Executable, task_id: str, digests: Iterable[str]) -> list[Any]:
-    remaining = iter(digests)
-    rows: list[Any] = []
-    while some := list(islice(remaining, _DIGESTS_PER_QUERY)):
-        rows += db.execute(query, {"task_id": task_id, "digests": some}).all()
-    return rows
+def _as_lists(db: Connection, columns: list[Any], *conditions: ColumnElement[bool]) -> list[bytes]:
+    """Each column of JSON values as one JSON list. Rows would each wait for the interpreter."""
+    joined = (cast(func.aggregate_strings(column, ","), LargeBinary) for column in columns)
+    return [b"[%b]" % (values or b"") for values in db.execute(select(*joined).where(*conditions)).one()]
+
+
+def _add_contexts(
+    db: Connection, task_id: str, fresh: list[PairResult], keys: list[_Keys], texts: ContextTexts
+) -> None:
+    known = texts.read(db, task_id, {digest for some in keys for digest, _ in some})
+    for pair, some in zip(fresh, keys, strict=True):
+        if some and pair.output:
+            force_setattr(pair.output, "contexts", tuple([Context(known[one], ids) for one, ids in some]))

@@ -2,32 +2,30 @@
 
 import asyncio
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from msgspec import json
-from msgspec.structs import replace
 from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, select
 
 from evaluation_server.domain.pair import ChunkKeys, PairResult
-from evaluation_server.domain.task import Event, EventKind, Latency, Task
-from evaluation_server.store.database import Repository, first_page, reads, writes
+from evaluation_server.domain.store import BULK_BYTES, PAGE_BYTES
+from evaluation_server.domain.task import Event, Latency, Task
+from evaluation_server.store.context_texts import ContextTexts
+from evaluation_server.store.database import Database, Repository, reads, writes
 from evaluation_server.store.datasets import dataset_key, decode_question
+from evaluation_server.store.events import add_results, read_events, unchain
 from evaluation_server.store.pair_rows import (
     BYTES_PER_CHARACTER,
     PairRows,
-    decode_contexts,
+    context_keys,
     decode_pair,
-    texts_of,
-    with_contexts,
+    first_pairs,
 )
-from evaluation_server.store.schema import pairs, questions, state_events, tasks
+from evaluation_server.store.schema import pairs, questions, tasks
 from evaluation_server.store.tasks import lock_task, save_task
 
 _ROWS = 500
-_EVENTS = 200
 
-_decode_event = json.Decoder(Event).decode
 # An expression, so that a query by position is never planned on the index of sequences.
 _SEQUENCE = func.coalesce(pairs.c.sequence, 0)
 _SCORED = _SEQUENCE > 0
@@ -39,68 +37,75 @@ _STORED = select(pairs.c.position, pairs.c.sequence, pairs.c.failed, pairs.c.bod
 
 
 class PairTable(Repository):
+    def __init__(self, database: Database) -> None:
+        super().__init__(database)
+        self._texts = ContextTexts()
+
     @writes
     def stage(self, db: Connection, task_id: str, staged: Sequence[PairResult]) -> None:
-        rows = PairRows(task_id)
+        rows = PairRows(task_id, self._texts)
         if db.scalar(select(tasks.c.visible).where(tasks.c.id == task_id)) is False:
             for pair in staged:
                 rows.add(pair)
-        else:
-            _stage_among_results(db, lock_task(db, task_id), staged, rows)
+            rows.write(db, self.database)
+            return
+        task = lock_task(db, task_id)
+        stored = self._stored(db, task_id, staged)
+        for pair in staged:
+            if (earlier := stored.get(pair.position)) is None:
+                rows.add(pair)
+            elif _is_retried(earlier, task):
+                _replace(task, earlier, pair, rows)
+                save_task(db, task)
         rows.write(db, self.database)
 
     @writes
     def commit(self, db: Connection, task_id: str, owner: str, results: Sequence[PairResult]) -> None:
-        task, stored, rows = _open_for_results(db, task_id, owner, results)
+        (task := lock_task(db, task_id)).check_held_by(owner)
+        stored, rows = self._stored(db, task_id, results), PairRows(task_id, self._texts)
+        add_results(task, [pair for pair in results if pair.position not in stored], rows)
         for pair in results:
-            if earlier := stored.get(pair.position):
-                if not earlier.failed or earlier.sequence > task.retry_through:
-                    continue
-                task.totals.remove(decode_pair(earlier.body))
-            _add_result(task, pair, rows)
+            if (earlier := stored.get(pair.position)) and _is_retried(earlier, task):
+                task.totals.remove([decode_pair(earlier.body)])
+                add_results(task, [pair], rows)
         rows.write(db, self.database)
         save_task(db, task)
 
     async def restore(self, task: Task, results: Sequence[PairResult]) -> None:
-        rows = PairRows(task.id)
-
-        def add() -> None:
-            for pair in results:
-                _add_result(task, pair, rows)
-
-        await asyncio.to_thread(add)
+        rows = PairRows(task.id, self._texts)
+        await asyncio.to_thread(add_results, task, results, rows)
         await self.database.write(lambda db: rows.write(db, self.database))
 
     @writes
     def amend(self, db: Connection, task_id: str, owner: str, results: Sequence[PairResult]) -> None:
-        task, stored, rows = _open_for_results(db, task_id, owner, results)
+        (task := lock_task(db, task_id)).check_held_by(owner)
+        stored, rows = self._stored(db, task_id, results), PairRows(task_id, self._texts)
         for pair in results:
-            earlier = stored[pair.position]
-            task.totals.remove(decode_pair(earlier.body))
-            task.totals.add(pair)
-            rows.add(pair, earlier.sequence, earlier.event)
+            _replace(task, stored[pair.position], pair, rows)
         rows.write(db, self.database)
         save_task(db, task)
 
     @reads
-    def page(self, db: Connection, task_id: str, start: int, size: int, contexts: bool) -> list[PairResult]:
-        return _first(db, task_id, (pairs.c.position >= start) & _SCORED, size, contexts)
+    def page(
+        self, db: Connection, task_id: str, start: int, size: int, contexts: bool, room: int = PAGE_BYTES
+    ) -> list[PairResult]:
+        rest = (pairs.c.position >= start) & _SCORED
+        return first_pairs(db, task_id, rest, size, room, self._texts if contexts else None)
 
     @reads
-    def context_digests(self, db: Connection, task_id: str, positions: range) -> dict[int, ChunkKeys]:
-        chosen = (pairs.c.task_id == task_id) & _among(pairs.c.position, positions)
-        rows = db.execute(select(pairs.c.position, pairs.c.contexts).where(chosen))
-        return {position: decode_contexts(contexts) for position, contexts in rows}
+    def context_digests(self, db: Connection, task_id: str, positions: range) -> Mapping[int, ChunkKeys]:
+        return context_keys(db, (pairs.c.task_id == task_id) & _among(pairs.c.position, positions))
 
     @reads
     def context_texts(self, db: Connection, task_id: str, digests: set[str]) -> dict[str, str]:
-        return texts_of(db, task_id, digests)
+        texts = self._texts.read(db, task_id, digests)
+        return {digest: texts[digest] for digest in sorted(digests) if digest in texts}
 
     @reads
     def unscored(self, db: Connection, task: Task, positions: range) -> list[PairResult]:
+        staged = self._whole(db, task, positions, ~_SCORED)
         if task.spec.kind != "run" or task.spec.staged:
-            return _staged(db, task, positions)
-        staged = _staged(db, task, positions)
+            return staged
         if staged:
             positions = range(positions.start, staged[0].position)
         query = (
@@ -119,22 +124,11 @@ class PairTable(Repository):
 
     @reads
     def to_retry(self, db: Connection, task: Task, positions: range) -> list[PairResult]:
-        due = pairs.c.failed & _SEQUENCE.between(1, task.retry_through)
-        return _first(db, task.id, _among(pairs.c.position, positions) & due)
+        return self._whole(db, task, positions, pairs.c.failed & _SEQUENCE.between(1, task.retry_through))
 
     @reads
     def events(self, db: Connection, task_id: str, after: int, through: int) -> list[Event]:
-        span = (pairs.c.task_id == task_id) & pairs.c.sequence.between(after + 1, through)
-        query = select(pairs.c.event, pairs.c.body).where(span).order_by(pairs.c.sequence).limit(_EVENTS)
-        rows = first_page(db, query, lambda row: len(row.body))
-        events = [replace(_decode_event(event), pair=decode_pair(body)) for event, body in rows]
-        if events:
-            through = events[-1].sequence
-        states = select(state_events.c.body).where(
-            state_events.c.task_id == task_id, state_events.c.sequence.between(after + 1, through)
-        )
-        events += map(_decode_event, db.scalars(states))
-        return sorted(events, key=lambda event: event.sequence)
+        return read_events(db, task_id, after, through)
 
     @reads
     def latency(self, db: Connection, task_id: str) -> Latency | None:
@@ -158,51 +152,35 @@ class PairTable(Repository):
 
     @reads
     def first_failure(self, db: Connection, task_id: str) -> PairResult | None:
-        return next(iter(_first(db, task_id, pairs.c.failed & _SCORED, size=1, contexts=False)), None)
+        return next(iter(first_pairs(db, task_id, pairs.c.failed & _SCORED, 1, 0, None)), None)
+
+    def _stored(self, db: Connection, task_id: str, given: Sequence[PairResult]) -> dict[int, Any]:
+        """The results that stand where these pairs would go, ready to be replaced."""
+        chosen = {"task_id": task_id, "positions": [pair.position for pair in given]}
+        rows = db.execute(_STORED, chosen).all()
+        if rows:
+            added = unchain(db, task_id, [row.sequence for row in rows])
+            self.database.note_growth(db, tasks.c.id, task_id, added)
+            rows = db.execute(_STORED, chosen).all()
+        return {row.position: row for row in rows}
+
+    def _whole(
+        self, db: Connection, task: Task, positions: range, condition: ColumnElement[bool]
+    ) -> list[PairResult]:
+        chosen = _among(pairs.c.position, positions) & condition
+        return first_pairs(db, task.id, chosen, _ROWS, BULK_BYTES, self._texts)
 
 
-def _add_result(task: Task, pair: PairResult, rows: PairRows) -> None:
-    task.totals.add(pair)
-    task.sequence += 1
-    rows.add(pair, task.sequence, json.encode(task.event(EventKind.PAIR)))
+def _is_retried(row: Any, task: Task) -> bool:
+    return bool(row.failed and row.sequence <= task.retry_through)
 
 
-def _open_for_results(
-    db: Connection, task_id: str, owner: str, results: Sequence[PairResult]
-) -> tuple[Task, dict[int, Any], PairRows]:
-    task = lock_task(db, task_id)
-    task.check_held_by(owner)
-    stored = db.execute(_STORED, {"task_id": task_id, "positions": [pair.position for pair in results]})
-    return task, {row.position: row for row in stored}, PairRows(task_id)
-
-
-def _stage_among_results(db: Connection, task: Task, staged: Sequence[PairResult], rows: PairRows) -> None:
-    """An output takes the place of a failure that is being retried, and of no other result."""
-    found = db.execute(_STORED, {"task_id": task.id, "positions": [pair.position for pair in staged]})
-    stored = {row.position: row for row in found}
-    for pair in staged:
-        if (earlier := stored.get(pair.position)) is None:
-            rows.add(pair)
-        elif earlier.failed and earlier.sequence <= task.retry_through:
-            task.totals.remove(decode_pair(earlier.body))
-            task.totals.add(pair)
-            rows.add(pair, earlier.sequence, earlier.event)
-            save_task(db, task)
-
-
-def _staged(db: Connection, task: Task, positions: range) -> list[PairResult]:
-    return _first(db, task.id, _among(pairs.c.position, positions) & ~_SCORED)
+def _replace(task: Task, earlier: Any, pair: PairResult, rows: PairRows) -> None:
+    """Without a new event."""
+    task.totals.remove([decode_pair(earlier.body)])
+    task.totals.add([pair])
+    rows.add(pair, earlier.sequence, earlier.event)
 
 
 def _among(position: ColumnElement[int], positions: range) -> ColumnElement[bool]:
     return (position >= positions.start) & (position < positions.stop)
-
-
-def _first(
-    db: Connection, task_id: str, condition: ColumnElement[bool], size: int = _ROWS, contexts: bool = True
-) -> list[PairResult]:
-    chosen = (pairs.c.task_id == task_id) & condition
-    columns = [pairs.c.body, *([pairs.c.contexts, pairs.c.context_bytes] if contexts else [])]
-    query = select(*columns).where(chosen).order_by(pairs.c.position).limit(size)
-    rows = first_page(db, query, lambda row: len(row.body) + (row.context_bytes if contexts else 0))
-    return with_contexts(db, task_id, rows) if contexts else [decode_pair(row.body) for row in rows]

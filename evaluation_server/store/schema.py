@@ -59,6 +59,7 @@ pairs = Table(
     Column("latency_ms", Double),
     Column("context_bytes", Integer, nullable=False),
     Column("body", LargeBinary, nullable=False),
+    # Null while the pair is staged, and where it follows from the rows before: see events.py.
     Column("event", LargeBinary),
     # A [digest, passage ids] for each context; the texts are in context_texts, each once.
     Column("contexts", LargeBinary, nullable=False),
