@@ -5,6 +5,7 @@ import re
 from evaluation_server.matching.normalize import normalize
 from evaluation_server.matching.spelling import simplified
 from evaluation_server.matching.terms import Terms
+from evaluation_server.support.patterns import pattern
 
 _VERBS = "可以|支持|需要|允许|正确|能|会|有|是|对|行"
 _YES = (
@@ -17,13 +18,13 @@ _NO = (
 )
 _END = r"(?= *(?:[,.;:!。、—–(\n]|- |$))"
 _POLAR = rf"(?:(?P<no>{_NO})|{_YES}){_END}"
-_OPENS_WITH = re.compile(rf"\W*{_POLAR}")
-_LEADS_UP_TO = re.compile(
+_OPENS_WITH = pattern(rf"\W*{_POLAR}")
+_LEADS_UP_TO = pattern(
     r"(?:\b(?:answer|verdict|claim|statement|that|this)(?: is|'s|:)[ :]*"
     rf"|(?:答案|回答|结论)[是为:]+ ?|[,:.。\n] ?)[\"“]?{_POLAR}"
 )
-_SENTENCE = re.compile(r"[^.!?。\n]+")
-_DOES_NOT_KNOW = re.compile(
+_SENTENCE = pattern(r"[^.!?。\n]+")
+_DOES_NOT_KNOW = pattern(
     r"\b(?:not|no|cannot|\w+n['’]t|unable to)\b[^.]{0,30}"
     r"\b(?:know|sure|information|mention\w*|specif\w+|say|state|tell|determine|find|answer|idea|clear)\b"
     r"|\b(?:whether|unclear|unknown|depends)\b"
@@ -31,16 +32,14 @@ _DOES_NOT_KNOW = re.compile(
 )
 
 _LETTER = r"(?<![\w'’.+#&-])([A-Z])(?![A-Za-z0-9'’+#&-]|\.[A-Z])"
-_LONE_LETTER = re.compile(r"\W*(?:option |选项?)?([a-z])[\s.)。]*")
-_CHOSEN = re.compile(
+_LONE_LETTER = pattern(r"\W*(?:option |选项?)?([a-z])[\s.)。]*")
+_CHOSEN = pattern(
     rf"(?:(?i:(?:answer|choice|option)(?: is| would be|:)|choose|pick|select)|答案[是为:]|选择?)[ :]*"
     rf"(?i:option |选项)?\(?{_LETTER}(?! ?(?:,|or|and|和|或|、) ?[A-Z]\b)",
     re.ASCII,
 )
-_LABELS_THE_ANSWER = re.compile(r"\(?([A-Z])[.):、](?![A-Z]\.)(?![\s\S]*\b[A-Z][.):、] )")
-_NAMED = re.compile(
-    rf"(not |n't |不是|不选)?{_LETTER}(?<!^[AI](?= [a-z]))(?<![.!?] [AI](?= [a-z]))", re.ASCII
-)
+_LABELS_THE_ANSWER = pattern(r"\(?([A-Z])[.):、](?![A-Z]\.)(?![\s\S]*\b[A-Z][.):、] )")
+_NAMED = pattern(rf"(not |n't |不是|不选)?{_LETTER}(?<!^[AI](?= [a-z]))(?<![.!?] [AI](?= [a-z]))", re.ASCII)
 
 
 def opening_choice(text: str) -> tuple[bool, bool] | None:

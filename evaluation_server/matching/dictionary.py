@@ -2,21 +2,21 @@
 
 import hashlib
 import logging
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.matching.normalize import normalize
 from evaluation_server.support.encoding import encoding_of
+from evaluation_server.support.patterns import pattern
 
 log = logging.getLogger(__name__)
 
 # The characters that Jieba joins into words. It leaves rarer Han characters single.
 HAN = "\u4e00-\u9fd5"
 
-_HAN_WORD = re.compile(f"[{HAN}]+")
-_LINE = re.compile(r"(?P<word>.+?)(?:[\s,;]+(?P<frequency>[0-9]{1,18}))?(?:[\s,;]+[a-z]+)?[\s,;]*")
+_HAN_WORD = pattern(f"[{HAN}]+")
+_LINE = pattern(r"(?P<word>.+?)(?:[\s,;]+(?P<frequency>[0-9]{1,18}))?(?:[\s,;]+[a-z]+)?[\s,;]*")
 
 
 @dataclass(frozen=True)

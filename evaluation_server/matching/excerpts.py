@@ -4,20 +4,20 @@ An excerpt is exact, and at each end either the chunk or the source stops, excep
 before it. Text that runs on differently in the two is a similar text, not this one.
 """
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from evaluation_server.matching.folding import DISTINCTIVE, LONGEST_TITLE, Folded, fold
+from evaluation_server.support.patterns import pattern
 
 # Raise it when the same chunks would get other ranks or cover other text.
 MATCHER_VERSION = "1"
 
 # A whole source this long counts whatever surrounds it.
 CONVINCING = 48
-ELLIPSIS = re.compile(r"\.\.\.|…")
+ELLIPSIS = pattern(r"\.\.\.|…")
 
 _MOST_REPEATS = 16
 _SIMILAR = 0.6

@@ -11,6 +11,7 @@ import regex
 
 from evaluation_server.matching.normalize import normalize
 from evaluation_server.support.caching import lazy
+from evaluation_server.support.patterns import pattern, unicode_pattern
 
 # A shorter run of text, about five English words or eight Han characters, is often shared by chance.
 DISTINCTIVE = 24
@@ -19,16 +20,18 @@ DISTINCTIVE = 24
 LONGEST_TITLE = 120
 _LONGEST_HEADING = 400
 
-_ENTITY = re.compile(r"&#?\w{1,10};")
+_ENTITY = pattern(r"&#?\w{1,10};")
 # A link's address and an HTML tag, also where the end of a chunk cuts them short.
-_MARKUP = re.compile(
+_MARKUP = pattern(
     r"(?<=\])\((?:[^\s()]|\([^\s()]{0,100}\)){0,500}+(?: \"[^\"]{0,200}\")?(?:\)|\Z)"
     r"|</?[a-z][a-z0-9]{0,20}(?:\s[\w:-]{1,40}=[^<>]{0,500})?\s?/?(?:>|\Z)",
     re.ASCII,
 )
-_WRAP = regex.compile(r"(?<=\p{Ll})-\r?\n(?=\p{Ll})|(?<=\p{Han})\r?\n(?=[\p{Han}\d])|(?<=\d)\r?\n(?=\p{Han})")
-_IN_NUMBER = re.compile(r"[.,:](?:(?<=\d.)|(?<=\d\s.))(?=[\s*_]{0,4}\d)")
-_OTHER_SIGNS = regex.compile(r"[[\p{P}\p{S}\p{Z}\p{Cc}\p{Cf}\p{Co}]--\p{ASCII}--\p{Sc}]+", regex.V1)
+_WRAP = unicode_pattern(
+    r"(?<=\p{Ll})-\r?\n(?=\p{Ll})|(?<=\p{Han})\r?\n(?=[\p{Han}\d])|(?<=\d)\r?\n(?=\p{Han})"
+)
+_IN_NUMBER = pattern(r"[.,:](?:(?<=\d.)|(?<=\d\s.))(?=[\s*_]{0,4}\d)")
+_OTHER_SIGNS = unicode_pattern(r"[[\p{P}\p{S}\p{Z}\p{Cc}\p{Cf}\p{Co}]--\p{ASCII}--\p{Sc}]+", regex.V1)
 _OTHER_BREAKS = {"。": ".", "】": "]", "》": "]", " – ": ":", " — ": ":", "\u2028": "\n", "\u2029": "\n"}
 
 # Punctuation becomes one of three kinds of white space, so that it still parts words: the end of a sentence,

@@ -1,17 +1,17 @@
 """Cuts runs of Han characters into words, as Jieba does with its HMM on."""
 
 import functools
-import re
 import warnings
 from collections.abc import Callable
 from typing import Any
 
 from evaluation_server.matching.dictionary import HAN, UserDictionary
+from evaluation_server.support.patterns import pattern
 
 Cutter = Callable[[str], list[str]]
 
 # Jieba's HMM takes quadratic time, so a run longer than any real clause is taken in parts.
-HAN_RUN = re.compile(f"([{HAN}]{{1,1000}})")
+HAN_RUN = pattern(f"([{HAN}]{{1,1000}})")
 
 
 @functools.lru_cache(maxsize=4)

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 import pycld2
 import regex
 
+from evaluation_server.support.patterns import unicode_pattern
+
 _NAMES = {
     "en": "Latin script",
     "zh": "Chinese",
@@ -21,30 +23,30 @@ _NAMES = {
 }
 # In order of precedence: Korean may have Han characters.
 _SCRIPTS = {
-    "ko": regex.compile(r"\p{Hangul}"),
-    "zh": regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]"),
+    "ko": unicode_pattern(r"\p{Hangul}"),
+    "zh": unicode_pattern(r"[\p{Han}\p{Hiragana}\p{Katakana}]"),
     **{
-        code: regex.compile(rf"\p{{{_NAMES[code].split()[0]}}}{{2,}}")
+        code: unicode_pattern(rf"\p{{{_NAMES[code].split()[0]}}}{{2,}}")
         for code in ("ru", "ar", "hi", "th", "he", "el")
     },
 }
-_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
-_LATIN = regex.compile(r"\p{Latin}")
+_KANA = unicode_pattern(r"[\p{Hiragana}\p{Katakana}]")
+_LATIN = unicode_pattern(r"\p{Latin}")
 # Any language quotes Latin names, so only the words that hold an English sentence together speak for it.
-_ENGLISH = regex.compile(
+_ENGLISH = unicode_pattern(
     r"\b(?:what|who|whom|whose|which|when|where|why|how|is|are|was|were|do|does|did|can|has|have"
     r"|the|of|in|to|for|and|define|explain|mean|means)\b",
     regex.IGNORECASE | regex.ASCII,
 )
-_CHINESE_GRAMMAR = regex.compile(r"什[么麼]|怎[么麼样樣]|如何|多少|[是吗嗎呢哪谁誰]|[はがをか]")
-_LOWER_CASE_WORD = regex.compile(r"(?<!\p{Latin})[\p{Latin}&&\p{Ll}]{2,}", regex.VERSION1)
+_CHINESE_GRAMMAR = unicode_pattern(r"什[么麼]|怎[么麼样樣]|如何|多少|[是吗嗎呢哪谁誰]|[はがをか]")
+_LOWER_CASE_WORD = unicode_pattern(r"(?<!\p{Latin})[\p{Latin}&&\p{Ll}]{2,}", regex.VERSION1)
 _SAMPLE = 200
 # Short English texts are at times taken for a rare language, such as Scots.
 TOLD_BY_WORDS = frozenset(
     "fr de es pt it nl da sv no fi pl cs sk sl hr hu ro tr vi id ms ca et lv lt sw tl".split()
 )
 # The detector refuses control characters.
-_UNREADABLE = regex.compile(r"\p{C}")
+_UNREADABLE = unicode_pattern(r"\p{C}")
 
 
 def count_languages(texts: Iterable[str]) -> dict[str, int]:
@@ -66,8 +68,8 @@ def _script_of(text: str) -> str:
     """The code of the commonest language in the text's script, or "" when the script is not known."""
     text = text[:_SAMPLE]
     if not text.isascii():
-        for code, pattern in _SCRIPTS.items():
-            if pattern.search(text) and not _only_quotes(text, pattern):
+        for code, script in _SCRIPTS.items():
+            if script.search(text) and not _only_quotes(text, script):
                 return "ja" if code == "zh" and _KANA.search(text) else code
     return "en" if _LATIN.search(text) else ""
 

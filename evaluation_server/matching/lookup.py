@@ -14,6 +14,7 @@ from evaluation_server.domain.dataset import Passage
 from evaluation_server.matching.excerpts import stands_at
 from evaluation_server.matching.folding import Folded, fold
 from evaluation_server.matching.quotes import evidence_of, parts_of
+from evaluation_server.support.patterns import pattern
 
 Passages = Callable[[], Iterable[Passage]]
 
@@ -26,7 +27,7 @@ _PASSAGES_AT_HAND = 64
 # With less than this share of a quote's grams, a text is not worth showing.
 _CLOSE = 0.2
 # Cut only where the folded pieces add up to the folded whole.
-_SENTENCE = re.compile(
+_SENTENCE = pattern(
     r".{1,300}?(?:[。！？]|[.!?]\s(?![\s*_]*\d)|\n\n(?!\d)|\Z)|.{1,300}(?:\s|，)|.{1,300}", re.DOTALL
 )
 

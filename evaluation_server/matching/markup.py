@@ -5,35 +5,37 @@ import re
 
 import pyromark
 
+from evaluation_server.support.patterns import pattern
+
 _BLOCKS = (
     "p|div|br|hr|ul|ol|li|dl|dt|dd|h[1-6]|table|thead|tbody|tr|pre|blockquote|details|summary|section|article"
 )
 _INLINE = "a|b|i|u|em|strong|code|span|font|mark|small|sub|sup|del|ins|kbd|cite|img"
 _KNOWN = frozenset(f"{_BLOCKS.replace('h[1-6]', 'h1|h2|h3|h4|h5|h6')}|{_INLINE}|td|th".split("|"))
-_TAG = re.compile(
+_TAG = pattern(
     r"""</?([A-Za-z][\w:-]*)((?:\s+[\w:-]+=(?:"[^"]{0,2000}"|'[^']{0,2000}'|[^\s<>"']+))*\s*/?)>"""
 )
-_ANGLE = re.compile(rf"{_TAG.pattern}|<(?!https?:|!--)")
-_CLOSED = re.compile(r"</([A-Za-z][\w:-]*)>")
-_OPENED = re.compile(r"<([A-Za-z][\w:-]*)")
-_CODE = re.compile(r"(```[\s\S]{0,5000}?```|`[^`\n]{1,200}`)")
-_UNSEEN = re.compile(r"<(script|style)\b[^<>]*>[^<]*</\1>|<!--[^<>]*-->", re.IGNORECASE)
-_RAISED = re.compile(r"<sup>(-?\d{1,3})</sup>")
+_ANGLE = pattern(rf"{_TAG.pattern}|<(?!https?:|!--)")
+_CLOSED = pattern(r"</([A-Za-z][\w:-]*)>")
+_OPENED = pattern(r"<([A-Za-z][\w:-]*)")
+_CODE = pattern(r"(```[\s\S]{0,5000}?```|`[^`\n]{1,200}`)")
+_UNSEEN = pattern(r"<(script|style)\b[^<>]*>[^<]*</\1>|<!--[^<>]*-->", re.IGNORECASE)
+_RAISED = pattern(r"<sup>(-?\d{1,3})</sup>")
 _RAISED_DIGITS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-_TEX = re.compile(r"(?:\$\\|\\)(?:boxed|text|mathrm|textbf)\{([^{}]{0,200})\}\$?")
+_TEX = pattern(r"(?:\$\\|\\)(?:boxed|text|mathrm|textbf)\{([^{}]{0,200})\}\$?")
 # Markdown would take these for markup: 5*3*2, >5, a path's backslash, and a lone number as in "1. Januar".
-_LITERAL = re.compile(
+_LITERAL = pattern(
     r"[*>.)\\](?:(?<=\d\*)(?=\d)|(?<=^>)(?=[\d=$])|(?<=\d[.)])(?=\s|$)|(?<=\\)(?=[\\.<]))", re.MULTILINE
 )
-_LIST_NUMBER = re.compile(
+_LIST_NUMBER = pattern(
     r"^( *)(?:\d{1,3}[.)] +|[(（]\d{1,2}[)）] *|\d{1,2}[、．.）](?=[^\d\s])|[•·①-⑳] *)", re.M
 )
-_RUN_IN_NUMBER = re.compile(r"(?<![^\s:：;；。，])[(（]?(\d{1,2})(?:[.)] |[、）](?!\d))")
-_ITEM_NUMBER = re.compile(r"\d[.)、）]")
-_ITEM_END = re.compile(r"(?<=\w)((?:</\w+>|\s)*</li>\s*<li>)")
-_BLOCK = re.compile(_BLOCKS)
+_RUN_IN_NUMBER = pattern(r"(?<![^\s:：;；。，])[(（]?(\d{1,2})(?:[.)] |[、）](?!\d))")
+_ITEM_NUMBER = pattern(r"\d[.)、）]")
+_ITEM_END = pattern(r"(?<=\w)((?:</\w+>|\s)*</li>\s*<li>)")
+_BLOCK = pattern(_BLOCKS)
 # Emphasis next to Chinese punctuation, which Markdown's own rules leave in place.
-_LEFT_OVER = re.compile(r"\*\*(?<!\d\*\*)|\*\*(?!\d)|~~")
+_LEFT_OVER = pattern(r"\*\*(?<!\d\*\*)|\*\*(?!\d)|~~")
 
 
 def without_markup(text: str) -> str:

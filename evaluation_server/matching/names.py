@@ -7,11 +7,13 @@ from collections.abc import Iterable
 from itertools import combinations
 from typing import NamedTuple
 
-_EXTENSIONS = "pdf|docx?|pptx?|xlsx?|x?html?|md|mdx|markdown|txt|rst|rtf|odt|epub|csv|json|xml"
-EXTENSION = re.compile(rf"\.({_EXTENSIONS})(?![a-z0-9])", re.IGNORECASE)
+from evaluation_server.support.patterns import pattern
 
-_FILE = re.compile(rf"([^\n。]{{1,255}})\.({_EXTENSIONS})", re.IGNORECASE)
-_SENTENCE_MARK = re.compile(r"[。！？，；\n]|[.!?,;] \D|[.!?]\Z")
+_EXTENSIONS = "pdf|docx?|pptx?|xlsx?|x?html?|md|mdx|markdown|txt|rst|rtf|odt|epub|csv|json|xml"
+EXTENSION = pattern(rf"\.({_EXTENSIONS})(?![a-z0-9])", re.IGNORECASE)
+
+_FILE = pattern(rf"([^\n。]{{1,255}})\.({_EXTENSIONS})", re.IGNORECASE)
+_SENTENCE_MARK = pattern(r"[。！？，；\n]|[.!?,;] \D|[.!?]\Z")
 _LONGEST_NAME = 48
 _MOST_WORDS = 8
 _MOST_NAMESAKES = 50

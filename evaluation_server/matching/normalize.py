@@ -1,21 +1,20 @@
 """Removes the differences between two texts that a reader would not notice."""
 
-import re
 import unicodedata
 
-import regex
+from evaluation_server.support.patterns import pattern, unicode_pattern
 
 # Text without any of these is visible throughout and in NFKC already.
-_UNUSUAL = re.compile("[^\0-\x7f\u4e00-\u9fff。、“”‘’《》「」【】·–—°±×À-ÿ]")
-_INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}+")
+_UNUSUAL = pattern("[^\0-\x7f\u4e00-\u9fff。、“”‘’《》「」【】·–—°±×À-ÿ]")
+_INVISIBLE = unicode_pattern(r"\p{Default_Ignorable_Code_Point}+")
 # NFKC would replace these too, but it is many times faster on text that needs no change.
 _COMMON_FULL_WIDTH = tuple(zip("，（）：；？！", ",():;?!", strict=True))
 # NFKC takes quadratic time on a run of combining marks, and no writing stacks this many.
 _MOST_MARKS = 1000
-_MARK_RUN = regex.compile(r"[\p{M}\uff9e\uff9f]{2,}")
+_MARK_RUN = unicode_pattern(r"[\p{M}\uff9e\uff9f]{2,}")
 # NFKC would turn 10² into 102, and 1½ into 11⁄2.
-_POWER = regex.compile(r"(?<=\d)(?=[⁻⁰¹²³⁴-⁹])")
-_FRACTION = regex.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])")
+_POWER = unicode_pattern(r"(?<=\d)(?=[⁻⁰¹²³⁴-⁹])")
+_FRACTION = unicode_pattern(r"(?<=\d)(?=[¼-¾⅐-⅞])")
 
 
 def normalize(text: str) -> str:

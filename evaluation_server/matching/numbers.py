@@ -8,6 +8,7 @@ from decimal import Decimal
 from text_to_num import alpha2digit
 
 from evaluation_server.support.caching import Memo
+from evaluation_server.support.patterns import pattern
 
 MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
@@ -28,40 +29,41 @@ _SCALES = {
 }
 
 # A number with the word after it. The rules below see only these, and most have been seen before.
-_STRETCH = re.compile(r"[\d$€£¥][\d ,./–-]*+[^\d\s$€£¥]{0,12}")
-_AFTER_LETTERS = re.compile(r"(?<=[a-z]{3})\d+\b|(?<=[a-z]{2})\d\d+\b", re.ASCII)
-_GROUPED = re.compile(
+_STRETCH = pattern(r"[\d$€£¥][\d ,./–-]*+[^\d\s$€£¥]{0,12}")
+_AFTER_LETTERS = pattern(r"(?<=[a-z]{3})\d+\b|(?<=[a-z]{2})\d\d+\b", re.ASCII)
+_GROUPED = pattern(
     r"(?<![\w.,])(?:\d{1,3}(?:,\d{3})+(?![\d,]\d)"
     r"|[1-9]\d{0,2}(?:(?:\.\d{3}){2,}|\.000|(?: 000)+)(?![\d.]\d))",
     re.ASCII,
 )
-_GROUPED_BY_POINTS = re.compile(r"(?<![\w.,])[1-9]\d{0,2}(?:[. ]\d{3})+(?!\d|\.\d)", re.ASCII)
-_DECIMAL_COMMA = re.compile(r"(?<=\d) ?, ?(?=\d)(?<!\d, )")
-_TRAILING_ZEROS = re.compile(r"([$€£¥] ?)?(?<![\w.])(\d+\.\d*0)(?!\d|\.\d)( ?[%元€])?", re.ASCII)
-_VERSION = re.compile(r"[1-9]\d?\.[12]0")
-_BEFORE_UNIT = re.compile(r"(?<![\w.])\d[\d.]*+(?=[a-z]+\b)", re.ASCII)
-_SCALED = re.compile(
+_GROUPED_BY_POINTS = pattern(r"(?<![\w.,])[1-9]\d{0,2}(?:[. ]\d{3})+(?!\d|\.\d)", re.ASCII)
+_DECIMAL_COMMA = pattern(r"(?<=\d) ?, ?(?=\d)(?<!\d, )")
+_TRAILING_ZEROS = pattern(r"([$€£¥] ?)?(?<![\w.])(\d+\.\d*0)(?!\d|\.\d)( ?[%元€])?", re.ASCII)
+_VERSION = pattern(r"[1-9]\d?\.[12]0")
+_BEFORE_UNIT = pattern(r"(?<![\w.])\d[\d.]*+(?=[a-z]+\b)", re.ASCII)
+_SCALED = pattern(
     rf"(?<![\d.])(\d{{1,18}}(?:\.\d{{1,18}})?) ?({'|'.join(sorted(_SCALES, key=len, reverse=True))})"
     "(?![a-z米克瓦卡分])"
 )
-_SCALE_WORD = re.compile("|".join(_SCALES))
-_DATE = re.compile(
+_SCALE_WORD = pattern("|".join(_SCALES))
+_DATE = pattern(
     r"(?<![\d.])(\d{4}) ?[-/] ?(0?[1-9]|1[0-2]) ?[-/] ?(\d\d?)(?!\d)|(?<![\d.])(0?[1-9]|1[0-2]) ?[月월]"
 )
-_ORDINAL = re.compile(r"(\d) ?(?:st|nd|rd|th|er|ère|ème|º)\b")
-_PADDING = re.compile(r"(?<![\w.])0(?=\d\b)")
-_FRACTION = re.compile(r"(?<![\d.] )(?<!/ )\b(\d\d?) / (\d\d?)\b(?! /|\.\d)")
-_SHORT_YEAR = re.compile(r"\b(\d\d)(\d\d) [-–/] (\d\d)\b(?! [-–/]|\.\d)")
+_ORDINAL = pattern(r"(\d) ?(?:st|nd|rd|th|er|ère|ème|º)\b")
+_LATIN_WORD = pattern("[a-z]{3}")
+_PADDING = pattern(r"(?<![\w.])0(?=\d\b)")
+_FRACTION = pattern(r"(?<![\d.] )(?<!/ )\b(\d\d?) / (\d\d?)\b(?! /|\.\d)")
+_SHORT_YEAR = pattern(r"\b(\d\d)(\d\d) [-–/] (\d\d)\b(?! [-–/]|\.\d)")
 _MINUS_WORDS = ("minus", "negative", "零下", "负")
-_MINUS = re.compile(rf"(?:{'|'.join(_MINUS_WORDS)}) ?(?=\d)")
+_MINUS = pattern(rf"(?:{'|'.join(_MINUS_WORDS)}) ?(?=\d)")
 
 _HAN_DIGITS = "零〇一二两三四五六七八九"
 _MEASURES = "个天年月日号次人名位岁元块倍件条种项层级期届场局周台辆本只张份家座所米克斤吨升秒度成章届类"
-_HAN_NUMBER = re.compile(
+_HAN_NUMBER = pattern(
     rf"(?=[{_HAN_DIGITS}十百\d])(?P<share>百分之)?(?<![\d.])(?P<number>[{_HAN_DIGITS}十][{_HAN_DIGITS}十百千万亿]{{0,20}}+"
     rf"(?:点[{_HAN_DIGITS}]{{1,9}}+(?![十刻]))?|(?<=百分之)\d[\d.]*)"
 )
-_COUNTS = re.compile(rf"[{_MEASURES}]|小时|分钟|星期|公[里斤顷]|[美欧]元|英[里尺镑]|[^\u4e00-\u9fff]|$")
+_COUNTS = pattern(rf"[{_MEASURES}]|小时|分钟|星期|公[里斤顷]|[美欧]元|英[里尺镑]|[^\u4e00-\u9fff]|$")
 
 
 def plain_numbers(text: str, language: str = "en") -> str:
@@ -107,9 +109,8 @@ def in_digits(text: str, language: str = "en") -> str:
     """As `plain_numbers`, with number words, ordinals and "1.5 million" in digits, and months by name."""
     text = _STRETCH.sub(_rewriter(_whole, language), text)
     language = language if language in _HAS_NUMBER_WORDS else "en"
-    words = filter(str.isascii, text.split()) if language == "en" else text.split()
-    if any(map(_number_word(language), words)):
-        text = _ORDINAL.sub(r"\1", alpha2digit(text, language, 0))
+    if (language != "en" or _LATIN_WORD.search(text)) and (spelled := alpha2digit(text, language, 0)) != text:
+        text = _ORDINAL.sub(r"\1", spelled)
     return _MINUS.sub(" -", text) if any(map(text.__contains__, _MINUS_WORDS)) else text
 
 
@@ -117,11 +118,6 @@ def _whole(text: str, language: str) -> str:
     text = _DATE.sub(_with_month_name, _SCALED.sub(_multiplied, _plain(text, language)))
     text = _PADDING.sub("", _ORDINAL.sub(r"\1", _SHORT_YEAR.sub(_with_whole_years, text)))
     return _FRACTION.sub(r"\1/\2", text)
-
-
-@functools.cache
-def _number_word(language: str) -> Callable[[str], str]:
-    return Memo(lambda word: "" if alpha2digit(word, language, 0) == word else word).__getitem__
 
 
 def unscaled(text: str, language: str) -> list[str]:

@@ -8,9 +8,12 @@ import functools
 import re
 from collections.abc import Callable, Iterator
 
+from ahocorasick_rs import AhoCorasick
+
 from evaluation_server.domain.dataset import Question
 from evaluation_server.matching.spelling import simplified
 from evaluation_server.matching.visible import visible_text
+from evaluation_server.support.patterns import pattern
 
 # No refusal needs more, and the patterns below should not be run over a whole essay.
 _LONGEST_CLAUSE = 600
@@ -82,17 +85,17 @@ _DECLINES_IN_CHINESE = rf"""
     |^(?:不知道|不太?清楚|无法确定|无法得知|无答案|没有答案|未提及|没有提到|信息不足|拒答|不可回答)\W*$
 """
 # Each English form starts a word, or with "n't".
-_IN_ENGLISH = re.compile(rf"(?=\b\w|n't)(?:{_DECLINES_IN_ENGLISH})", re.X)
-_IN_CHINESE = re.compile(_DECLINES_IN_CHINESE, re.X)
+_IN_ENGLISH = pattern(rf"(?=\b\w|n't)(?:{_DECLINES_IN_ENGLISH})", re.X)
+_IN_CHINESE = pattern(_DECLINES_IN_CHINESE, re.X)
 # A refusal has a cue of its language, or asks back. Most answers do neither, which is far quicker to see.
-_ENGLISH_CUES = (
+_ENGLISH_CUES = AhoCorasick(
     "not none n't cant n/a una uns unn lack neither insuff imposs empty silent outside beyond".split()
 )
-_NO = re.compile(r"no\b")
-_CHINESE_CUE = re.compile("[不没沒无無未难難缺超拒]")
+_NO = pattern(r"no\b")
+_CHINESE_CUE = pattern("[不没沒无無未难難缺超拒]")
 
 # Apologies, offers, advice to ask elsewhere, and remarks on what the sources are about.
-_SAYS_NOTHING = re.compile(
+_SAYS_NOTHING = pattern(
     rf"""^(?:(?:so|also|instead|and|therefore)\W+)?(?:
     (?:(?:i'm|i[ ]am|we're|we[ ]are)[ ])?(?:\w+[ ])?(?:sorry|afraid)(?:[ ](?:for|about)[ ].*)?\W*$
     |(?:i|we|my)[ ]apolog\w+(?:[ ]for[ ].*)?\W*$|(?:unfortunately|apologies|hello|hi|hmm|well)\W*$
@@ -120,19 +123,19 @@ _SAYS_NOTHING = re.compile(
 )
 
 # A sentence ends, or turns to a contrast, a consequence or a guess.
-_BREAK = re.compile(
+_BREAK = pattern(
     r"(?<=[.!?])(?<!\b[a-z]\.)(?<!\b(?:mr|ms|dr|st|vs|no)\.)(?<!\b(?:inc|ltd|mrs|etc)\.)(?:\s+|(?=\[))|[。！？；，\n]"
     r"|;\s|,?\s\b(?:but|however|though|although|nevertheless)\b,?|\b(?:however|that said|nevertheless),"
     r"|, and (?=i |the \w+ do)|(?<=[\u4e00-\u9fff]),|但是|不过|然而"
     r"|[,:–—-]\s(?=(?:it(?:'s| is| was| may| might| could)|i (?:think|believe|guess|would)"
     r"|my (?:best )?guess|probably|maybe|perhaps|likely|possibly)\b)"
 )
-_CONCESSION = re.compile(r"^(?:while|although|though|even though)\b([^,]*),")
-_QUOTED = re.compile(r'"[^"\n]{1,200}"|“[^”\n]{1,200}”|《[^》\n]{1,200}》|「[^」\n]{1,200}」')
-_OPENING = re.compile(r"^\W*(?:(?:however|but|sorry|unfortunately|但|因此|所以|而)\W*)*")
+_CONCESSION = pattern(r"^(?:while|although|though|even though)\b([^,]*),")
+_QUOTED = pattern(r'"[^"\n]{1,200}"|“[^”\n]{1,200}”|《[^》\n]{1,200}》|「[^」\n]{1,200}」')
+_OPENING = pattern(r"^\W*(?:(?:however|but|sorry|unfortunately|但|因此|所以|而)\W*)*")
 # In Chinese, the topic of a refusal often stands before it, as a clause without a verb.
-_TOPIC = re.compile(r"[\u4e00-\u9fff].*(?:的[^的是为有]{1,6}|问题|方面)$")
-_LETTERS = re.compile(r"[^\W_]+")
+_TOPIC = pattern(r"[\u4e00-\u9fff].*(?:的[^的是为有]{1,6}|问题|方面)$")
+_LETTERS = pattern(r"[^\W_]+")
 
 
 def declines(text: str, own_phrases: tuple[str, ...] = ()) -> bool:
@@ -141,7 +144,7 @@ def declines(text: str, own_phrases: tuple[str, ...] = ()) -> bool:
     for phrase in _patterns(own_phrases):
         text = phrase.sub(_OWN, simplified(text))
     may_ask_back = "you" in text and ("?" in text or "no" in text)
-    if not (_OWN in text or may_ask_back or _has_english_cue(text) or _CHINESE_CUE.search(text)):
+    if not (_OWN in text or may_ask_back or _has_english_cue(text) or _has_chinese_cue(text)):
         return False
     text = simplified(text)
     has_declined = is_open = False
@@ -167,13 +170,17 @@ def should_decline(
 
 
 def _has_english_cue(text: str) -> bool:
-    return any(map(text.__contains__, _ENGLISH_CUES)) or bool(_NO.search(text))
+    return bool(_ENGLISH_CUES.find_matches_as_indexes(text) or _NO.search(text))
+
+
+def _has_chinese_cue(text: str) -> bool:
+    return not text.isascii() and bool(_CHINESE_CUE.search(text))
 
 
 def _clause_declines(clause: str) -> bool:
     if ("you" in clause or _has_english_cue(clause)) and _IN_ENGLISH.search(clause):
         return True
-    return clause == _OWN or bool(_CHINESE_CUE.search(clause) and _IN_CHINESE.search(clause))
+    return clause == _OWN or (_has_chinese_cue(clause) and bool(_IN_CHINESE.search(clause)))
 
 
 def _clauses(text: str) -> Iterator[str]:

@@ -1,22 +1,21 @@
 """Folds the spellings of one word together: Traditional and Simplified Chinese, accents, and word endings."""
 
 import functools
-import re
 import unicodedata
 from collections.abc import Callable
 
-import regex
+from evaluation_server.support.patterns import pattern, unicode_pattern
 
-_HAN = regex.compile(r"\p{Han}")
+_HAN = unicode_pattern(r"\p{Han}")
 # Marks that writers often leave out. In Indic scripts, Thai and kana, a mark makes another word.
-_OPTIONAL_MARKS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}е])[\p{Mn}\u0640]+")
-_ACCENTED = re.compile("[\u00c0-\u06ff\u1e00-\u1fff]+")
+_OPTIONAL_MARKS = unicode_pattern(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}е])[\p{Mn}\u0640]+")
+_ACCENTED = pattern("[\u00c0-\u06ff\u1e00-\u1fff]+")
 _PLAIN_LETTERS = str.maketrans(
     {"ı": "i", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "æ": "ae", "œ": "oe", "ى": "ي", "ة": "ه"}
 )
 # 北京市 is 北京, and 法国队 is 法国.
-_HAN_ENDING = re.compile("(?<=..)[市省县区镇村州都府队们]$")
-_KOREAN_ENDING = re.compile(
+_HAN_ENDING = pattern("(?<=..)[市省县区镇村州都府队们]$")
+_KOREAN_ENDING = pattern(
     "(?<=..)(?:이|가|은|는|을|를|의|에|도|만|과|와|로)$"
     "|(?<=.)(?:입니다|합니다|됩니다|습니다|이에요|예요|이다|한다|에서는?|에게|에는|으로|부터|까지|은|는|을|를)$"
 )

@@ -5,13 +5,12 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
-import regex
-
 from evaluation_server.matching import numbers
 from evaluation_server.matching.spelling import simplified, without_accents, without_ending
-from evaluation_server.matching.tokens import Text, with_glued_symbols
+from evaluation_server.matching.tokens import Text, has_currency, with_glued_symbols
 from evaluation_server.matching.vocabulary import CLAUSE_ENDS, NEGATIONS, STOP_WORDS, SYNONYMS, UNITS
 from evaluation_server.support.caching import Memo, lazy
+from evaluation_server.support.patterns import pattern, unicode_pattern
 
 # Two terms that are no words.
 NEGATION, CLAUSE_END = "¬", ";"
@@ -26,23 +25,22 @@ _NEGATED_TERMS = 2
 _LONGEST_SEARCHED = 10_000
 
 _UNSEGMENTED = r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-_BY_CHARACTERS = regex.compile(rf"[\p{{Han}}\p{{Hangul}}\p{{Katakana}}\p{{Hiragana}}]|{_UNSEGMENTED}")
+_BY_CHARACTERS = unicode_pattern(rf"[\p{{Han}}\p{{Hangul}}\p{{Katakana}}\p{{Hiragana}}]|{_UNSEGMENTED}")
 # The tokenizer gives these scripts a token for each character. Four at a time are about a word.
-_SPELLED_OUT = regex.compile(
+_SPELLED_OUT = unicode_pattern(
     rf"[\p{{Katakana}}ー](?: +[\p{{Katakana}}ー])+|\p{{Hiragana}}(?: +\p{{Hiragana}})+"
     rf"|{_UNSEGMENTED}+(?: +{_UNSEGMENTED}+){{1,3}}"
 )
 # Text in Latin, Cyrillic or Chinese writing has none of these, and so no such script.
-_OF_OTHER_SCRIPT = re.compile("[^\0-\u0dff\u2000-\u2bff\u3001-\u3011\u4e00-\u9fff]")
-_HIRAGANA = regex.compile(r"\p{Hiragana}+")
-_NUMBER_BESIDE_HANGUL = regex.compile(r"(?<=[\da-z])(?=\p{Hangul})|(?<=\p{Hangul})(?=\d)")
-_WORD = regex.compile(r"[\p{L}\p{N}+<>=]")
-_SPACES = re.compile("  +")
-_CONTRACTION = re.compile(r"\b(?:ca|wo|(\w+))n ' t\b")
-_INITIALS = re.compile(r"\.(?<=\b[A-Z]\.)(?:[A-Z]\.)+")
-_HYPHEN = re.compile(r"-(?<=[^\W\d] -)(?= [^\W\d])")
-_CURRENCY_FIRST = re.compile(r"([$€£¥]) (-?\d[\d.]*)")
-_NUMBER = re.compile(r"-?\.?\d[\d./^-]*(?<=\d)")
+_OF_OTHER_SCRIPT = pattern("[^\0-\u0dff\u2000-\u2bff\u3001-\u3011\u4e00-\u9fff]")
+_HIRAGANA = unicode_pattern(r"\p{Hiragana}+")
+_NUMBER_BESIDE_HANGUL = unicode_pattern(r"(?<=[\da-z])(?=\p{Hangul})|(?<=\p{Hangul})(?=\d)")
+_WORD = unicode_pattern(r"[\p{L}\p{N}+<>=]")
+_CONTRACTION = pattern(r"\b(?:ca|wo|(\w+))n ' t\b")
+_INITIALS = pattern(r"\.(?<=\b[A-Z]\.)(?:[A-Z]\.)+")
+_HYPHEN = pattern(r"-(?<=[^\W\d] -)(?= [^\W\d])")
+_CURRENCY_FIRST = pattern(r"([$€£¥]) (-?\d[\d.]*)")
+_NUMBER = pattern(r"-?\.?\d[\d./^-]*(?<=\d)")
 
 is_number = _NUMBER.fullmatch
 
@@ -54,7 +52,8 @@ class Terms:
         text = _INITIALS.sub(lambda initials: initials[0].replace(".", "") + " ", text)
         self._spaced = _rejoined(tokenize(numbers.han_in_digits(simplified(text))).spaced)
         self._language = language
-        self._tokens = _CURRENCY_FIRST.sub(_swapped, numbers.in_digits(self._spaced, language)).split()
+        text = numbers.in_digits(self._spaced, language)
+        self._tokens = (_CURRENCY_FIRST.sub(_swapped, text) if has_currency(text) else text).split()
         self._terms = list(map(_term_of(language), self._tokens))
         self.sequence = list(filter(None, self._terms))
         self.words = set(self.sequence)
@@ -144,7 +143,9 @@ def _swapped(two: re.Match[str]) -> str:
 
 def _rejoined(spaced: str) -> str:
     """Tokens that make one word are put together again, and each sentence ends with a mark."""
-    spaced = _SPACES.sub(" ", spaced.replace("\n", f" {CLAUSE_END} ")).strip(" ")
+    spaced = spaced.replace("\n", f" {CLAUSE_END} ").strip(" ")
+    while "  " in spaced:
+        spaced = spaced.replace("  ", " ")
     if "n ' t" in spaced:
         spaced = _CONTRACTION.sub(r"\1 not", spaced)
     if not spaced.isascii() and _OF_OTHER_SCRIPT.search(spaced):

@@ -10,6 +10,7 @@ from evaluation_server.matching.dictionary import HAN, UserDictionary
 from evaluation_server.matching.han import HAN_RUN, cutter
 from evaluation_server.matching.normalize import normalize
 from evaluation_server.support.caching import Memo
+from evaluation_server.support.patterns import pattern, unicode_pattern
 
 # Part of every result's signature: raise it with any change that gives some text other tokens or terms.
 TOKENIZER_VERSION = "2"
@@ -19,7 +20,7 @@ _REMEMBERED_RUNS = 4096
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]\p{{Nd}}]"
 _PUNCTUATION = r"[\p{P}`]"
-_TOKEN = regex.compile(
+_TOKEN = unicode_pattern(
     rf"""
     (?: (?<![[\p{{L}}\p{{M}}\p{{N}}%°)\]\-]--[{_UNSPACED}]]) - (?=\.?\d) )?  # a sign, not a hyphen
     (?: (?<![^(<>=$\-]) \. (?=\d) )?                                      # .05
@@ -30,48 +31,56 @@ _TOKEN = regex.compile(
     regex.VERBOSE | regex.VERSION1,
 )
 # In printable ASCII it is several times faster to find only the marks that _TOKEN would set apart.
-_ASCII_MARK = re.compile(
+_ASCII_MARK = pattern(
     r"""([!-/:-@\[-`{-~])
     (?<! \d\.(?=\d) )  (?<! \d,(?=\d{3}(?!\d)) )
     (?<! (?<![a-z0-9%)\]-]) - (?=\.?\d) )  (?<! (?<![^ (<>=$-]) \. (?=\d) )""",
     re.VERBOSE,
 )
+_MORE_THAN_A_MARK = unicode_pattern(rf"(?!{_PUNCTUATION})\S|\S\S")
 _SENTENCE_ENDS = dict.fromkeys(".!?。", "\n")
 _LOOK_ALIKES = str.maketrans("−‐‘’“”", "--''\"\"")
 # After Han text a hyphen starts a negative number, except in a range such as 1990年-1995年.
-_NOT_PART_OF_NUMBER = re.compile(rf"-(?<=\d[年月日号时点分岁度元万亿]-)|\.(?<=[{HAN}]\.)")
+_NOT_PART_OF_NUMBER = pattern(rf"-(?<=\d[年月日号时点分岁度元万亿]-)|\.(?<=[{HAN}]\.)")
 
-_MINUS_BEFORE_CURRENCY = re.compile(r"[-−](?<![a-z0-9%)-].)([$€£¥])(?=\.?\d)")
-_SYMBOL_OF_A_NAME = re.compile(r"(?<![^ \n])[a-z] +(?:#|\+ +\+)(?! +\d)|(?<=\d) +\^ +(?=-?\d)")
+_MINUS_BEFORE_CURRENCY = pattern(r"[-−](?<![a-z0-9%)-].)([$€£¥])(?=\.?\d)")
+_SYMBOL_OF_A_NAME = pattern(r"(?<![^ \n])[a-z] +(?:#|\+ +\+)(?! +\d)|(?<=\d) +\^ +(?=-?\d)")
 
 
 class Text:
     """A tokenised text. `spaced` has spaces between its tokens and line breaks between its sentences."""
 
-    __slots__ = ("_bare", "_skipped", "spaced", "tokens", "words")
+    __slots__ = ("_bare", "_tokens", "has_punctuation", "spaced", "words")
 
-    def __init__(self, spaced: str, tokens: list[str], skipped: frozenset[str] = frozenset()) -> None:
-        self.spaced = spaced
-        self._skipped = skipped
-        self.tokens = tokens
+    def __init__(self, spaced: str, has_punctuation: bool = True) -> None:
+        """Without `has_punctuation`, the marks in `spaced` are no tokens."""
+        self.spaced, self.has_punctuation = spaced, has_punctuation
+        self._tokens: list[str] | None = None
         self._bare: Text | None = None
         # What exact_match and contains compare, once either has asked.
         self.words: list[str] | None = None
 
-    @classmethod
-    def split(cls, spaced: str) -> "Text":
-        return cls(spaced, spaced.split())
+    @property
+    def tokens(self) -> list[str]:
+        if self._tokens is None:
+            self._tokens = self._split(self.spaced)
+        return self._tokens
+
+    @property
+    def has_words(self) -> bool:
+        """Whether any token is more than a punctuation mark."""
+        return bool(_MORE_THAN_A_MARK.search(self.spaced))
 
     def without_punctuation(self) -> "Text":
-        if self._bare is None:
-            marks = _punctuation_marks()
-            self._bare = Text(self.spaced, list(filterfalse(marks.__contains__, self.tokens)), marks)
+        self._bare = self._bare or Text(self.spaced, has_punctuation=False)
         return self._bare
 
     def sentences(self) -> list[list[str]]:
-        skip = self._skipped.__contains__
-        lines = self.spaced.split("\n")
-        return [sentence for line in lines if (sentence := list(filterfalse(skip, line.split())))]
+        return list(filter(None, map(self._split, self.spaced.split("\n"))))
+
+    def _split(self, spaced: str) -> list[str]:
+        tokens = spaced.split()
+        return tokens if self.has_punctuation else list(filterfalse(punctuation_marks().__contains__, tokens))
 
 
 class Tokenizer:
@@ -82,9 +91,9 @@ class Tokenizer:
 
     def __call__(self, text: str) -> Text:
         text = normalize(text)
-        if "$" in text or "€" in text or "£" in text or "¥" in text:
+        if has_currency(text):
             text = _MINUS_BEFORE_CURRENCY.sub(r"\1-", text)
-        return Text.split("\n".join(map(self._space_line, text.splitlines())))
+        return Text("\n".join(map(self._space_line, text.splitlines())))
 
     def _space_line(self, line: str) -> str:
         if line.isascii() and line.isprintable():
@@ -99,6 +108,10 @@ class Tokenizer:
         parts[::2] = map(_space_piece, parts[::2])
         parts[1::2] = map(self._space_run, parts[1::2])
         return " ".join(parts)
+
+
+def has_currency(text: str) -> bool:
+    return "$" in text or "€" in text or "£" in text or "¥" in text
 
 
 def with_glued_symbols(spaced: str) -> str:
@@ -119,6 +132,6 @@ _space_piece = Memo(_space_tokens).__getitem__
 
 
 @functools.cache
-def _punctuation_marks() -> frozenset[str]:
+def punctuation_marks() -> frozenset[str]:
     # Unicode has punctuation in its first two planes only.
     return frozenset(regex.findall(_PUNCTUATION, "".join(map(chr, range(0x20000)))))

@@ -1,15 +1,14 @@
 """The text that a person reads in an answer or a reference."""
 
-import re
-
 from evaluation_server.matching.citations import without_citations
 from evaluation_server.matching.markup import without_markup
 from evaluation_server.matching.reasoning import without_reasoning
+from evaluation_server.support.patterns import pattern
 
 # Most texts have none of these, and are read as they are.
-_MAY_CITE = re.compile(r"[\[【(（#\n¹²³⁰-⁹]")
-_MAY_HAVE_MARKUP = re.compile(r"[<>*_`\[|#&\\~\n]")
-_MAY_START_A_LIST = re.compile(r"1[.)、）]")
+_MAY_CITE = pattern(r"[\[【(（#\n¹²³⁰-⁹]")
+_MAY_HAVE_MARKUP = pattern(r"[<>*_`\[|#&\\~\n]")
+_MAY_START_A_LIST = pattern(r"1[.)、）]")
 
 
 def visible_text(text: str) -> str:

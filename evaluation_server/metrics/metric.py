@@ -104,13 +104,18 @@ class Formula(Metric):
     function: Callable[..., float]
     # Takes the options that choose the form out of the arguments. The rest go to `function`.
     form: Callable[[dict[str, Any]], Callable[[Reading], Any]]
+    # Takes the forms of a whole batch and the arguments, for what is quicker to work out for all at once.
+    prepare: Callable[[list[Any], dict[str, Any]], None] | None = None
 
     async def score(self, batch: Batch) -> list[Score]:
         arguments = dict(self.arguments)
         form = self.form(arguments)
         function = functools.partial(self.function, **arguments)
+        forms = list(map(form, batch.pairs))
+        if self.prepare:
+            self.prepare([one for one in forms if one is not None], arguments)
         scores: list[Score] = []
-        for given in map(form, batch.pairs):
+        for given in forms:
             try:
                 scores.append(None if given is None else function(given))
             except LimitExceeded as error:

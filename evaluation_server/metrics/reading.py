@@ -127,7 +127,7 @@ class Reading:
         )
         if self.question.answerable is False:
             visible = filter(declines, visible)
-        return [one for one in dict.fromkeys(visible) if self.tokens(one).without_punctuation().tokens]
+        return [one for one in dict.fromkeys(visible) if self.tokens(one).has_words]
 
     @lazy
     def with_punctuation(self) -> Overlaps | None:
@@ -139,9 +139,9 @@ class Reading:
 
     @lazy
     def split_on_spaces(self) -> Overlaps | None:
-        references = [Text.split(one) for one in dict.fromkeys(self.question.references) if one.strip()]
+        references = [Text(one) for one in dict.fromkeys(self.question.references) if one.strip()]
         answer = self.output.answer
-        return Overlaps(Text.split(answer), references) if references and answer is not None else None
+        return Overlaps(Text(answer), references) if references and answer is not None else None
 
     @lazy
     def key_words(self) -> KeyWords | None:

@@ -1,6 +1,7 @@
 """Ranking metrics, as trec_eval computes them. A depth of None means the whole ranking."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress, count
 from math import log2
 from typing import NamedTuple
 
@@ -26,9 +27,10 @@ class Ranking(NamedTuple):
             found = [(rank, relevant[id_]) for id_, rank in first.items() if id_ in relevant]
             hits, length = sorted(found, key=lambda hit: (hit[0], -hit[1])), max(ranks)
         else:
-            ranked = dict.fromkeys(ids)
-            hits = [(rank, relevant[id_]) for rank, id_ in enumerate(ranked, 1) if id_ in relevant]
-            length = len(ranked)
+            length = len(set(ids))
+            ranked = ids if length == len(ids) else list(dict.fromkeys(ids))
+            places = compress(count(), map(relevant.__contains__, ranked))
+            hits = [(place + 1, relevant[ranked[place]]) for place in places]
         return cls(hits, sorted(relevant.values(), reverse=True), {rank for rank, _ in hits}, length)
 
     @classmethod

@@ -125,7 +125,7 @@ def test_english_scoring_imports_nothing_heavy():
     program = (
         "import sys; from tests.support.scoring import Scorer; from evaluation_server.domain.pair import *;"
         "Scorer([]).score(Question('q', references=('café',)), Output('café'));"
-        "print({'jieba', 'rjieba', 'numpy', 'charset_normalizer'} & set(sys.modules))"
+        "print({'jieba', 'rjieba', 'scipy', 'pyarrow', 'charset_normalizer'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
 

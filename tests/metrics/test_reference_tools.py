@@ -13,7 +13,7 @@ from sacrebleu import BLEU
 from evaluation_server.domain.dataset import Question
 from evaluation_server.domain.pair import Output
 from evaluation_server.metrics import registry
-from evaluation_server.metrics.text import overlap, subsequence
+from evaluation_server.metrics.text import subsequence
 from tests.support.scoring import Scorer
 
 DEPTHS = (1, 3, 10, 100)
@@ -91,8 +91,7 @@ def views(answer, references, default):
 @pytest.fixture(params=["short", "long"])
 def either_path(request, monkeypatch):
     if request.param == "long":
-        for module in (overlap, subsequence):
-            monkeypatch.setattr(module, "BITS", [1, 2, 4, 8, 16])
+        monkeypatch.setattr(subsequence, "_BITS", [1, 2, 4, 8, 16])
 
 
 def sacrebleu(answer, references, order, method):
@@ -101,7 +100,7 @@ def sacrebleu(answer, references, order, method):
     return tool.sentence_score(answer.replace("\n", " "), [text.replace("\n", " ") for text in references])
 
 
-def test_bleu_agrees_with_sacrebleu(either_path):
+def test_bleu_agrees_with_sacrebleu():
     for raw_answer, raw_references in random_pairs(1, 120):
         expected = {}
         for option, answer, references in views(raw_answer, raw_references, "keep"):

@@ -4,20 +4,21 @@ from collections.abc import Sequence
 from math import exp, log
 
 from evaluation_server.metrics.options import WEIGHTS, Number, choice
-from evaluation_server.metrics.text.overlap import Overlaps
+from evaluation_server.metrics.text.overlap import Overlaps, add_matches
 from evaluation_server.metrics.text.tokenized import TOKEN_OPTIONS, overlap_metric
 
 SMOOTHINGS = ("add_one", "none", "exp", "add_one_all")
+_HIGHEST_ORDER = 4
 
 
 def bleu(overlaps: Overlaps, order: int, smoothing: str, weights: Sequence[float] = ()) -> float:
-    length = len(overlaps.answer.tokens)
-    if smoothing != "add_one_all" and not overlaps.matches(1):
+    length, shared = len(overlaps.hashes[0]), overlaps.matches[0]
+    if smoothing != "add_one_all" and not shared[0]:
         return 0.0
     log_sum = weight_sum = 0.0
     halving = 1.0
-    for n in range(1, min(order, length) + 1):
-        matches: float = overlaps.matches(n)
+    matches: float
+    for n, matches in enumerate(shared[: min(order, length)], 1):
         total = length - n + 1
         if smoothing == "add_one_all" or (smoothing == "add_one" and n > 1):
             matches += 1
@@ -34,9 +35,8 @@ def bleu(overlaps: Overlaps, order: int, smoothing: str, weights: Sequence[float
 
 
 def _brevity_penalty(overlaps: Overlaps, length: int) -> float:
-    closest = len(overlaps.references[0].tokens)
-    for reference in overlaps.references[1:]:
-        other = len(reference.tokens)
+    closest = len(overlaps.hashes[1])
+    for other in map(len, overlaps.hashes[2:]):
         if (abs(other - length), other) < (abs(closest - length), closest):
             closest = other
     return exp(1 - closest / length) if length < closest else 1.0
@@ -45,7 +45,8 @@ def _brevity_penalty(overlaps: Overlaps, length: int) -> float:
 BLEU = overlap_metric(
     name="bleu",
     function=bleu,
+    prepare=lambda batch, _: add_matches(batch, _HIGHEST_ORDER),
     options=TOKEN_OPTIONS
     | {"punctuation": choice("keep", "drop"), "smoothing": choice(*SMOOTHINGS), "weights": WEIGHTS},
-    number=Number("order", 4),
+    number=Number("order", _HIGHEST_ORDER),
 )

@@ -44,7 +44,8 @@ def contains(overlaps: Overlaps, split: Callable[[Text], list[str]]) -> float:
 def _within_reach(overlaps: Overlaps) -> Iterator[Text]:
     """Passes over a reference with a word that is nowhere in the answer, which spares splitting either."""
     for reference in overlaps.references:
-        words = filterfalse(_is_article, filter(str.isalpha, reference.tokens[-_WORDS_TRIED:]))
+        last = reference.spaced.rsplit(None, _WORDS_TRIED)[-_WORDS_TRIED:]
+        words = filterfalse(_is_article, filter(str.isalpha, last))
         # The answer's Chinese words may be cut elsewhere, so only their first characters are looked for.
         if all((word if word.isascii() else word[0]) in overlaps.answer.spaced for word in words):
             yield reference
@@ -68,7 +69,7 @@ def _apart(text: str) -> str:
 
 
 _unpunctuated = Memo(
-    lambda token: _apart(token) if token in _SYMBOLS or Text.split(token).without_punctuation().tokens else ""
+    lambda token: _apart(token) if token in _SYMBOLS or Text(token).has_words else ""
 ).__getitem__
 
 

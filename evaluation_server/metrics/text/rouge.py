@@ -1,12 +1,14 @@
 """ROUGE, as rouge-score computes it without a stemmer. The best reference counts."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from evaluation_server.domain.errors import LimitExceeded
+from evaluation_server.matching.tokens import Text
 from evaluation_server.metrics.options import FLAG, Number, choice
-from evaluation_server.metrics.text.overlap import Overlap, Overlaps, ngrams
-from evaluation_server.metrics.text.subsequence import union_lcs
+from evaluation_server.metrics.text.overlap import Overlaps, add_hashes, add_matches
+from evaluation_server.metrics.text.subsequence import lcs_length, union_lcs
 from evaluation_server.metrics.text.tokenized import TOKEN_OPTIONS, overlap_metric
 
 STATS = ("f", "precision", "recall")
@@ -19,40 +21,43 @@ Counts = tuple[int, int, int]
 
 
 def rouge_n(overlaps: Overlaps, order: int, stat: str, exclusive: bool) -> float:
-    def counts(overlap: Overlap) -> Counts:
-        answer, reference = overlap.answer.tokens, overlap.reference.tokens
-        if not exclusive:
-            return overlap.matches(order), len(answer) - order + 1, len(reference) - order + 1
-        given, expected = set(ngrams(answer, order)), set(ngrams(reference, order))
-        return len(given & expected), len(given), len(expected)
-
-    return _best(overlaps, counts, stat)
+    answer, *references = overlaps.hashes
+    if exclusive:
+        given = _ngrams(answer, order)
+        expected = (_ngrams(one, order) for one in references)
+        return _best(((len(given & one), len(given), len(one)) for one in expected), stat)
+    counts = [
+        (overlaps.matches[at][order - 1], len(answer) - order + 1, len(one) - order + 1)
+        for at, one in enumerate(references, 1)
+    ]
+    return _best(counts, stat)
 
 
 def rouge_l(overlaps: Overlaps, stat: str) -> float:
-    return _best(overlaps, _lcs_counts, stat)
+    answer, *references = overlaps.hashes
+    return _best([(lcs_length(answer, one), len(answer), len(one)) for one in references], stat)
 
 
 def rouge_lsum(overlaps: Overlaps, stat: str, exclusive: bool) -> float:
-    def counts(overlap: Overlap) -> Counts:
-        answer, reference = overlap.answer.tokens, overlap.reference.tokens
-        hits = _summary_hits(overlap)
+    answer = overlaps.answer
+
+    def counts(reference: Text) -> Counts:
+        hits = _summary_hits(answer, reference)
         if exclusive:
-            return len(hits), len(set(answer)), len(set(reference))
+            return len(hits), len(set(answer.tokens)), len(set(reference.tokens))
         # A token of the answer may lie on the LCS with several sentences, but counts once.
-        available = Counter(answer)
+        available = Counter(answer.tokens)
         shared = sum([count if count == 1 else min(count, available[token]) for token, count in hits.items()])
-        return shared, len(answer), len(reference)
+        return shared, len(answer.tokens), len(reference.tokens)
 
-    return _best(overlaps, counts, stat)
-
-
-def _lcs_counts(overlap: Overlap) -> Counts:
-    return overlap.lcs(), len(overlap.answer.tokens), len(overlap.reference.tokens)
+    return _best(map(counts, overlaps.references), stat)
 
 
-def _summary_hits(overlap: Overlap) -> Counter[str]:
-    answer, reference = overlap.answer, overlap.reference
+def _ngrams(tokens: Sequence[int], order: int) -> set[tuple[int, ...]]:
+    return set(zip(*[islice(tokens, start, None) for start in range(order)], strict=False))
+
+
+def _summary_hits(answer: Text, reference: Text) -> Counter[str]:
     if len(answer.tokens) * len(reference.tokens) > _MOST_TOKEN_PAIRS:
         raise LimitExceeded(
             f"rougelsum cannot compare an answer of {len(answer.tokens):,} tokens with a reference of "
@@ -61,10 +66,9 @@ def _summary_hits(overlap: Overlap) -> Counter[str]:
     return Counter(union_lcs(reference.sentences(), answer.sentences()))
 
 
-def _best(overlaps: Overlaps, counts: Callable[[Overlap], Counts], stat: str) -> float:
+def _best(counts: Iterable[Counts], stat: str) -> float:
     best = 0.0
-    for overlap in overlaps.each:
-        shared, answer, reference = counts(overlap)
+    for shared, answer, reference in counts:
         if shared:
             size = (answer + reference) / 2 if stat == "f" else answer if stat == "precision" else reference
             best = max(best, shared / size)
@@ -76,12 +80,20 @@ METRICS = (
     overlap_metric(
         name="rouge",
         function=rouge_n,
+        # rouge1 seldom comes without rouge2.
+        prepare=lambda batch, arguments: add_matches(batch, max(arguments["order"], 2)),
         precedence=3,
         usual="rouge1",
         options=_OPTIONS | {"exclusive": FLAG},
         number=Number("order", 5, required=True),
     ),
-    overlap_metric(name="rougel", function=rouge_l, precedence=2, options=_OPTIONS),
+    overlap_metric(
+        name="rougel",
+        function=rouge_l,
+        prepare=lambda batch, _: add_hashes(batch),
+        precedence=2,
+        options=_OPTIONS,
+    ),
     overlap_metric(
         name="rougelsum", function=rouge_lsum, precedence=4, options=_OPTIONS | {"exclusive": FLAG}
     ),

@@ -3,50 +3,32 @@
 One integer holds a whole column of the usual table: bit i is 0 where the length grows at row i.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, compress
 
 # Masks take memory quadratic in the length of a text, so a longer one is taken in blocks of this size.
-BITS = [1 << position for position in range(2048)]
+_BITS = [1 << position for position in range(2048)]
 
 
-def position_masks(tokens: Sequence[str]) -> dict[str, int]:
-    """Each token's positions as the bits of an integer, for at most len(BITS) tokens."""
+def _position_masks(tokens: Sequence[str]) -> dict[str, int]:
+    """Each token's positions as the bits of an integer, for at most len(_BITS) tokens."""
     masks: dict[str, int] = {}
-    for token, bit in zip(tokens, BITS, strict=False):
+    for token, bit in zip(tokens, _BITS, strict=False):
         if masks.setdefault(token, bit) is not bit:
             masks[token] |= bit
     return masks
 
 
-def lcs_length(masks: Iterable[int], length: int) -> int:
-    """`masks` has, for each token of one text, its positions in another text of that length."""
-    column = full = (1 << length) - 1
-    for mask in filter(None, masks):
-        matched = column & mask
-        column = (column + matched) | (column - matched)
-    return length - (column & full).bit_count()
+def lcs_length(first: Sequence[int], second: Sequence[int]) -> int:
+    return _similarity()(first, second)
 
 
-def long_lcs_length(first: Sequence[str], second: Sequence[str]) -> int:
-    shared = set(first).intersection(second)
-    first, second = sorted(
-        ([token for token in text if token in shared] for text in (first, second)), key=len
-    )
-    carries = bytearray(len(second))
-    total = 0
-    for start in range(0, len(first), len(BITS)):
-        block = first[start : start + len(BITS)]
-        masks, length = position_masks(block), len(block)
-        column = full = (1 << length) - 1
-        for index, token in enumerate(second):
-            matched = column & masks.get(token, 0)
-            if matched or carries[index]:
-                added = column + matched + carries[index]
-                carries[index] = added >> length
-                column = (added | (column - matched)) & full
-        total += length - column.bit_count()
-    return total
+@functools.cache
+def _similarity() -> Callable[[Sequence[int], Sequence[int]], int]:
+    from rapidfuzz.distance import LCSseq
+
+    return LCSseq.similarity
 
 
 def union_lcs(reference: Iterable[Sequence[str]], answer: Iterable[Sequence[str]]) -> list[str]:
@@ -54,7 +36,7 @@ def union_lcs(reference: Iterable[Sequence[str]], answer: Iterable[Sequence[str]
     distinct = set(map(tuple, answer))
     hits: list[str] = []
     for tokens, rows in _blocks(reference):
-        masks = position_masks(tokens) if len(tokens) <= len(BITS) else _long_masks(tokens, distinct)
+        masks = _position_masks(tokens) if len(tokens) <= len(_BITS) else _long_masks(tokens, distinct)
         spreads = _spreads(rows)
         union = 0
         for sentence in distinct:
@@ -68,7 +50,7 @@ def _blocks(sentences: Iterable[Sequence[str]]) -> Iterator[tuple[list[str], int
     tokens: list[str] = []
     rows = 0
     for sentence in sentences:
-        if tokens and len(tokens) + len(sentence) >= len(BITS):
+        if tokens and len(tokens) + len(sentence) >= len(_BITS):
             yield tokens, rows
             tokens, rows = [], 0
         rows |= (1 << len(sentence)) - 1 << len(tokens)
