@@ -4,7 +4,7 @@ import datetime
 import re
 import unicodedata
 from array import array
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -237,16 +237,16 @@ def ids(cell: object, known: Container[str] = ()) -> list[str]:
     return list(filter(None, map(_item_id, flattened(with_scores_named(value, "id")))))
 
 
-def by_score(scores: dict[str, float]) -> list[str]:
+def by_score(names: Iterable[str], scores: Iterable[float]) -> list[str]:
     """As trec_eval: by score in single precision, then by id, both descending."""
-    return [name for _, name in sorted(zip(array("f", scores.values()), scores, strict=True), reverse=True)]
+    return [name for _, name in sorted(zip(array("f", scores), names, strict=True), reverse=True)]
 
 
 def _ranked(scores: dict[Any, Any]) -> list[str]:
     named = str if _are_plain_ids(list(scores)) else required_id
     given = {named(name): score for name, score in scores.items() if score is not None}
     try:
-        return by_score(given)
+        return by_score(given, given.values())
     except (TypeError, OverflowError):
         raise BadCell(f"{quote(scores)} has no order", "Give a list of ids, best first") from None
 

@@ -1,9 +1,10 @@
 """Reads what a system answered and retrieved, with the ground truth to score it against."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -27,7 +28,7 @@ Pair = tuple[Question, Output]
 Qrels = dict[str, dict[str, int]]
 
 
-def read_outputs(path: Path, options: ReadOptions | None = None, qrels: Path | None = None) -> list[Pair]:
+def read_outputs(path: Path, options: ReadOptions | None = None, qrels: Path | None = None) -> Sequence[Pair]:
     """Checks the whole file, and raises one InvalidDataset that lists every problem."""
     options = options or ReadOptions()
     with Problems().all_at_once() as problems, _collector_paused():
@@ -36,7 +37,7 @@ def read_outputs(path: Path, options: ReadOptions | None = None, qrels: Path | N
             with problems.carry_on():
                 judged = _read_qrels(qrels, options, problems)
         if trec.is_run(path, options):
-            return _judged_run(path, trec.read_run(path, options, problems), judged, qrels)
+            return _JudgedRun(path, trec.read_run(path, options, problems), judged, qrels)
         schema = OUTPUTS.choosing(options.columns)
         table = open_table(path, schema, options)
         if (
@@ -45,7 +46,7 @@ def read_outputs(path: Path, options: ReadOptions | None = None, qrels: Path | N
             and _has_hits(table, qrels)
         ):
             records = Records(table, HITS, problems)
-            pairs = _judged_run(path, trec.read_hits(records), judged, qrels)
+            pairs = list(_JudgedRun(path, trec.read_hits(records), judged, qrels))
         else:
             records = Records(table, schema, problems)
             gather_hits(records)
@@ -67,17 +68,21 @@ def _has_hits(table: Table, qrels: Path | None) -> bool:
     )
 
 
-def _judged_run(
-    path: Path, rankings: dict[str, tuple[str, ...]], judged: Qrels, qrels: Path | None
-) -> list[Pair]:
-    """As trec_eval -c: every judged topic counts, and no other."""
-    if not qrels:
-        raise refuse(path, "a run does not say what is relevant", "Pass the judgments with --qrels")
-    _require_shared_ids(path, list(rankings), judged)
-    return [
-        (Question(topic, relevant=judged[topic]), Output(retrieved=rankings.get(topic, ())))
-        for topic in judged
-    ]
+class _JudgedRun(Sequence[Pair]):
+    """As trec_eval -c: every judged topic counts, and no other. A topic is ranked when it is taken."""
+
+    def __init__(self, path: Path, run: trec.Run, judged: Qrels, qrels: Path | None) -> None:
+        if not qrels:
+            raise refuse(path, "a run does not say what is relevant", "Pass the judgments with --qrels")
+        _require_shared_ids(path, list(run.topics), judged)
+        self._run, self._judged = run, list(judged.items())
+
+    def __len__(self) -> int:
+        return len(self._judged)
+
+    def __getitem__(self, at: Any) -> Any:
+        topic, relevant = self._judged[at]
+        return Question(topic, relevant=relevant), Output(retrieved=self._run.ranking(topic))
 
 
 def _missing(pairs: list[Pair]) -> tuple[list[str], bool]:

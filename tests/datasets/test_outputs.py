@@ -160,7 +160,7 @@ def test_qrels_judge_a_table(save, qrels):
 
 def test_a_run_is_sorted_by_single_precision_score_then_id(save):
     run = save("run.txt", "1 Q0 a 1 1.00000001 x\n1 Q0 b 2 1.0 x\n1 Q0 c 3 2 x\n9 Q0 a 1 1 x\n")
-    assert read_outputs(run, qrels=save("qrels", "1 0 a 1\n")) == [
+    assert list(read_outputs(run, qrels=save("qrels", "1 0 a 1\n"))) == [
         (Question("1", relevant={"a": 1}), Output(retrieved=("c", "b", "a")))
     ]
 

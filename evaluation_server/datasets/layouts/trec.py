@@ -2,9 +2,11 @@
 
 import math
 import re
+from array import array
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from evaluation_server.datasets import cells
 from evaluation_server.datasets.columns import QRELS, QRELS_LISTS
@@ -54,22 +56,54 @@ def _is_short_run(path: Path, options: ReadOptions) -> bool:
     return 2 * sum(fits) > len(fits)
 
 
-def read_run(path: Path, options: ReadOptions, problems: Problems) -> dict[str, tuple[str, ...]]:
+class Hits(NamedTuple):
+    """A topic's documents as the file lists them, with a score or a rank for each."""
+
+    # Joined by a carriage return, which no id has. As strings they would take five times the memory.
+    names: str
+    figures: "array[float]"
+
+    @classmethod
+    def of(cls, figures: dict[str, float]) -> "Hits":
+        return cls("\r".join(figures), array("d", figures.values()))
+
+    def by_name(self) -> dict[str, float]:
+        return dict(zip(self.names.split("\r"), self.figures, strict=True))
+
+    def ranking(self, lowest_first: bool) -> tuple[str, ...]:
+        if lowest_first:
+            figures = self.by_name()
+            return tuple(sorted(figures, key=figures.__getitem__))
+        return tuple(cells.by_score(self.names.split("\r"), self.figures))
+
+
+class Run(NamedTuple):
+    topics: dict[str, Hits]
+    # Whether the figures are ranks, and not scores.
+    lowest_first: bool
+
+    def ranking(self, topic: str) -> tuple[str, ...]:
+        return self.topics[topic].ranking(self.lowest_first) if topic in self.topics else ()
+
+
+def read_run(path: Path, options: ReadOptions, problems: Problems) -> Run:
     short = _is_short_run(path, options)
     require_file(path)
     with TextFile(path, options).open() as text:
-        topics = _scores_by_topic(path, text, *((1, 2) if short else (2, 4)), problems)
+        topics = _hits_by_topic(path, text, *((1, 2) if short else (2, 4)), problems)
     by_rank = short and _are_ranks(topics)
     if short:
         options.note(f"{path}: read as topic, document and {'rank' if by_rank else 'score'}.")
-    return _rankings(topics, by_rank)
+    return Run(topics, by_rank)
 
 
-def _scores_by_topic(
+def _hits_by_topic(
     path: Path, lines: Iterable[str], name_at: int, score_at: int, problems: Problems
-) -> dict[str, dict[str, float]]:
+) -> dict[str, Hits]:
     """A run has millions of lines, so a sound one within a topic takes as few steps as can be."""
-    topics: dict[str, dict[str, float]] = {}
+    topics: dict[str, Hits] = {}
+    # Topics whose lines do not stand together stay open to the end.
+    scattered: dict[str, dict[str, float]] = {}
     topic, scores = "", dict[str, float]()
     for number, line in enumerate(lines, 1):
         fields = line.split()
@@ -81,36 +115,37 @@ def _scores_by_topic(
             if not fields or line.startswith("#"):
                 continue
             if math.isnan(score):
-                cause = f"{quote(' '.join(fields))} is not a line of a TREC run"
-                if not topics:
-                    raise refuse(path, cause, _RUN_REMEDY, f"line {number}")
-                problems.add(path, f"line {number}", cause, _RUN_REMEDY)
+                _report_line(path, number, fields, problems, is_first=not topic)
                 continue
-            topic, scores = fields[0], topics.setdefault(fields[0], {})
+            if topic and topic not in scattered:
+                topics[topic] = Hits.of(scores)
+            if (topic := fields[0]) in topics and topic not in scattered:
+                scattered[topic] = topics[topic].by_name()
+            scores = scattered.get(topic, {})
         if scores.setdefault(fields[name_at], score) != score:
             problems.add(path, f"line {number}", *_two_scores(topic, fields[name_at]))
-    return topics
+    return topics | {name: Hits.of(one) for name, one in {**scattered, topic: scores}.items() if one}
+
+
+def _report_line(path: Path, number: int, fields: list[str], problems: Problems, is_first: bool) -> None:
+    cause = f"{quote(' '.join(fields))} is not a line of a TREC run"
+    if is_first:
+        raise refuse(path, cause, _RUN_REMEDY, f"line {number}")
+    problems.add(path, f"line {number}", cause, _RUN_REMEDY)
 
 
 def _two_scores(topic: str, name: str) -> tuple[str, str]:
     return f"the document {quote(name)} has two scores for the topic {quote(topic)}", "Keep one of the lines"
 
 
-def _are_ranks(topics: dict[str, dict[str, float]]) -> bool:
+def _are_ranks(topics: dict[str, Hits]) -> bool:
     """Whole numbers are ranks, unless they fall down the file as scores do."""
-    columns = [list(scores.values()) for scores in topics.values()]
+    columns = [list(hits.figures) for hits in topics.values()]
     whole = all(number.is_integer() for numbers in columns for number in numbers)
     return whole and any(numbers != sorted(numbers, reverse=True) for numbers in columns)
 
 
-def _rankings(topics: dict[str, dict[str, float]], lowest_first: bool) -> dict[str, tuple[str, ...]]:
-    return {
-        topic: tuple(sorted(scores, key=scores.__getitem__) if lowest_first else cells.by_score(scores))
-        for topic, scores in topics.items()
-    }
-
-
-def read_hits(records: Records) -> dict[str, tuple[str, ...]]:
+def read_hits(records: Records) -> Run:
     """Sorted by the rank, or else by the score, or else as the file has them."""
     order = next((field for field in ("rank", "score") if field in records.fields), "")
     if order == "rank":
@@ -125,7 +160,7 @@ def read_hits(records: Records) -> dict[str, tuple[str, ...]]:
     for index, (topic, name, figure) in enumerate(rows):
         if name and topics.setdefault(topic, {}).setdefault(name, figure) != figure:
             records.report(index, *_two_scores(topic, name))
-    return _rankings(topics, lowest_first=order != "score")
+    return Run({topic: Hits.of(one) for topic, one in topics.items()}, lowest_first=order != "score")
 
 
 def _figure(cell: object) -> float:
