@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import tantivy
@@ -14,7 +14,7 @@ from evaluation_server.systems.builtin.chunking import Piece
 
 _WRITER_BYTES = 64_000_000
 _MOST_TERMS = 4096
-_REMEMBERED_CHARACTERS = 2_000_000
+_REMEMBERED_CHARACTERS, _REMEMBERED_TERMS = 2_000_000, 10_000
 _SCHEMA = (
     tantivy.SchemaBuilder()
     .add_text_field("terms", tokenizer_name="english", index_option="freq")
@@ -56,6 +56,7 @@ class KeywordIndex:
         index = tantivy.Index.open(str(folder))
         index.config_reader("manual")
         self._searcher = index.searcher()
+        self.rarity = lru_cache(_REMEMBERED_TERMS)(partial(_rarity, self._searcher))
         self.pieces = SizedMemo(
             partial(_piece, self._searcher), lambda piece: len(piece.text) + 200, _REMEMBERED_CHARACTERS
         )
@@ -79,10 +80,11 @@ class KeywordIndex:
         keys = self._searcher.fast_field_values("key", [address for _, address in hits])
         return [(score, int(key or 0)) for (score, _), key in zip(hits, keys, strict=True)]
 
-    def rarity(self, term: str) -> float:
-        """BM25's inverse document frequency."""
-        holding = self._searcher.doc_freq("terms", term)
-        return math.log1p((self._searcher.num_docs - holding + 0.5) / (holding + 0.5))
+
+def _rarity(searcher: tantivy.Searcher, term: str) -> float:
+    """BM25's inverse document frequency."""
+    holding = searcher.doc_freq("terms", term)
+    return math.log1p((searcher.num_docs - holding + 0.5) / (holding + 0.5))
 
 
 def _piece(searcher: tantivy.Searcher, key: int) -> Piece:

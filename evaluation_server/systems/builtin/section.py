@@ -1,7 +1,7 @@
 """The settings of the built-in backend."""
 
 from collections.abc import Hashable, Mapping
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from evaluation_server.config.models import ModelConfig
 from evaluation_server.domain.backend import Query
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 
 class BuiltinSection(HostedSection):
+    is_asked_directly: ClassVar[bool] = True
+
     kind: Literal["builtin"] = "builtin"
 
     @property

@@ -1,7 +1,8 @@
-"""Hands questions to a bridge in this process, where a gRPC call would cost more than its HTTP call."""
+"""Hands questions to a system in this process, where a gRPC call would cost more than answering them."""
 
 import asyncio
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import grpc
 
@@ -9,11 +10,17 @@ from evaluation_server.support.statuses import status_of
 from ragmeter.backend.v1 import session_pb2
 
 
-class DirectSessions:
-    """Stands in for the stub of SessionService, and fails as that would. The bridge gets no context."""
+class _Context(NamedTuple):
+    """All that such a system asks of a call's context."""
 
-    def __init__(self, bridge: Any, message_bytes: int) -> None:
-        self._bridge = bridge
+    invocation_metadata: Callable[[], object]
+
+
+class DirectSessions:
+    """Stands in for the stub of SessionService, and fails as that would."""
+
+    def __init__(self, servicer: Any, message_bytes: int) -> None:
+        self._servicer = servicer
         self._message_bytes = message_bytes
 
     async def KnowledgeQA(
@@ -21,7 +28,8 @@ class DirectSessions:
     ) -> session_pb2.KnowledgeQAResponse:
         try:
             async with asyncio.timeout(timeout):
-                response: session_pb2.KnowledgeQAResponse = await self._bridge.KnowledgeQA(request, None)
+                context = _Context(lambda: metadata)
+                response: session_pb2.KnowledgeQAResponse = await self._servicer.KnowledgeQA(request, context)
         except TimeoutError:
             raise _failure(grpc.StatusCode.DEADLINE_EXCEEDED, "Deadline Exceeded") from None
         except Exception as error:
