@@ -79,7 +79,7 @@ class Figures:
         for name, members in self.members.items():
             members.update(pair.question.id for pair in pairs if not name or is_in_slice(pair.question, name))
         for pair in pairs:
-            figures = dict(pair.metric.items())
+            figures = pair.metric.by_name()
             for name, values in self._values.items():
                 if (value := _expense(pair, name) if name in _EXPENSES else figures.get(name)) is not None:
                     values[pair.question.id].append(value)
@@ -106,7 +106,7 @@ def check_minimum(task: Figures, rule: Rule) -> Check:
     check = partial(Check, rule="min", metric=rule.label, limit=rule.limit)
     if obstacle := next(_flaws(task, rule), ""):
         return check(result=Result.UNDECIDED, message=obstacle)
-    means = dict(task.evaluation.metric.items())
+    means = task.evaluation.metric.by_name()
     mean = fmean(map(fmean, task.of(rule).values())) if rule.slice else means[rule.name]
     passed = mean >= rule.limit - _NOISE
     value = _apart_from(mean, rule.limit, passed)

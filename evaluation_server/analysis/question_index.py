@@ -124,11 +124,7 @@ class QuestionIndex:
             task.tags[place] = self._tags.setdefault(tags, tags)
             task.owners.append(place)
             task.positions.append(pair.position)
-            scores = (
-                dict(metric.items())
-                if metric.search_metrics
-                else metric.retrieval_metrics | metric.generation_metrics
-            )
+            scores = metric.by_name()
             task.numbers.extend([scores.get(name, math.nan) for name in self.leads])
         return stages
 

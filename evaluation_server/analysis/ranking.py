@@ -26,4 +26,4 @@ def _mean_of_all(evaluation: Evaluation, name: str) -> float:
     if not count:
         return 0.0
     lost = min(task.failed + task.total - task.finished, task.total - count)
-    return dict(evaluation.metric.items())[name] * count / (count + lost)
+    return evaluation.metric.by_name()[name] * count / (count + lost)

@@ -138,11 +138,7 @@ class QuestionScores:
 
     def _numbers(self, pair: PairResult) -> Iterator[Any]:
         metric = pair.metric
-        scores = (
-            dict(metric.items())
-            if metric.search_metrics
-            else metric.retrieval_metrics | metric.generation_metrics
-        )
+        scores = metric.by_name()
         for name in pair.metric_errors:
             self._failed.setdefault(name, []).append(pair.question.id)
         declined = math.nan if pair.output is None or pair.output.answer is None else pair.declined

@@ -38,6 +38,8 @@ COMMANDS = {
     "serve-backend": ("serving:serve_backend", "Run the built-in backend as its own process."),
     "keys": ("serving:keys", "Create, list and revoke API keys."),
 }
+# No call of theirs is in a hurry, and frequent switches between threads would cost them a tenth.
+_IN_BULK = ("score", "rescore", "compare", "report", "gate", "export", "show")
 
 
 # Typer shows a Python type, such as <bool>, wherever there is no word for a value.
@@ -52,6 +54,8 @@ class _LazyGroup(TyperGroup):
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] in COMMANDS:
+            # A call passes between threads many times, and each time may wait this long behind a busy one.
+            sys.setswitchinterval(0.02 if args[0] in _IN_BULK else 0.001)
             place, summary = COMMANDS[args[0]]
             command_app = found = pkgutil.resolve_name(f"evaluation_server.cli.{place}")
             if not isinstance(found, typer.Typer):
@@ -98,8 +102,6 @@ def main() -> None:
     gc.set_threshold(250_000)
     # Looking for cycles at exit takes a tenth of a short command.
     atexit.register(gc.freeze)
-    # A call passes between threads many times, and each time may wait this long behind a busy one.
-    sys.setswitchinterval(0.001)
     # A script's background job inherits SIGINT as ignored, and would go on spending after its Ctrl-C.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)

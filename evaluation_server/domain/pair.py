@@ -1,7 +1,7 @@
 """What one question produced. Field names match the API's, and are the stored format."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import ItemsView, Iterable, Iterator, Sequence
 
 from msgspec import Struct, field
 
@@ -113,12 +113,15 @@ class Scores(Struct, omit_defaults=True, gc=False):
     generation_metrics: dict[str, float] = {}
     search_metrics: dict[str, float] = {}
 
-    def items(self) -> Iterator[tuple[str, float]]:
+    def by_name(self) -> dict[str, float]:
         """Every score under a name that is unique across the groups."""
-        yield from self.retrieval_metrics.items()
-        yield from self.generation_metrics.items()
+        scores = self.retrieval_metrics | self.generation_metrics
         for name, value in self.search_metrics.items():
-            yield SEARCH_PREFIX + name, value
+            scores[SEARCH_PREFIX + name] = value
+        return scores
+
+    def items(self) -> ItemsView[str, float]:
+        return self.by_name().items()
 
 
 class Finding(Struct, frozen=True, omit_defaults=True, gc=False):

@@ -116,7 +116,7 @@ class Totals(Struct, omit_defaults=True):
         return Scores(means(self.retrieval), means(self.generation), means(self.search))
 
     def by_name(self) -> Tallies:
-        """Every metric's tally, under the names of Scores.items."""
+        """Every metric's tally, under the names of Scores.by_name."""
         search = {SEARCH_PREFIX + name: tally for name, tally in self.search.items()}
         return {**self.retrieval, **self.generation, **search}
 

@@ -1,10 +1,9 @@
 """The file formats that a task's pairs are exported in."""
 
 import codecs
-import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import PurePath
 from typing import Any, BinaryIO, NamedTuple
 
@@ -19,6 +18,8 @@ from ragmeter.table import row_of, schema_of, table_of
 Pairs = Iterator[PairResult]
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_NEEDS_QUOTES = re.compile(b'[",\r\n]')
+_NESTED = (dict, list, tuple)
 _ROWS_PER_GROUP = 2000
 _SHEET_FIELDS = "id question references answerable relevant quotes tags conversation history".split()
 
@@ -37,21 +38,25 @@ def write_jsonl(evaluation: Evaluation, pairs: Pairs, file: BinaryIO) -> None:
 
 def write_csv(evaluation: Evaluation, pairs: Pairs, file: BinaryIO) -> None:
     columns = [*row_of(PairResult(0, Question(""))), *_metrics(evaluation)]
-    _write_table((row_of(pair) | dict(pair.metric.items()) for pair in pairs), columns, file)
+    _write_table((row_of(pair) | pair.metric.by_name() for pair in pairs), columns, file)
 
 
 def _write_table(rows: Iterable[dict[str, Any]], columns: Sequence[str], file: BinaryIO) -> None:
+    """The csv module looks at each character, and takes five times as long over retrieved texts."""
     # Excel takes a file for UTF-8 only when it starts with a byte-order mark.
-    writer = csv.DictWriter(codecs.getwriter("utf-8-sig")(file), columns, extrasaction="ignore")
-    writer.writeheader()
-    for row in rows:
-        writer.writerow({name: _cell(value) for name, value in row.items()})
+    file.write(codecs.BOM_UTF8)
+    for cells in chain([columns], (map(row.get, columns) for row in rows)):
+        file.write(b",".join(map(_cell, cells)) + b"\r\n")
 
 
-def _cell(value: Any) -> Any:
+def _cell(value: Any) -> bytes:
     if isinstance(value, str):
-        return f"'{value}" if _FORMULA.match(value) else value
-    return _as_json(value).decode() if isinstance(value, dict | list | tuple) else value
+        data = (f"'{value}" if _FORMULA.match(value) else value).encode()
+    elif isinstance(value, _NESTED):
+        data = _as_json(value)
+    else:
+        return b"" if value is None else b"%a" % value
+    return b'"%b"' % data.replace(b'"', b'""') if _NEEDS_QUOTES.search(data) else data
 
 
 def _as_json(value: Any) -> bytes:
@@ -61,7 +66,7 @@ def _as_json(value: Any) -> bytes:
 def write_xlsx(evaluation: Evaluation, pairs: Pairs, file: BinaryIO) -> None:
     from evaluation_server.reporting.workbook import write_workbook
 
-    rows = (row_of(pair) | dict(pair.metric.items()) for pair in pairs)
+    rows = (row_of(pair) | pair.metric.by_name() for pair in pairs)
     write_workbook(evaluation, rows, list(row_of(PairResult(0, Question("")))), _metrics(evaluation), file)
 
 

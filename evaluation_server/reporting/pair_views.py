@@ -42,7 +42,8 @@ def view_of(
     view = PairView(stage, pair.repeat, declined=pair.declined, verdicts=pair.verdicts)
     if output.answer is not None:
         view.answer = clip(without_reasoning(output.answer).strip(), longest)
-    view.scores = {name: round(value, 4) for name, value in pair.metric.items() if name in metrics}
+    # Several times quicker than round(value, 4).
+    view.scores = {name: round(value * 1e4) / 1e4 for name, value in pair.metric.items() if name in metrics}
     if pair.failed:
         view.errors = [*filter(None, [pair.error]), *map(": ".join, pair.metric_errors.items())]
     if output.retrieved is None and not contexts:

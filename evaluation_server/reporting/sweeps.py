@@ -53,7 +53,7 @@ def _row(
 ) -> Iterator[str]:
     task, means, latency = (
         entry.evaluation.task,
-        dict(entry.evaluation.metric.items()),
+        entry.evaluation.metric.by_name(),
         entry.evaluation.summary.latency,
     )
     yield from (task.name, task.id)

@@ -22,7 +22,7 @@ async def pages_of(read: Callable[[int], Awaitable[list[PairResult]]], start: in
 
 
 def pair_pages(pairs: Pairs, task_id: str, contexts: bool = False) -> Pages:
-    return pages_of(lambda start: pairs.page(task_id, start, 1000, contexts, BULK_BYTES))
+    return pages_of(lambda start: pairs.page(task_id, start, 2500, contexts, BULK_BYTES))
 
 
 def unscored_pages(pairs: Pairs, task: Task) -> Pages:

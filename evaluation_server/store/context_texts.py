@@ -22,26 +22,27 @@ _TEXTS = select(context_texts.c.digest, context_texts.c.text).where(_CHOSEN)
 _STORED = select(func.aggregate_strings(context_texts.c.digest, " ")).where(_CHOSEN)
 
 
-def digest_of(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:24]
-
-
 class ContextTexts:
     """It remembers the texts that were read lately. They stay in the store for as long as their task."""
 
     def __init__(self) -> None:
         self._recent: dict[str, dict[str, str]] = {}
+        self._digests: dict[str, str] = {}
         self._size = 0
+
+    def digest(self, text: str) -> str:
+        return self._digests.get(text) or hashlib.sha256(text.encode()).hexdigest()[:24]
 
     def read(self, db: Connection, task_id: str, digests: set[str]) -> Mapping[str, str]:
         """These texts by their digests, and perhaps others."""
         if not digests:
             return {}
         if self._size > _REMEMBERED_CHARACTERS:
-            self._recent, self._size = {}, 0
+            self._recent, self._digests, self._size = {}, {}, 0
         known = self._recent.setdefault(task_id, {})
         for digest, text in _by_digests(db, _TEXTS, task_id, digests.difference(known)):
             known[digest] = text = text.decode()
+            self._digests[text] = digest
             self._size += len(text) + _CHARACTERS_PER_ENTRY
         return known
 

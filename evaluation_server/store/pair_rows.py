@@ -10,7 +10,7 @@ from msgspec.structs import force_setattr, replace
 from sqlalchemy import ColumnElement, Connection, LargeBinary, Text, bindparam, cast, func, select
 
 from evaluation_server.domain.pair import Context, PairResult
-from evaluation_server.store.context_texts import ContextTexts, digest_of
+from evaluation_server.store.context_texts import ContextTexts
 from evaluation_server.store.database import Database, insert_rows
 from evaluation_server.store.schema import pairs, tasks
 
@@ -44,7 +44,7 @@ class PairRows:
         if output and output.contexts:
             for context in output.contexts:
                 text = context.text
-                digest = self._digests.get(text) or self._digests.setdefault(text, digest_of(text))
+                digest = self._digests.get(text) or self._digests.setdefault(text, self._texts.digest(text))
                 keys.append((digest, context.passage_ids))
                 characters += len(text)
             pair = replace(pair, output=replace(output, contexts=()))

@@ -44,7 +44,7 @@ class PairTable(Repository):
     @writes
     def stage(self, db: Connection, task_id: str, staged: Sequence[PairResult]) -> None:
         rows = PairRows(task_id, self._texts)
-        if db.scalar(select(tasks.c.visible).where(tasks.c.id == task_id)) is False:
+        if db.scalar(select(tasks.c.visible).where(tasks.c.id == task_id).with_for_update()) is False:
             for pair in staged:
                 rows.add(pair)
             rows.write(db, self.database)

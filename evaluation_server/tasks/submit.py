@@ -19,7 +19,7 @@ from evaluation_server.domain.store import Store
 from evaluation_server.domain.task import Request, Spec, Status, SweepPlace, Task, now
 from evaluation_server.metrics.registry import as_asked
 from evaluation_server.run.clusters import summarise_clusters
-from evaluation_server.support.concurrency import pages_from, uninterrupted
+from evaluation_server.support.concurrency import for_each, pages_from, uninterrupted
 from evaluation_server.tasks.intake import OutputIntake, check_label, check_labels
 from evaluation_server.tasks.planning import Planner
 from evaluation_server.tasks.rescoring import Outputs
@@ -123,8 +123,7 @@ class Admission:
         if not task.spec.staged:
             return await self._create(task, wake)
         async with self._draft(task):
-            async for page in self._planner.pairs(task.tenant, dataset, request):
-                await self._store.pairs.stage(task.id, page)
+            await self._stage(task, self._planner.pairs(task.tenant, dataset, request))
             return await self._create(task, wake)
 
     async def score(
@@ -157,8 +156,7 @@ class Admission:
             return pairs
 
         async with self._draft(task):
-            async for part in parts:
-                await self._store.pairs.stage(task.id, await asyncio.to_thread(checked, part))
+            await self._stage(task, (await asyncio.to_thread(checked, part) async for part in parts))
             if not survey.pairs:
                 raise InvalidInput("There are no outputs to score.")
             names = survey.metrics(request.metrics)
@@ -190,10 +188,14 @@ class Admission:
         is_current = was.rules == present.rules and not (
             request.refusals or was.judges.keys() & set(DECLINING)
         )
+
+        def surveyed(page: list[PairResult]) -> list[PairResult]:
+            survey.add(page)
+            return page
+
         async with self._draft(task):
-            async for page in outputs.pages(is_current):
-                await asyncio.to_thread(survey.add, page)
-                await self._store.pairs.stage(task.id, page)
+            pages = outputs.pages(is_current)
+            await self._stage(task, (await asyncio.to_thread(surveyed, page) async for page in pages))
             corpus = (
                 await self._planner.library.corpus_hash(source.tenant, was)
                 if request.dataset_id
@@ -295,6 +297,10 @@ class Admission:
             yield
         finally:
             await uninterrupted(self._store.tasks.discard(task.id))
+
+    async def _stage(self, draft: Task, pages: AsyncIterable[Sequence[PairResult]]) -> None:
+        """A page is written while the next is made ready."""
+        await for_each(pages, lambda page: self._store.pairs.stage(draft.id, page), bound=2)
 
     async def _create(self, task: Task, wake: bool = True) -> Task:
         stored = await self._store.tasks.create(task)

@@ -130,8 +130,7 @@ class AsyncClient(Connected):
 
         def requests() -> Iterator[evaluation_pb2.ScoreOutputsRequest]:
             yield to_message(evaluation_pb2.ScoreOutputsRequest, header)
-            for batch in batches(evaluation_pb2.RecordedOutput, outputs):
-                yield evaluation_pb2.ScoreOutputsRequest(outputs=batch)
+            yield from batches(evaluation_pb2.ScoreOutputsRequest, "outputs", outputs)
 
         return self.handle((await self._calls.send("ScoreOutputs", requests, _repeatable(outputs))).task.id)
 
@@ -277,10 +276,8 @@ class AsyncClient(Connected):
 
         def requests() -> Iterator[dataset_pb2.UploadDatasetRequest]:
             yield dataset_pb2.UploadDatasetRequest(name=name, model_labelled=model_labelled)
-            for some_passages in batches(dataset_pb2.Passage, passages):
-                yield dataset_pb2.UploadDatasetRequest(passages=some_passages)
-            for some_questions in batches(dataset_pb2.Question, questions):
-                yield dataset_pb2.UploadDatasetRequest(questions=some_questions)
+            yield from batches(dataset_pb2.UploadDatasetRequest, "passages", passages)
+            yield from batches(dataset_pb2.UploadDatasetRequest, "questions", questions)
 
         return _dataset(await self._calls.send("UploadDataset", requests, _repeatable(questions, passages)))
 

@@ -55,24 +55,21 @@ def to_dict(value: Any) -> Any:
     return value.isoformat().replace("+00:00", "Z") if isinstance(value, datetime) else value
 
 
-def batches(kind: type[M], items: Iterable[Any]) -> Iterator[list[M]]:
-    """Messages, grouped to stay well under gRPC's usual size limit."""
-    write = _writer(kind.DESCRIPTOR)
-    batch: list[M] = []
-    size = 0
+def batches(kind: type[M], field: str, items: Iterable[Any]) -> Iterator[M]:
+    """Requests with the items in one repeated field, each well under gRPC's usual size limit."""
+    write = _writer(kind.DESCRIPTOR.fields_by_name[field].message_type)
+    request, size = kind(), 0
     for number, item in enumerate(items, 1):
+        listed = getattr(request, field)
         try:
-            message = write(item)
+            length = write(item, listed.add).ByteSize()
         except InvalidArgumentError as error:
             raise _invalid(f"In item {number}, {error}") from None
-        length = message.ByteSize()
-        if batch and size + length > _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-        batch.append(message)
-        size += length
-    if batch:
-        yield batch
+        if (size := size + length) > _BATCH_BYTES and len(listed) > 1:
+            full, request, size = request, kind(**{field: [listed.pop()]}), length
+            yield full
+    if getattr(request, field):
+        yield request
 
 
 def _is_repeated(field: Any) -> bool:
@@ -108,13 +105,13 @@ def _converters(descriptor: Any, for_element: Callable[[Any], Converter | None])
 
 
 @functools.cache
-def _writer(descriptor: Any) -> Converter:
+def _writer(descriptor: Any) -> Callable[..., Any]:
     kind: Any = GetMessageClass(descriptor)
     arguments = _arguments(descriptor)
 
-    def write(value: Any) -> Any:
+    def write(value: Any, build: Callable[..., Any] = kind) -> Any:
         try:
-            return kind(**arguments(value))
+            return build(**arguments(value))
         except _MISFIT:
             if descriptor.name not in _AS_PLAIN_VALUES:
                 # protobuf's errors seldom name the field, so each is tried alone.
