@@ -12,7 +12,7 @@ import httpx
 
 import ragmeter
 from benchmarks.speed import sheets
-from benchmarks.speed.measuring import Row, fresh_cli, seconds_of
+from benchmarks.speed.measuring import Row, fresh_cli, in_turns, seconds_of
 from tests.support.processes import Ragmeter, eventually
 
 SMALL, LARGE = 100, 10_000
@@ -21,6 +21,10 @@ _PART_BYTES = 2**20
 
 # Each takes a place to work in and two sheets, and yields each feature with the call that does it.
 Steps = Iterator[tuple[str, Callable[[], object]]]
+
+
+def _tenth_of(sheet: Path) -> int:
+    return sheet.read_bytes().count(b"\n") // 10
 
 
 def command_line(cli: Ragmeter, first: Path, second: Path, **options: object) -> Steps:
@@ -41,7 +45,11 @@ def command_line(cli: Ragmeter, first: Path, second: Path, **options: object) ->
     yield "export", command("export", ids[0], "-o", "export.csv")
     yield "show", command("show", ids[0])
     yield "list", command("list")
+    yield "watch", command("watch", ids[0])
+    yield "dataset add", command("dataset", "add", second)
     yield "run", command("run", first)
+    yield "sweep", command("sweep", first, "--vary", "top_k=3,5", "--limit", _tenth_of(first))
+    yield "delete", command("delete", ids[1])
 
 
 def grpc(cli: Ragmeter, first: Path, second: Path) -> Steps:
@@ -52,6 +60,9 @@ def grpc(cli: Ragmeter, first: Path, second: Path) -> Steps:
         with (cli.folder / "export.csv").open("wb") as file:
             tasks[0].export(file, "csv")
 
+    def sweep() -> None:
+        client.sweep(client.upload_file(first).id, vary={"top_k": [3, 5]}, limit=_tenth_of(first)).wait()
+
     yield "score", lambda: tasks.append(client.handle(client.score_file(second).wait().task.id))
     yield "rescore", lambda: tasks[0].rescore(["hit1"]).wait()
     yield "compare", lambda: client.compare(tasks[0].id, tasks[1].id)
@@ -60,15 +71,21 @@ def grpc(cli: Ragmeter, first: Path, second: Path) -> Steps:
     yield "export", export
     yield "show", lambda: (tasks[0].result(), tasks[0].diagnose())
     yield "list", lambda: list(client.evaluations())
+    yield "pairs", lambda: list(tasks[0].pairs())
+    yield "watch", lambda: list(tasks[0].watch())
+    yield "overview", lambda: (client.overview(tasks[0].id), next(client.questions(tasks[0].id)))
+    yield "dataset add", lambda: client.upload_file(second)
     yield "run", lambda: client.start(client.upload_file(first).id).wait()
+    yield "sweep", sweep
+    yield "delete", tasks[1].delete
 
 
 def http(cli: Ragmeter, first: Path, second: Path) -> Steps:
     server = cli.serve("127.0.0.1:0", "--http", "127.0.0.1:0")
     session = httpx.Client(base_url=server.url, trust_env=False, timeout=None)
 
-    def call(method: str, **fields: object) -> httpx.Response:
-        path, as_file = f"/ragmeter.v1.EvaluationService/{method}", {"Accept": "application/octet-stream"}
+    def call(method: str, service: str = "Evaluation", **fields: object) -> httpx.Response:
+        path, as_file = f"/ragmeter.v1.{service}Service/{method}", {"Accept": "application/octet-stream"}
         return session.post(path, json=fields, headers=as_file).raise_for_status()
 
     def send(method: str, sheet: Path) -> dict:
@@ -87,9 +104,21 @@ def http(cli: Ragmeter, first: Path, second: Path) -> Steps:
         eventually(lambda: "finished_at" in call("EvaluationResult", task_id=task_id).json()["task"], 600)
         return task_id
 
-    def run() -> None:
-        dataset = send("DatasetService/UploadDataset", first)["dataset"]
-        ended(call("Evaluation", dataset_id=dataset["id"]).json())
+    def upload(sheet: Path) -> str:
+        return send("DatasetService/UploadDataset", sheet)["dataset"]["id"]
+
+    def pairs() -> None:
+        page = {"next_page_token": ""}
+        while "next_page_token" in page:
+            token = page["next_page_token"]
+            page = call("ListPairResults", task_id=ids[0], page_size=1000, page_token=token).json()
+
+    def sweep() -> None:
+        base = {"dataset_id": upload(first), "limit": _tenth_of(first)}
+        started = call("StartSweep", base=base, vary=[{"name": "top_k", "values": ["3", "5"]}]).json()
+        for task_id in started["sweep"]["task_ids"]:
+            ended({"task": {"id": task_id}})
+        call("GetSweep", sweep_id=started["sweep"]["id"])
 
     ids = [ended(send("EvaluationService/ScoreOutputs", first))]
     limits = [{"metric": "mrr", "value": 1}]
@@ -104,7 +133,16 @@ def http(cli: Ragmeter, first: Path, second: Path) -> Steps:
         lambda: [call(method, task_id=ids[0]) for method in ("EvaluationResult", "DiagnoseEvaluation")],
     )
     yield "list", lambda: call("ListEvaluations")
-    yield "run", run
+    yield "pairs", pairs
+    yield "watch", lambda: call("WatchEvaluation", task_id=ids[0])
+    yield (
+        "overview",
+        lambda: [call(method, "Review", task_ids=ids[:1]) for method in ("GetOverview", "ListQuestions")],
+    )
+    yield "dataset add", lambda: upload(second)
+    yield "run", lambda: ended(call("Evaluation", dataset_id=upload(first)).json())
+    yield "sweep", sweep
+    yield "delete", lambda: call("DeleteEvaluation", task_id=ids[1])
     session.close()
 
 
@@ -119,6 +157,7 @@ def in_process(cli: Ragmeter, first: Path, second: Path) -> Steps:
         yield "report", lambda: comparison.report(cli.folder / "report.html")
         yield "export", lambda: results[0].export(cli.folder / "export.csv")
         yield "show", lambda: str(results[0])
+        yield "pairs", results[0].pairs
         yield "run", lambda: ragmeter.evaluate(dataset=first, progress=False)
 
 
@@ -135,20 +174,14 @@ def rows() -> Iterator[Row]:
     """The ratio is the growth from a tenth of the large sheet, through gRPC, where no start-up hides it."""
     logging.getLogger("ragmeter").setLevel(logging.ERROR)
     times = {name: [times_of(one, count) for count in (SMALL, LARGE)] for name, one in INTERFACES.items()}
-    for feature, tenth in times_of(grpc, LARGE // 10).items():
+    turns = (lambda count=count: tuple(times_of(grpc, count).values()) for count in (LARGE // 10, LARGE))
+    for feature, tenth, whole in zip(times["gRPC"][0], *in_turns(3, *turns), strict=True):
         small, large = (
             ", ".join(
-                f"{name} {both[size][feature]:.2f}" for name, both in times.items() if feature in both[size]
+                f"{both[size][feature]:.2f}" if feature in both[size] else "–" for both in times.values()
             )
             for size in (0, 1)
         )
-        growth = times["gRPC"][1][feature] / tenth
-        measure = f"`{feature}`, seconds"
-        yield Row(
-            measure,
-            f"{LARGE:,} rows: {large}",
-            f"{SMALL} rows: {small}",
-            growth,
-            f"≤ {_MOST_GROWTH}",
-            growth <= _MOST_GROWTH,
-        )
+        growth = whole / tenth
+        figures = f"{LARGE:,} rows: {large}", f"{SMALL} rows: {small}"
+        yield Row(f"`{feature}`, seconds", *figures, growth, f"≤ {_MOST_GROWTH}", growth <= _MOST_GROWTH)

@@ -10,7 +10,7 @@ from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 from evaluation_server.api.auth import SharedKeyInterceptor
 from evaluation_server.api.discovery import add_discovery
 from evaluation_server.app.listening import listen
-from evaluation_server.app.runners import cluster_of
+from evaluation_server.app.runners import cluster_settings
 from evaluation_server.app.service import SERVICES, Service, new_planner, open_service
 from evaluation_server.app.steps import host_of, open_steps
 from evaluation_server.app.storage import data_folder
@@ -109,7 +109,7 @@ async def _own_http_door(service: Service, address: str, tls: ServerTls) -> Asyn
 
 
 async def work(settings: Settings) -> None:
-    stop, cluster = stop_signal(), cluster_of(settings)
+    stop, cluster = stop_signal(), cluster_settings(settings)
     from evaluation_server.run.temporal.activities import Activities
     from evaluation_server.run.temporal.worker import running_worker
 

@@ -10,7 +10,7 @@ from evaluation_server.run.local import LocalRunner
 from evaluation_server.run.steps import Steps
 
 
-def cluster_of(settings: Settings) -> Cluster:
+def cluster_settings(settings: Settings) -> Cluster:
     if settings.cluster is None or settings.database is None or settings.in_memory:
         raise InvalidInput(
             "The cluster mode needs two settings: `database`, for PostgreSQL, and `cluster.temporal`."
@@ -24,7 +24,7 @@ async def new_runner(settings: Settings, steps: Steps, private: bool) -> Runner:
     """A command's own service runs its task itself, whatever store it shares."""
     if private or settings.cluster is None:
         return LocalRunner(steps, settings.drain_seconds)
-    cluster = cluster_of(settings)
+    cluster = cluster_settings(settings)
     from evaluation_server.run.temporal.connection import connect
     from evaluation_server.run.temporal.runner import TemporalRunner
 

@@ -40,7 +40,9 @@ class CorrectionTable(Repository):
         if changed is None:
             db.execute(delete(corrections).where(chosen))
         else:
-            db.execute(update(corrections).where(chosen).values(body=json.encode(changed)))
+            db.execute(update(corrections).where(chosen).values(body=(encoded := json.encode(changed))))
+            if len(encoded) > len(body or b""):
+                self.database.quota.check(db, tenant)
         return changed
 
     @reads

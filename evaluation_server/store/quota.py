@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Column, Connection, func, select, update
 
 from evaluation_server.domain.errors import LimitExceeded
-from evaluation_server.store.schema import datasets, tasks
+from evaluation_server.store.schema import corrections, datasets, tasks
 
 # Adding up a tenant's rows at every commit would cost more than the commit.
 _CHECK_EVERY_BYTES = 2**20
@@ -27,7 +27,8 @@ class Quota:
 
     def check(self, db: Connection, tenant: str) -> None:
         sums = (select(func.sum(one.c.bytes)).where(one.c.tenant == tenant) for one in (tasks, datasets))
-        if (stored := sum(int(db.scalar(query) or 0) for query in sums)) > self.tenant_bytes:
+        corrected = select(func.sum(func.length(corrections.c.body))).where(corrections.c.tenant == tenant)
+        if (stored := sum(int(db.scalar(query) or 0) for query in (*sums, corrected))) > self.tenant_bytes:
             raise LimitExceeded(
                 f"Your tasks and datasets would take {stored:,} bytes, over the limit of "
                 f"{self.tenant_bytes:,}. Delete some. "

@@ -74,6 +74,16 @@ def test_a_tenant_stores_no_more_than_its_quota(start_service, backend):
     assert task.wait().task.status is Status.SUCCEEDED
 
 
+def test_corrections_count_towards_the_quota(start_service, backend):
+    client = start_service(backend.toml() + "[limits]\ntenant_bytes = 150_000")
+    task = start_numbered(client, 2)
+    first, second = (pair.question.id for pair in client.handle(task.wait().task.id).pairs())
+    task.correct(first, add_references=["word " * 20_000])
+
+    assert "limits.tenant_bytes" in str(refusal(task.correct, second, add_references=["word " * 20_000]))
+    assert [one.question.id for one in task.corrections()] == [first]
+
+
 def test_a_task_outwaits_a_process_that_holds_the_lock(client, backend, tmp_path, monkeypatch):
     monkeypatch.setattr(database, "_WAIT_SECONDS", 0)
     release = backend.hold_questions()

@@ -1,6 +1,8 @@
 """What the engine relies on, held to both databases."""
 
 import asyncio
+import random
+from itertools import accumulate, pairwise
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -115,6 +117,46 @@ async def test_racing_writers_store_each_pair_once_under_gapless_sequences(store
         sum(1 / n for n in range(1, 101)) / 100
     )
     assert await store.pairs.latency("t") == Latency(50.0, 95.0, 99.0)
+
+
+async def test_events_are_the_same_however_pairs_were_grouped_and_whatever_replaced_them(store):
+    rng = random.Random(4)
+    results = [failure(n) if n % 17 == 5 else pair(n, mrr=rng.random()) for n in range(150)]
+    for task_id, sizes in (("singly", [1] * 150), ("grouped", [3, 70, 1, 2, 74])):
+        await store.tasks.create(new_task(task_id))
+        for start, end in pairwise(accumulate(sizes, initial=0)):
+            await store.pairs.commit(task_id, "me", results[start:end])
+            await store.tasks.update(task_id, lambda task, end=end: setattr(task, "passages", end // 73))
+
+    async def running(task_id):
+        events = [one for one in await all_events(store, task_id) if one.pair]
+        return [(one.progress.finished, one.progress.failed, one.metric, one.scored) for one in events]
+
+    expected = await running("singly")
+    assert await running("grouped") == expected
+    whole = await all_events(store, "grouped")
+    for after in (0, 4, 30, 31, 32, 75, 152):
+        assert await store.pairs.events("grouped", after, after + 9) == whole[after : after + 9]
+
+    await store.pairs.amend("grouped", "me", [pair(3, mrr=0.0), pair(100, mrr=0.0)])
+    assert await running("grouped") == expected
+
+    await store.tasks.update("grouped", lambda task: setattr(task, "retry_through", task.sequence))
+    await store.pairs.commit("grouped", "me", [pair(39)])
+    *earlier, retried = await running("grouped")
+    assert earlier == expected[:39] + expected[40:]
+    assert retried[:3] == (150, 8, (await store.tasks.get("grouped")).means())
+
+
+async def test_a_text_that_was_read_for_one_task_is_still_stored_for_another(store, open_shared):
+    for task_id in "tu":
+        await store.tasks.create(new_task(task_id))
+    await store.pairs.commit("t", "me", [pair(0)])
+    await store.pairs.commit("u", "me", await store.pairs.page("t", 0, 1, True))
+    await store.tasks.delete("t", lambda task: None)
+
+    async with open_shared() as other:
+        assert await other.pairs.page("u", 0, 1, True) == [pair(0)]
 
 
 async def test_only_the_owner_of_an_unfinished_task_may_commit(store):

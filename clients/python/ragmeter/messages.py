@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from datetime import UTC, datetime
 from typing import Any, TypeVar
@@ -82,7 +83,7 @@ def _for_field(field: Any, for_element: Callable[[Any], Converter | None]) -> Co
     if field.message_type and field.message_type.GetOptions().map_entry:
         each_value = for_element(field.message_type.fields_by_name["value"])
         if each_value is None:
-            return lambda entries: dict(sorted(entries.items()))
+            return lambda entries: {key: entries[key] for key in sorted(entries)}
         return lambda entries: {key: each_value(entries[key]) for key in sorted(entries)}
     each = for_element(field)
     if not _is_repeated(field):
@@ -181,12 +182,14 @@ def _reader(descriptor: Any, as_value: bool) -> Converter:
         return lambda stamp: stamp.ToDatetime(UTC)
     build = getattr(values, descriptor.name, dict) if as_value else dict
     converters = _converters(descriptor, lambda field: _element_reader(field, as_value))
+    # A descriptor makes its name anew each time.
+    known = {field: (sys.intern(field.name), converters.get(field.name)) for field in descriptor.fields}
 
     def read(message: Message) -> Any:
         fields = {}
         for field, item in message.ListFields():
-            convert = converters.get(field.name)
-            fields[field.name] = convert(item) if convert else item
+            name, convert = known[field]
+            fields[name] = convert(item) if convert else item
         return build(**fields)
 
     return read
