@@ -84,6 +84,8 @@ def _count(question: Terms, reference: Terms, answer: Terms) -> KeyWords | None:
     keys = _keys(question, reference)
     if keys:
         found = keys - answer.lacking(keys)
+        if len(found) < len(keys) < _PASSAGE:
+            found |= keys & reference.in_compounds_of(answer)
     elif keys := reference.all_words:
         found = keys & answer.all_words
     else:

@@ -45,6 +45,9 @@ _SCALED = pattern(
     rf"(?<![\d.])(\d{{1,18}}(?:\.\d{{1,18}})?) ?({'|'.join(sorted(_SCALES, key=len, reverse=True))})"
     "(?![a-z米克瓦卡分])"
 )
+# Only after a currency sign: 4k and 5m alone are a screen and a length.
+_SHORT_SCALES = {"k": "thousand", "m": "million", "b": "billion"}
+_SCALED_AMOUNT = pattern(r"([$€£¥] ?[\d.]+) ?([kmb])\b")
 _SCALE_WORD = pattern("|".join(_SCALES))
 _DATE = pattern(
     r"(?<![\d.])(\d{4}) ?[-/] ?(0?[1-9]|1[0-2]) ?[-/] ?(\d\d?)(?!\d)|(?<![\d.])(0?[1-9]|1[0-2]) ?[月월]"
@@ -63,6 +66,7 @@ _HAN_NUMBER = pattern(
     rf"(?=[{_HAN_DIGITS}十百\d])(?P<share>百分之)?(?<![\d.])(?P<number>[{_HAN_DIGITS}十][{_HAN_DIGITS}十百千万亿]{{0,20}}+"
     rf"(?:点[{_HAN_DIGITS}]{{1,9}}+(?![十刻]))?|(?<=百分之)\d[\d.]*)"
 )
+_HOUR = pattern("(?<=[午晨晚上].)点|点[钟半整]|(?<!一)点(?![\u4e00-\u9fff])")
 _COUNTS = pattern(rf"[{_MEASURES}]|小时|分钟|星期|公[里斤顷]|[美欧]元|英[里尺镑]|[^\u4e00-\u9fff]|$")
 
 
@@ -115,7 +119,8 @@ def in_digits(text: str, language: str = "en") -> str:
 
 
 def _whole(text: str, language: str) -> str:
-    text = _DATE.sub(_with_month_name, _SCALED.sub(_multiplied, _plain(text, language)))
+    text = _SCALED_AMOUNT.sub(lambda short: f"{short[1]} {_SHORT_SCALES[short[2]]}", _plain(text, language))
+    text = _DATE.sub(_with_month_name, _SCALED.sub(_multiplied, text))
     text = _PADDING.sub("", _ORDINAL.sub(r"\1", _SHORT_YEAR.sub(_with_whole_years, text)))
     return _FRACTION.sub(r"\1/\2", text)
 
@@ -151,7 +156,8 @@ def _han_number(found: re.Match[str]) -> str:
     if found["share"]:
         return f"{_value(number)}%"
     is_ordinal = text[found.start() - 1 : found.start()] == "第"
-    return _value(number) if len(number) > 1 or is_ordinal or _COUNTS.match(text, found.end()) else number
+    counts = _COUNTS.match(text, found.end()) or _HOUR.match(text, found.end())
+    return _value(number) if len(number) > 1 or is_ordinal or counts else number
 
 
 @functools.lru_cache(maxsize=4096)

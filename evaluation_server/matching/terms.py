@@ -4,8 +4,10 @@ import functools
 import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
+from operator import add
 
 from evaluation_server.matching import numbers
+from evaluation_server.matching.clock import plain_times
 from evaluation_server.matching.spelling import simplified, without_accents, without_ending
 from evaluation_server.matching.tokens import Text, has_currency, with_glued_symbols
 from evaluation_server.matching.vocabulary import CLAUSE_ENDS, NEGATIONS, STOP_WORDS, SYNONYMS, UNITS
@@ -22,6 +24,7 @@ _SNOWBALL = {
 }
 _WITHOUT_STOP_LIST = ("english", "romanian", "turkish", "greek", "arabic")
 _NEGATED_TERMS = 2
+_SHORTEST_COMPOUND = 4
 _LONGEST_SEARCHED = 10_000
 
 _UNSEGMENTED = r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
@@ -50,7 +53,7 @@ class Terms:
 
     def __init__(self, text: str, tokenize: Callable[[str], Text], language: str) -> None:
         text = _INITIALS.sub(lambda initials: initials[0].replace(".", "") + " ", text)
-        self._spaced = _rejoined(tokenize(numbers.han_in_digits(simplified(text))).spaced)
+        self._spaced = _rejoined(tokenize(plain_times(numbers.han_in_digits(simplified(text)))).spaced)
         self._language = language
         text = numbers.in_digits(self._spaced, language)
         self._tokens = (_CURRENCY_FIRST.sub(_swapped, text) if has_currency(text) else text).split()
@@ -84,6 +87,18 @@ class Terms:
 
     def holds(self, term: str) -> bool:
         return term in self.words or not self.lacking({term})
+
+    def in_compounds_of(self, other: "Terms") -> set[str]:
+        """The terms of words that one text writes as two and the other as one, as e-mail and email."""
+        if len(other._tokens) > _LONGEST_SEARCHED:
+            return set()
+        tokens, theirs = self._tokens, set(other._tokens)
+        theirs_joined = set(map(add, other._tokens, other._tokens[1:]))
+        places = [at for at, token in enumerate(tokens) if token in theirs_joined and _is_compound(token)]
+        for at, joined in enumerate(map(add, tokens, tokens[1:])):
+            if joined in theirs and _is_compound(joined):
+                places += (at, at + 1)
+        return {self._terms[at] for at in places}
 
     def denies(self, term: str) -> bool:
         """Whether the text has this term only just after a negation."""
@@ -135,6 +150,11 @@ class Terms:
                 yield term or token
             elif term:
                 reach -= 1
+
+
+def _is_compound(word: str) -> bool:
+    """Digits and short words join by chance: 3-5 is not 35."""
+    return len(word) >= _SHORTEST_COMPOUND and word.isalpha() and word not in NEGATIONS
 
 
 def _swapped(two: re.Match[str]) -> str:

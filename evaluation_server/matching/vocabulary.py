@@ -1,5 +1,6 @@
 """The word lists behind term matching: words that carry no fact, negations, units and abbreviations."""
 
+from evaluation_server.matching.clock import HALVES
 from evaluation_server.matching.numbers import MONTHS
 
 
@@ -75,7 +76,7 @@ _UNIT_SPELLINGS = """
     terabyte terabytes tb
     degree degrees ° 度
 """
-_UNIT_LINES = [line.split() for line in _UNIT_SPELLINGS.strip().splitlines()]
+_UNIT_LINES = [line.split() for line in (*_UNIT_SPELLINGS.strip().splitlines(), *HALVES)]
 UNITS = frozenset(line[0] for line in _UNIT_LINES)
 # Each spelling of a unit or a month, and each Roman numeral that is no word, with its one term.
 SYNONYMS = {
