@@ -12,8 +12,8 @@ import httpx
 
 import ragmeter
 from benchmarks.speed import sheets
-from benchmarks.speed.measuring import Row, fresh_cli, in_turns, seconds_of
-from tests.support.processes import Ragmeter, eventually
+from benchmarks.speed.measuring import Row, fresh_cli, in_turns, seconds_of, to_its_end
+from tests.support.processes import Process, Ragmeter, eventually
 
 SMALL, LARGE = 100, 10_000
 _MOST_GROWTH = 11
@@ -30,11 +30,11 @@ def _tenth_of(sheet: Path) -> int:
 def command_line(cli: Ragmeter, first: Path, second: Path, **options: object) -> Steps:
     ids: list[str] = []
 
-    def command(*arguments: object) -> Callable[[], object]:
-        return lambda: cli.run(*arguments, **options)
+    def command(*arguments: object) -> Callable[[], Process]:
+        return lambda: to_its_end(cli.spawn(*arguments, **options))
 
     def score(sheet: Path) -> None:
-        ids.append(cli.json("score", sheet, **options)["task"]["id"])
+        ids[1:] = [command("score", sheet, "--json")().json()["task"]["id"]]
 
     score(first)
     yield "score", lambda: score(second)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import psutil
 
-from tests.support.processes import Ragmeter
+from tests.support.processes import Process, Ragmeter
 
 
 class Row(NamedTuple):
@@ -43,6 +43,12 @@ def seconds_of(work: Callable[[], object], clock: Callable[[], float] = time.per
     started = clock()
     work()
     return clock() - started
+
+
+def to_its_end(process: Process) -> Process:
+    """A wait with a timeout would poll, and so round the time up to 50 ms."""
+    process.popen.wait()
+    return process.finish()
 
 
 def require_same(what: str, ours: float, theirs: float) -> None:

@@ -17,6 +17,7 @@ from benchmarks.speed.measuring import (
     peak_mb,
     require_same,
     seconds_of,
+    to_its_end,
 )
 from benchmarks.speed.trec_peer import TREC_NAMES
 from ragmeter import Evaluation, Handle, Status
@@ -30,8 +31,7 @@ def start_module(cli: Ragmeter, module: str, *arguments: object) -> Process:
 
 
 def output_of(process: Process) -> dict:
-    process.popen.wait()
-    return process.finish().json()
+    return to_its_end(process).json()
 
 
 def require_same_retrieval(ours: dict, theirs: dict) -> None:

@@ -78,6 +78,7 @@ class QuestionScores:
         # For each question, a row for each of its repeats.
         self.rows: dict[str, list[Row]] = {}
         self._ids: list[str] = []
+        self._has_conversations = False
         self._languages = languages
         self._names = names
         self._width = len(names) + 2 + ANSWER_TRAITS
@@ -88,15 +89,16 @@ class QuestionScores:
     def add(self, pairs: Sequence[PairResult]) -> None:
         numbers = np.fromiter(chain.from_iterable(map(self._numbers, pairs)), np.float64)
         self._blocks.append(numbers.reshape(len(pairs), self._width))
+        self._has_conversations |= any(pair.question.conversation for pair in pairs)
         for pair in pairs:
             self._ids.append(pair.question.id)
             self.rows.setdefault(pair.question.id, []).append(self._row(pair))
 
     def clusters(self, ids: Sequence[str]) -> Clusters:
         """The turns of one conversation share a number."""
-        conversations = [rows[0].conversation if (rows := self.rows.get(one)) else "" for one in ids]
-        if not any(conversations):
+        if not self._has_conversations:
             return None
+        conversations = [rows[0].conversation if (rows := self.rows.get(one)) else "" for one in ids]
         first: dict[str, int] = {}
         return np.array([first.setdefault(name, at) if name else at for at, name in enumerate(conversations)])
 

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from array import array
 from itertools import filterfalse
 
 import regex
@@ -50,7 +51,7 @@ _SYMBOL_OF_A_NAME = pattern(r"(?<![^ \n])[a-z] +(?:#|\+ +\+)(?! +\d)|(?<=\d) +\^
 class Text:
     """A tokenised text. `spaced` has spaces between its tokens and line breaks between its sentences."""
 
-    __slots__ = ("_bare", "_tokens", "has_punctuation", "spaced", "words")
+    __slots__ = ("_bare", "_tokens", "has_punctuation", "hashes", "spaced", "words")
 
     def __init__(self, spaced: str, has_punctuation: bool = True) -> None:
         """Without `has_punctuation`, the marks in `spaced` are no tokens."""
@@ -59,6 +60,8 @@ class Text:
         self._bare: Text | None = None
         # What exact_match and contains compare, once either has asked.
         self.words: list[str] | None = None
+        # What BLEU and ROUGE count, likewise: a number for each token, without and with punctuation.
+        self.hashes: list[array[int]] = []
 
     @property
     def tokens(self) -> list[str]:
@@ -72,7 +75,9 @@ class Text:
         return bool(_MORE_THAN_A_MARK.search(self.spaced))
 
     def without_punctuation(self) -> "Text":
-        self._bare = self._bare or Text(self.spaced, has_punctuation=False)
+        if self._bare is None:
+            self._bare = Text(self.spaced, has_punctuation=False)
+            self._bare.hashes = self.hashes
         return self._bare
 
     def sentences(self) -> list[list[str]]:

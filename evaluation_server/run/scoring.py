@@ -24,7 +24,7 @@ CORES = os.cpu_count() or 1
 
 _INLINE_CHARACTERS = 10_000
 # Below this, starting processes takes longer than they save.
-_PARALLEL_FROM_PAIRS = 3000
+_PARALLEL_FROM_PAIRS = 1000
 
 
 class Scoring:

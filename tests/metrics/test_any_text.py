@@ -48,10 +48,10 @@ def test_tokens_share_a_number_exactly_when_they_are_equal():
     raw = [text for _ in range(200) for text in jumbles(rng, 2)]
     texts = [*map(Text, raw), *map(tokenize, raw), *(tokenize(one).without_punctuation() for one in raw)]
 
+    hash_tokens(texts)
+
     numbered = {
-        entry
-        for text, numbers in zip(texts, hash_tokens(texts), strict=True)
-        for entry in zip(text.tokens, numbers, strict=True)
+        entry for text in texts for entry in zip(text.tokens, text.hashes[text.has_punctuation], strict=True)
     }
 
     assert len(numbered) == len({token for token, _ in numbered}) == len({number for _, number in numbered})

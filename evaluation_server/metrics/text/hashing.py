@@ -16,8 +16,10 @@ _OTHER, _MARK, _SPACE = range(3)
 _SPACES_END, _MARKS_END = 0x3001, 0x20000
 
 
-def hash_tokens(texts: Sequence[Text]) -> list["array[int]"]:
-    """The `tokens` of each text as numbers. Two that differ get the same with a chance of 2**-43 at most."""
+def hash_tokens(texts: Sequence[Text]) -> None:
+    """Fills each text's `hashes`. Two tokens that differ get the same with a chance of 2**-43 at most."""
+    if not texts:
+        return
     joined = f" {' '.join([text.spaced for text in texts])} "
     codes = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32)
     kinds = _kinds().take(codes, mode="clip")
@@ -30,12 +32,11 @@ def hash_tokens(texts: Sequence[Text]) -> list["array[int]"]:
     factors = _factors(int(sizes.max(initial=0)).bit_length())
     hashes = np.add.reduceat((codes[inside] + 1) * factors.take(places), firsts)
     bounds = np.cumsum([0, *[len(text.spaced) + 1 for text in texts]])
-    keeps_marks = np.array([text.has_punctuation for text in texts]).repeat(
-        np.diff(starts.searchsorted(bounds))
-    )
-    kept = keeps_marks | (sizes > 1) | (kinds[starts] != _MARK)
-    numbers = array("Q", hashes[kept].tobytes())
-    return [numbers[start:end] for start, end in pairwise(starts[kept].searchsorted(bounds).tolist())]
+    for kept in ((sizes > 1) | (kinds[starts] != _MARK), slice(None)):
+        numbers = array("Q", hashes[kept].tobytes())
+        spans = pairwise(starts[kept].searchsorted(bounds).tolist())
+        for text, (start, end) in zip(texts, spans, strict=True):
+            text.hashes.append(numbers[start:end])
 
 
 @functools.cache

@@ -1,13 +1,10 @@
 """What an answer shares with its references, counted once for all metrics."""
 
 from array import array
-from collections.abc import Iterator, Sequence
-from itertools import islice
-from typing import TypeVar
+from collections.abc import Sequence
+from itertools import chain, islice
 
 from evaluation_server.matching.tokens import Text
-
-T = TypeVar("T")
 
 
 class Overlaps:
@@ -27,12 +24,14 @@ class Overlaps:
 
 def add_hashes(batch: Sequence[Overlaps]) -> None:
     """See `hash_tokens`."""
-    if batch and not batch[0].hashes:
-        from evaluation_server.metrics.text.hashing import hash_tokens
+    if not batch or batch[0].hashes:
+        return
+    from evaluation_server.metrics.text.hashing import hash_tokens
 
-        hashes = hash_tokens([text for one in batch for text in (one.answer, *one.references)])
-        for one, own in _shared_out(batch, hashes):
-            one.hashes = own
+    groups = [(one.answer, *one.references) for one in batch]
+    hash_tokens([text for text in dict.fromkeys(chain(*groups)) if not text.hashes])
+    for one, texts in zip(batch, groups, strict=True):
+        one.hashes = [text.hashes[text.has_punctuation] for text in texts]
 
 
 def add_matches(batch: Sequence[Overlaps], highest_order: int) -> None:
@@ -41,10 +40,6 @@ def add_matches(batch: Sequence[Overlaps], highest_order: int) -> None:
         from evaluation_server.metrics.text.ngrams import count_matches
 
         add_hashes(batch)
-        for one, own in _shared_out(batch, count_matches([one.hashes for one in batch], highest_order)):
-            one.matches = own
-
-
-def _shared_out(batch: Sequence[Overlaps], entries: list[T]) -> Iterator[tuple[Overlaps, list[T]]]:
-    remaining = iter(entries)
-    return ((one, list(islice(remaining, 1 + len(one.references)))) for one in batch)
+        counts = iter(count_matches([one.hashes for one in batch], highest_order))
+        for one in batch:
+            one.matches = list(islice(counts, len(one.hashes)))
