@@ -56,7 +56,6 @@ def with_built_in(corpus: Path) -> dict:
         session_pb2_grpc,
     )
     from ragmeter.messages import batches
-    from ragmeter.v1.dataset_pb2 import Passage
 
     def top(question: str) -> list[int]:
         request = session_pb2.KnowledgeQARequest(
@@ -71,9 +70,10 @@ def with_built_in(corpus: Path) -> dict:
         create = bases.CreateKnowledgeBaseRequest(knowledge_base={"id": "kb"})
         knowledge_base_pb2_grpc.KnowledgeBaseServiceStub(channel).CreateKnowledgeBase(create)
         passages = ({"id": str(n), "text": json.loads(line)} for n, line in enumerate(corpus.open()))
+        kind = knowledge_pb2.CreateKnowledgeRequest
         requests = (
-            knowledge_pb2.CreateKnowledgeRequest(knowledge_base_id="kb", knowledge_id="k", passages=batch)
-            for batch in batches(Passage, passages)
+            kind(knowledge_base_id="kb", knowledge_id="k", passages=batch.passages)
+            for batch in batches(kind, "passages", passages)
         )
         build = seconds_of(lambda: knowledge_pb2_grpc.KnowledgeServiceStub(channel).CreateKnowledge(requests))
         query = seconds_of(lambda: rankings.extend(map(top, questions())))

@@ -141,7 +141,7 @@ def _contender(table: ScoreTable, side: Side) -> Contender:
         latency=summary.latency,
         usage=summary.usage,
         judge_usage=summary.judge_usage,
-        stages=count_stages(row.stage for rows in table.rows.values() for row in rows),
+        stages=count_stages([one.stage for one in table.outcomes]),
         answer_characters=int(np.median(lengths)) if len(lengths) else None,
     )
 

@@ -146,34 +146,34 @@ class Diagnoser:
         self._leads = leads
         self._limit = limit
         self._stages: Counter[Stage] = Counter()
-        self._worst: list[PairResult] = []
+        # By question, its worst repeat after that one's mean score and position.
+        self._worst: dict[str, tuple[float, int, PairResult]] = {}
 
     def add(self, pairs: Sequence[PairResult]) -> None:
-        stages = list(map(stage_of, pairs))
-        self._stages.update(stages)
-        failed = [
-            *self._worst,
-            *(pair for pair, stage in zip(pairs, stages, strict=True) if stage.is_failure),
-        ]
-        if self._has_repeats:
-            for pair, stage in zip(pairs, stages, strict=True):
-                fresh = UnstableQuestion(pair.question.id, clip(pair.question.text, _LONGEST_QUESTION), {})
-                counts = self._outcomes.setdefault(fresh.id, fresh).stages
+        for pair in pairs:
+            question, stage = pair.question, stage_of(pair)
+            self._stages[stage] += 1
+            if self._has_repeats:
+                fresh = UnstableQuestion(question.id, clip(question.text, _LONGEST_QUESTION), {})
+                counts = self._outcomes.setdefault(question.id, fresh).stages
                 counts[stage.value] = counts.get(stage, 0) + 1
-            # Of a question's repeats, the worst comes last and stays.
-            failed = list(
-                {one.question.id: one for one in sorted(failed, key=self._mean_score, reverse=True)}.values()
-            )
-        self._worst = heapq.nsmallest(self._limit, failed, key=self._mean_score)
+            if stage.is_failure:
+                entry = self._mean_score(pair), pair.position, pair
+                self._worst[question.id] = min(entry, self._worst.get(question.id, entry))
+        if len(self._worst) > 2 * self._limit:
+            self._worst = {entry[-1].question.id: entry for entry in self._worst_first()}
 
     def unstable(self) -> list[UnstableQuestion]:
         """The questions whose repeats do not all end at one stage."""
         return [one for one in self._outcomes.values() if len(one.stages) > 1]
 
     def diagnosis(self) -> Diagnosis:
-        worst = [case_of(pair, self._leads) for pair in self._worst]
+        worst = [case_of(pair, self._leads) for _, _, pair in self._worst_first()]
         unstable = [one.id for one in self.unstable()[:_MOST_UNSTABLE]]
         return Diagnosis(count_stages(self._stages.elements()), worst, unstable)
+
+    def _worst_first(self) -> list[tuple[float, int, PairResult]]:
+        return heapq.nsmallest(self._limit, self._worst.values())
 
     def _mean_score(self, pair: PairResult) -> float:
         scores = [value for name, value in pair.metric.items() if name in self._leads]

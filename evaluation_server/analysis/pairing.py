@@ -8,14 +8,12 @@ from evaluation_server.analysis import style
 from evaluation_server.analysis.comparability import mismatch
 from evaluation_server.analysis.difference import Difference, count_left_out, measure, verdict_of
 from evaluation_server.analysis.leads import lead_metrics
-from evaluation_server.analysis.score_table import Absence, Column, Row, ScoreTable
+from evaluation_server.analysis.score_table import Absence, Column, Outcome, ScoreTable
 from evaluation_server.analysis.slices import Groups, slices_of
 from evaluation_server.analysis.statistics import clusters_at, differences
 from evaluation_server.domain.comparison import LeftOut, Stage, Verdict
 from evaluation_server.domain.pair import ABSTENTION, SEARCH_PREFIX
 from evaluation_server.metrics.registry import described
-
-_STAGES = list(Stage)
 
 
 class Loss(Struct, gc=False):
@@ -30,13 +28,13 @@ class Pairing:
     """Two tasks' scores in columns, with a place for each question that either has."""
 
     def __init__(self, baseline: ScoreTable, candidate: ScoreTable) -> None:
-        self.ids = list(baseline.rows | candidate.rows)
-        self._shared = {
-            place: (baseline.rows[question_id], candidate.rows[question_id])
-            for place, question_id in enumerate(self.ids)
-            if question_id in baseline.rows and question_id in candidate.rows
-        }
-        self.sides = before, after = baseline.side(self.ids), candidate.side(self.ids)
+        self.ids = list(baseline.places | candidate.places)
+        self._baseline, self._candidate = baseline, candidate
+        # The baseline's questions come first, so they have the same places there.
+        self._in_candidate = candidate.places_of(self.ids)
+        self._shared = np.flatnonzero(self._in_candidate[: len(baseline.places)] >= 0)
+        before, after = baseline.side(baseline.places_of(self.ids)), candidate.side(self._in_candidate)
+        self.sides = before, after
         self._clusters = candidate.clusters(self.ids)
         if self._clusters is None:
             self._clusters = baseline.clusters(self.ids)
@@ -100,15 +98,13 @@ class Pairing:
         return count_left_out([*replies, *leads])
 
     def changed_outputs(self) -> int:
-        return sum(
-            {row.output_hash for row in before} != {row.output_hash for row in after}
-            for before, after in self._shared.values()
-        )
+        before, after = self._baseline.output_digests(), self._candidate.output_digests()
+        return int(np.count_nonzero(before[self._shared] != after[self._in_candidate[self._shared]]))
 
     def slices(self) -> Groups:
-        return slices_of(
-            (place, before[0].language, after[0].tags) for place, (before, after) in self._shared.items()
-        )
+        languages, tags = self._baseline.languages, self._candidate.tags
+        places = zip(self._shared.tolist(), self._in_candidate[self._shared].tolist(), strict=True)
+        return slices_of((place, languages[place], tags[theirs]) for place, theirs in places)
 
     def losses(self, totals: dict[str, Difference]) -> list[Loss]:
         """Worst first."""
@@ -124,15 +120,16 @@ class Pairing:
             if name in self._ranking_metrics:
                 ranking_fall += drop
         fall[self.sides[0].replied.scores > self.sides[1].replied.scores] = np.inf
-        places = np.argsort(-fall, kind="stable")[: np.count_nonzero(fall)].tolist()
-        return [self._loss(place, ranking_fall[place] > 0) for place in places]
-
-    def _loss(self, place: int, ranking_fell: bool) -> Loss:
+        places = np.argsort(-fall, kind="stable")[: np.count_nonzero(fall)]
         # Of their repeats, the two that show the loss.
-        before = max(self._shared[place][0], key=_standing)
-        after = min(self._shared[place][1], key=_standing)
-        step = _step_that_slipped(before, after, ranking_fell)
-        return Loss(self.ids[place], step, (before.position, after.position))
+        best = self._baseline.outcomes_at(places, best=True)
+        worst = self._candidate.outcomes_at(self._in_candidate[places], best=False)
+        return [
+            Loss(self.ids[place], _step_that_slipped(old, new, ranking_fell), (old.position, new.position))
+            for place, old, new, ranking_fell in zip(
+                places.tolist(), best, worst, (ranking_fall[places] > 0).tolist(), strict=True
+            )
+        ]
 
     def _scored_part(self, name: str) -> str:
         if name.startswith(SEARCH_PREFIX):
@@ -141,7 +138,7 @@ class Pairing:
 
     def _check(self, *task_ids: str) -> None:
         baseline, candidate = task_ids
-        if not self._shared:
+        if not len(self._shared):
             raise mismatch(
                 baseline, candidate, "no question has a result in both. Evaluate both on one dataset."
             )
@@ -149,11 +146,7 @@ class Pairing:
             raise mismatch(baseline, candidate, "no metric has scores in both. Their warnings tell why.")
 
 
-def _standing(row: Row) -> tuple[int, float]:
-    return _STAGES.index(row.stage), row.found
-
-
-def _step_that_slipped(before: Row, after: Row, ranking_fell: bool) -> Stage:
+def _step_that_slipped(before: Outcome, after: Outcome, ranking_fell: bool) -> Stage:
     """The step whose metric fell: the ranking's if both did, since the answer depends on it."""
     if after.stage in (Stage.BACKEND_ERROR, Stage.ANSWERED_UNANSWERABLE):
         return after.stage

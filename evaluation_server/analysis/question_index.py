@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from evaluation_server.analysis.diagnosis import stage_of
 from evaluation_server.analysis.intervals import of_clusters
+from evaluation_server.analysis.repeats import Floats, Places, mean_of_repeats
 from evaluation_server.analysis.slices import Groups, Tags, slices_of, tags_of
 from evaluation_server.domain.comparison import Stage
 from evaluation_server.domain.errors import InvalidInput
@@ -22,9 +23,7 @@ from evaluation_server.support.text import clip
 if TYPE_CHECKING:
     from evaluation_server.analysis.pairing import Loss
 
-Places = NDArray[np.intp]
 Mask = NDArray[np.bool_]
-Floats = NDArray[np.float64]
 
 _STAGES = list(Stage)
 _CODES = {stage.value: code for code, stage in enumerate(_STAGES)}
@@ -54,11 +53,7 @@ class TaskColumns:
     def scores(self) -> Floats:
         """For each question and lead metric, the mean of the repeats that have a score."""
         numbers = np.asarray(self.numbers).reshape(len(self.owners), len(self._index.leads))
-        sums, counts = np.zeros((2, len(self._index.places), len(self._index.leads)))
-        np.add.at(sums, np.asarray(self.owners, np.intp), np.nan_to_num(numbers))
-        np.add.at(counts, np.asarray(self.owners, np.intp), ~np.isnan(numbers))
-        means: Floats = np.divide(sums, counts, out=np.full_like(sums, math.nan), where=counts > 0)
-        return means
+        return mean_of_repeats(numbers, np.asarray(self.owners, np.intp), len(self._index.places))
 
     @property
     def present(self) -> Mask:

@@ -1,16 +1,18 @@
 """All that a comparison needs of a task's pairs, without their texts."""
 
 import math
-from collections.abc import Iterator, Sequence
+from array import array
+from collections.abc import Sequence
 from enum import IntEnum
-from itertools import chain, count, repeat
-from typing import Any, NamedTuple
+from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
 from evaluation_server.analysis.diagnosis import found_and_dropped, stage_of
+from evaluation_server.analysis.repeats import Places, digest_of_repeats, least_of_repeats, mean_of_repeats
 from evaluation_server.analysis.slices import Tags, tags_of
 from evaluation_server.analysis.statistics import Clusters, Floats
 from evaluation_server.analysis.style import ANSWER_TRAITS, AnswerTraits, traits_of
@@ -20,6 +22,7 @@ from evaluation_server.domain.pair import Output, PairResult
 from evaluation_server.matching.languages import language_of
 
 _NO_OUTPUT = Output()
+_STANDINGS = {stage: at for at, stage in enumerate(Stage)}
 
 
 class Absence(IntEnum):
@@ -43,7 +46,7 @@ class Column(NamedTuple):
         values = np.asarray(scores, np.float64)
         return cls(values, np.isnan(values).astype(np.int8) * np.int8(Absence.NOT_APPLICABLE))
 
-    def at(self, places: NDArray[np.intp]) -> "Column":
+    def at(self, places: Places) -> "Column":
         return Column(self.scores[places], self.absence[places])
 
 
@@ -58,67 +61,73 @@ class Side(NamedTuple):
     answers: AnswerTraits
 
 
-class Row(Struct, gc=False):
+class Outcome(Struct, gc=False):
+    """How one pair ended."""
+
     position: int
     stage: Stage
     # How much that is relevant is in the final list, and how much the reranker dropped.
     found: float
     dropped: float
-    language: str
-    tags: Tags
-    conversation: str
-    output_hash: int
 
 
 class QuestionScores:
     """Takes a task's pairs as they are read, and gives columns with one number for each question."""
 
-    def __init__(self, names: Sequence[str], *, languages: bool) -> None:
-        """Telling languages takes time, and only a baseline needs them."""
-        # For each question, a row for each of its repeats.
-        self.rows: dict[str, list[Row]] = {}
-        self._ids: list[str] = []
-        self._has_conversations = False
-        self._languages = languages
+    def __init__(self, names: Sequence[str]) -> None:
+        # By id, in the order in which the questions came.
+        self.places: dict[str, int] = {}
+        self._owners = array("q")
+        self._conversations: dict[str, str] = {}
         self._names = names
         self._width = len(names) + 2 + ANSWER_TRAITS
-        self._blocks: list[Floats] = []
-        self._failed: dict[str, list[str]] = {}
-        self._tags: dict[Tags, Tags] = {}
+        self._numbers = array("d")
+        self._failed: dict[str, list[int]] = {}
 
     def add(self, pairs: Sequence[PairResult]) -> None:
-        numbers = np.fromiter(chain.from_iterable(map(self._numbers, pairs)), np.float64)
-        self._blocks.append(numbers.reshape(len(pairs), self._width))
-        self._has_conversations |= any(pair.question.conversation for pair in pairs)
+        places, numbers, absent = self.places, list[float](), repeat(math.nan)
         for pair in pairs:
-            self._ids.append(pair.question.id)
-            self.rows.setdefault(pair.question.id, []).append(self._row(pair))
+            question, output = pair.question, pair.output
+            self._owners.append(place := places.setdefault(question.id, len(places)))
+            if question.conversation:
+                self._conversations[question.id] = question.conversation
+            for name in pair.metric_errors:
+                self._failed.setdefault(name, []).append(place)
+            numbers += map(pair.metric.by_name().get, self._names, absent)
+            declined = math.nan if output is None or output.answer is None else pair.declined
+            numbers += output is not None, declined
+            numbers += traits_of(pair)
+        self._numbers.fromlist(numbers)
+
+    @property
+    def owners(self) -> Places:
+        """For each pair, the place of its question."""
+        return np.array(self._owners, np.intp)
+
+    def places_of(self, ids: Sequence[str]) -> Places:
+        """With -1 for a question that the task lacks."""
+        return np.fromiter(map(self.places.get, ids, repeat(-1)), np.intp, len(ids))
 
     def clusters(self, ids: Sequence[str]) -> Clusters:
         """The turns of one conversation share a number."""
-        if not self._has_conversations:
+        if not self._conversations:
             return None
-        conversations = [rows[0].conversation if (rows := self.rows.get(one)) else "" for one in ids]
         first: dict[str, int] = {}
-        return np.array([first.setdefault(name, at) if name else at for at, name in enumerate(conversations)])
+        conversations = enumerate(map(self._conversations.get, ids))
+        return np.array([first.setdefault(name, at) if name else at for at, name in conversations])
 
-    def side(self, ids: Sequence[str]) -> Side:
-        """The columns for these questions, without the metrics that have no score at all."""
-        places = dict(zip(self.rows, count()))
-        order = np.fromiter(map(places.get, ids, repeat(-1)), np.intp)
-        # A missing question gets the place -1, and so this last row.
-        table = np.concatenate([*self._by_question(places), np.full((1, self._width), math.nan)])[
-            order
-        ].T.copy()
+    def side(self, order: Places) -> Side:
+        """The columns for the questions at these places, without the metrics that have no score at all."""
+        numbers = np.asarray(self._numbers).reshape(-1, self._width)
+        table = np.full((self._width, len(order)), math.nan)
+        table[:, order >= 0] = mean_of_repeats(numbers, self.owners, len(self.places))[order[order >= 0]].T
         replied, declined, *traits = table[len(self._names) :]
         missing = np.where(order < 0, Absence.MISSING, Absence.NONE).astype(np.int8)
         silent = np.where(replied == 0, Absence.BACKEND_ERROR, missing).astype(np.int8)
 
-        def column(scores: Floats, failed: Sequence[str] = ()) -> Column:
+        def column(scores: Floats, failed: Sequence[int] = ()) -> Column:
             absence = np.maximum(Column.of(scores).absence, silent)
-            absence[np.isin(order, [places[one] for one in failed]) & np.isnan(scores)] = (
-                Absence.METRIC_FAILED
-            )
+            absence[np.isin(order, failed) & np.isnan(scores)] = Absence.METRIC_FAILED
             return Column(scores, absence)
 
         metrics = {
@@ -128,44 +137,41 @@ class QuestionScores:
         }
         return Side(metrics, Column(replied, missing), column(declined), AnswerTraits(*traits))
 
-    def _by_question(self, places: dict[str, int]) -> list[Floats]:
-        """The mean of the repeats that have a number."""
-        if len(self._ids) == len(places):
-            return self._blocks
-        numbers, owners = np.concatenate(self._blocks), np.array([places[one] for one in self._ids])
-        sums, counts = np.zeros((2, len(places), self._width))
-        np.add.at(sums, owners, np.nan_to_num(numbers))
-        np.add.at(counts, owners, ~np.isnan(numbers))
-        return [np.divide(sums, counts, out=np.full_like(sums, math.nan), where=counts > 0)]
-
-    def _numbers(self, pair: PairResult) -> Iterator[Any]:
-        metric = pair.metric
-        scores = metric.by_name()
-        for name in pair.metric_errors:
-            self._failed.setdefault(name, []).append(pair.question.id)
-        declined = math.nan if pair.output is None or pair.output.answer is None else pair.declined
-        own = map(scores.get, self._names, repeat(math.nan))
-        return chain(own, (pair.output is not None, declined), traits_of(pair))
-
-    def _row(self, pair: PairResult) -> Row:
-        question, output = pair.question, pair.output or _NO_OUTPUT
-        found, dropped = found_and_dropped(pair)
-        tags = tags_of(question)
-        return Row(
-            position=pair.position,
-            stage=stage_of(pair),
-            found=found,
-            dropped=dropped,
-            language=language_of(question.text) if self._languages else "",
-            tags=self._tags.setdefault(tags, tags),
-            conversation=question.conversation,
-            output_hash=hash((output.answer, output.retrieved, output.search, pair.evidence)),
-        )
-
 
 class ScoreTable(QuestionScores):
-    """One side of a comparison."""
+    """One side of a comparison: the scores, and how each pair came by them."""
 
     def __init__(self, evaluation: Evaluation, names: Sequence[str], *, languages: bool) -> None:
-        super().__init__(names, languages=languages)
+        """Telling languages takes time, and only a baseline needs them."""
+        super().__init__(names)
         self.evaluation = evaluation
+        self.outcomes: list[Outcome] = []
+        # These two have an entry for each question.
+        self.languages: list[str] = []
+        self.tags: list[Tags] = []
+        self._tells_languages = languages
+        self._known_tags: dict[Tags, Tags] = {}
+        self._output_hashes = array("q")
+
+    def add(self, pairs: Sequence[PairResult]) -> None:
+        super().add(pairs)
+        for pair, place in zip(pairs, self._owners[len(self.outcomes) :], strict=True):
+            found, dropped = found_and_dropped(pair)
+            self.outcomes.append(Outcome(pair.position, stage_of(pair), found, dropped))
+            output = pair.output or _NO_OUTPUT
+            self._output_hashes.append(hash((output.answer, output.retrieved, output.search, pair.evidence)))
+            if place == len(self.tags):
+                tags = tags_of(pair.question)
+                self.tags.append(self._known_tags.setdefault(tags, tags))
+                self.languages.append(language_of(pair.question.text) if self._tells_languages else "")
+
+    def output_digests(self) -> NDArray[np.int64]:
+        """For each question, a number that changes when one of its outputs does."""
+        return digest_of_repeats(np.array(self._output_hashes, np.int64), self.owners, len(self.places))
+
+    def outcomes_at(self, places: Places, *, best: bool) -> list[Outcome]:
+        """Of the best or the worst repeat of these questions."""
+        if len(self.outcomes) > len(self.places):
+            standings = np.array([(_STANDINGS[one.stage], one.found) for one in self.outcomes])
+            places = least_of_repeats(self.owners, *(-standings if best else standings).T)[places]
+        return [self.outcomes[at] for at in places.tolist()]

@@ -12,10 +12,10 @@ from evaluation_server.domain.pair import ChunkKeys, PairResult
 from evaluation_server.domain.review import Correction
 from evaluation_server.domain.task import Event, Latency, Status, Task
 
-# The creation time and id of the last item of a newest-first page.
 # The bytes of a page that goes to a caller, and of one that is read as part of a whole task.
 PAGE_BYTES, BULK_BYTES = 2**20, 2**22
 
+# The creation time and id of the last item of a newest-first page.
 Cursor = tuple[datetime, str]
 
 
@@ -108,10 +108,11 @@ class Pairs(Protocol):
     async def amend(self, task_id: str, owner: str, pairs: Sequence[PairResult], /) -> None:
         """Replaces results without new events."""
 
-    async def page(
-        self, task_id: str, start: int, size: int, contexts: bool, room: int = PAGE_BYTES, /
-    ) -> list[PairResult]:
-        """Results from position `start` on: fewer than `size` if they fill `room`, and none at the end."""
+    async def page(self, task_id: str, start: int, size: int, contexts: bool, /) -> list[PairResult]:
+        """Results from position `start` on: fewer than `size` if they are large, and none at the end."""
+
+    async def bulk_page(self, task_id: str, start: int, contexts: bool, /) -> Sequence[PairResult]:
+        """As `page`, for reading a whole task. A pair is decoded anew each time that it is taken."""
 
     async def context_digests(self, task_id: str, positions: range, /) -> Mapping[int, ChunkKeys]:
         """By position, the contexts with a digest for each text. A reader can so fetch each text once."""

@@ -12,6 +12,7 @@ from evaluation_server.matching.tokens import Tokenizer
 from evaluation_server.metrics import registry
 from evaluation_server.metrics.metric import Assessment, Batch, Metric, Score
 from evaluation_server.metrics.reading import Reading, SearchReading
+from evaluation_server.support.sequences import slices
 
 T = TypeVar("T")
 
@@ -32,7 +33,7 @@ def compute(
     Where a pair comes with its evidence or the length of its answer, these are not worked out again.
     """
     metrics, tokenizer = list(map(registry.built_in, names)), tokenizer_for(dictionary)
-    groups = (pairs[at : at + _PAIRS_AT_ONCE] for at in range(0, len(pairs), _PAIRS_AT_ONCE))
+    groups = slices(pairs, _PAIRS_AT_ONCE)
     return [pair for group in groups for pair in _compute(metrics, tokenizer, group, refusals)]
 
 

@@ -1,13 +1,13 @@
 """The figures of a task whose pairs are not independent, which running sums cannot give."""
 
-import asyncio
+from collections.abc import Sequence
 
 from evaluation_server.analysis import intervals
 from evaluation_server.analysis.diagnosis import Diagnoser
-from evaluation_server.domain.pair import SEARCH_PREFIX, Scores
+from evaluation_server.domain.pair import SEARCH_PREFIX, PairResult, Scores
 from evaluation_server.domain.store import Pairs
 from evaluation_server.domain.task import Interval, RepeatSummary, Task
-from evaluation_server.run.pages import pair_pages
+from evaluation_server.run.pages import hand_over, pair_pages
 
 _MOST_UNSTABLE = 100
 
@@ -20,15 +20,19 @@ async def summarise_clusters(pairs: Pairs, task: Task) -> tuple[dict[str, Interv
     from evaluation_server.analysis.statistics import clusters_at
 
     own, has_repeats = task.spec.signature.metrics, task.spec.repeats > 1
-    table = QuestionScores([*own, *(SEARCH_PREFIX + name for name in own)], languages=False)
+    table = QuestionScores([*own, *(SEARCH_PREFIX + name for name in own)])
     diagnoser, retrieval = Diagnoser((), 0, has_repeats), set[str]()
-    async for page in pair_pages(pairs, task.id):
-        await asyncio.to_thread(table.add, page)
+
+    def take(some: Sequence[PairResult]) -> None:
+        table.add(some)
         if has_repeats:
-            await asyncio.to_thread(diagnoser.add, page)
-        retrieval.update(*(pair.metric.retrieval_metrics for pair in page))
-    around, means, clusters = {}, Scores({}, {}, {}), table.clusters(list(table.rows))
-    for name, column in table.side(list(table.rows)).metrics.items():
+            diagnoser.add(some)
+        retrieval.update(*(pair.metric.retrieval_metrics for pair in some))
+
+    async for page in pair_pages(pairs, task.id):
+        await hand_over(page, take)
+    around, means, clusters = {}, Scores({}, {}, {}), table.clusters(list(table.places))
+    for name, column in table.side(np.arange(len(table.places))).metrics.items():
         scored = ~np.isnan(column.scores)
         around[name] = intervals.of_clusters(column.scores[scored], clusters_at(clusters, scored))
         final = means.retrieval_metrics if name in retrieval else means.generation_metrics

@@ -22,6 +22,7 @@ from evaluation_server.run.task_scorer import TaskScorer
 from evaluation_server.run.writer import result_writer
 from evaluation_server.support.concurrency import for_each, uninterrupted
 from evaluation_server.support.outage import OutageDetector, Patience
+from evaluation_server.support.sequences import slices
 
 _REPLIES_AT_ONCE = 2
 _SHARE_OF_A_CORE = 200
@@ -90,11 +91,11 @@ class Pipeline:
             if self._asks and not self._outage.successes:
                 await self._parts.scoring.warm_up(self._scorer.computed, [pair.question for pair in page])
             size = self._scorer.batch_size if self._asks or self._scorer.waits else len(page)
-            for start in range(0, len(page), size):
+            for batch in slices(list(page), size):
                 if stopping():
                     return
                 await self._outage.check()
-                yield page[start : start + size]
+                yield batch
 
     async def _open_pages(self, positions: range) -> Pages:
         def pages(source: Callable[[Task, range], Awaitable[list[PairResult]]]) -> Pages:
@@ -169,7 +170,7 @@ class Pipeline:
     async def _compute_and_commit(self, pairs: Sequence[PairResult]) -> None:
         # A large group of a run shows that scoring has fallen behind, so the cores share it.
         size = max(_SHARE_OF_A_CORE, -(-len(pairs) // CORES)) if self._asks else len(pairs)
-        shares = (self._scorer.compute(pairs[at : at + size]) for at in range(0, len(pairs), size))
+        shares = map(self._scorer.compute, slices(pairs, size))
         pairs = [pair for share in await asyncio.gather(*shares) for pair in share]
         await self._pairs.commit(self._task.id, self._task.owner, pairs)
         self._parts.stats.pairs.update("failed" if pair.failed else "scored" for pair in pairs)

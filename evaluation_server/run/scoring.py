@@ -72,6 +72,7 @@ class Scoring:
 
         With `is_current`, what has been worked out about a pair's texts still holds, and is used.
         """
+        pairs = list(pairs)
         reads = {part for name in names for part in registry.described(name).needs}
         light = [_light(pair, reads, is_current) for pair in pairs]
         is_long = CORES > 1 and task_size >= _PARALLEL_FROM_PAIRS and any(map(_has_text, light))

@@ -31,6 +31,7 @@ from evaluation_server.domain.store import PAGE_BYTES, Cursor
 from evaluation_server.store.disk import Disk
 from evaluation_server.store.quota import Quota
 from evaluation_server.support.concurrency import uninterrupted
+from evaluation_server.support.sequences import slices
 from evaluation_server.support.waiting import keeps_waiting
 
 T = TypeVar("T")
@@ -229,8 +230,7 @@ def insert_rows(db: Connection, table: Table, rows: Sequence[dict[str, Any]], re
     changes = ", ".join(f"{name} = excluded.{name}" for name in names if name not in keys)
     conflict = f" ON CONFLICT ({', '.join(keys)}) DO UPDATE SET {changes}" if replace else ""
     values_of = itemgetter(*names)
-    for start in range(0, len(rows), _ROWS_PER_INSERT):
-        some = rows[start : start + _ROWS_PER_INSERT]
+    for some in slices(rows, _ROWS_PER_INSERT):
         statement = f"INSERT INTO {table.name} ({', '.join(names)}) VALUES {', '.join([marks] * len(some))}"
         db.exec_driver_sql(statement + conflict, tuple(chain.from_iterable(map(values_of, some))))
 

@@ -1,15 +1,16 @@
 """Pairs as rows, and back."""
 
 from bisect import bisect_right
-from itertools import accumulate
-from operator import attrgetter
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from io import BytesIO
+from itertools import accumulate, starmap
+from typing import Any, overload
 
 from msgspec import json
 from msgspec.structs import force_setattr, replace
 from sqlalchemy import ColumnElement, Connection, LargeBinary, Text, bindparam, cast, func, select
 
-from evaluation_server.domain.pair import Context, PairResult
+from evaluation_server.domain.pair import ChunkKeys, Context, PairResult
 from evaluation_server.store.context_texts import ContextTexts
 from evaluation_server.store.database import Database, insert_rows
 from evaluation_server.store.schema import pairs, tasks
@@ -20,9 +21,7 @@ BYTES_PER_CHARACTER = 3
 _Keys = list[tuple[str, tuple[str, ...]]]
 
 decode_pair = json.Decoder(PairResult).decode
-_decode_pairs = json.Decoder(list[PairResult]).decode
-_decode_keys = json.Decoder(list[_Keys]).decode
-_decode_numbers = json.Decoder(list[int]).decode
+_decode_keys = json.Decoder(_Keys).decode
 
 _COUNTED = ("body", "event", "contexts")
 _REPLACED_BYTES = select(
@@ -71,6 +70,37 @@ class PairRows:
         database.note_growth(db, tasks.c.id, self._task_id, size)
 
 
+class _Packed(Sequence[PairResult]):
+    """Decodes a pair when it is taken. Using it while it is in the processor's cache halves the time."""
+
+    def __init__(self, rows: Sequence[tuple[bytes, ChunkKeys]], texts: Mapping[str, str]) -> None:
+        self._rows, self._texts = rows, texts
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator[PairResult]:
+        return starmap(self._decoded, self._rows)
+
+    @overload
+    def __getitem__(self, at: int) -> PairResult: ...
+
+    @overload
+    def __getitem__(self, at: slice) -> list[PairResult]: ...
+
+    def __getitem__(self, at: int | slice) -> PairResult | list[PairResult]:
+        if isinstance(at, slice):
+            return list(starmap(self._decoded, self._rows[at]))
+        return self._decoded(*self._rows[at])
+
+    def _decoded(self, body: bytes, keys: ChunkKeys) -> PairResult:
+        pair = decode_pair(body)
+        if keys and pair.output:
+            contexts = tuple([Context(self._texts[digest], ids) for digest, ids in keys])
+            force_setattr(pair.output, "contexts", contexts)
+        return pair
+
+
 def first_pairs(
     db: Connection,
     task_id: str,
@@ -78,7 +108,7 @@ def first_pairs(
     size: int,
     room: int,
     texts: ContextTexts | None,
-) -> list[PairResult]:
+) -> Sequence[PairResult]:
     """At most `size` pairs that fit into `room` bytes, of which the first always does.
 
     They have their contexts if `texts` is given.
@@ -86,34 +116,30 @@ def first_pairs(
     chosen, length = (pairs.c.task_id == task_id) & condition, func.length(pairs.c.body)
     weight = (length + pairs.c.context_bytes if texts else length).label("weight")
     leading = select(pairs.c.position, weight).where(chosen).order_by(pairs.c.position).limit(size).subquery()
-    numbers = _as_lists(db, [cast(column, Text) for column in leading.c])
-    if not (weights := sorted(zip(*map(_decode_numbers, numbers), strict=True))):
+    if not (weights := _by_position(db, [leading.c.position, cast(leading.c.weight, Text)])):
         return []
-    fitting = bisect_right(list(accumulate([weight for _, weight in weights])), room)
+    fitting = bisect_right(list(accumulate([int(weight) for _, weight in weights])), room)
     chosen &= pairs.c.position.between(weights[0][0], weights[max(fitting, 1) - 1][0])
-    bodies, *keys = _as_lists(db, [pairs.c.body, *([pairs.c.contexts] if texts else [])], chosen)
-    found = _decode_pairs(bodies)
-    if texts:
-        _add_contexts(db, task_id, found, _decode_keys(keys[0]), texts)
-    return sorted(found, key=attrgetter("position"))
+    if not texts:
+        stored = _by_position(db, [pairs.c.position, pairs.c.body], chosen)
+        return _Packed([(body, ()) for _, body in stored], {})
+    stored = _by_position(db, [pairs.c.position, pairs.c.body, pairs.c.contexts], chosen)
+    rows = [(body, _decode_keys(keys)) for _, body, keys in stored]
+    return _Packed(rows, texts.read(db, task_id, {digest for _, keys in rows for digest, _ in keys}))
 
 
 def context_keys(db: Connection, condition: ColumnElement[bool]) -> dict[int, _Keys]:
     """By position, the digest and the passage ids of each context."""
-    positions, keys = _as_lists(db, [cast(pairs.c.position, Text), pairs.c.contexts], condition)
-    return dict(zip(_decode_numbers(positions), _decode_keys(keys), strict=True))
+    rows = _by_position(db, [pairs.c.position, pairs.c.contexts], condition)
+    return {position: _decode_keys(keys) for position, keys in rows}
 
 
-def _as_lists(db: Connection, columns: list[Any], *conditions: ColumnElement[bool]) -> list[bytes]:
-    """Each column of JSON values as one JSON list. Rows would each wait for the interpreter."""
-    joined = (cast(func.aggregate_strings(column, ","), LargeBinary) for column in columns)
-    return [b"[%b]" % (values or b"") for values in db.execute(select(*joined).where(*conditions)).one()]
+def _by_position(db: Connection, columns: list[Any], *conditions: ColumnElement[bool]) -> list[Any]:
+    """Rows of a position and some JSON values, in order.
 
-
-def _add_contexts(
-    db: Connection, task_id: str, fresh: list[PairResult], keys: list[_Keys], texts: ContextTexts
-) -> None:
-    known = texts.read(db, task_id, {digest for some in keys for digest, _ in some})
-    for pair, some in zip(fresh, keys, strict=True):
-        if some and pair.output:
-            force_setattr(pair.output, "contexts", tuple([Context(known[one], ids) for one, ids in some]))
+    They are fetched as one row of lines, since each row that is fetched waits for the interpreter.
+    """
+    lines = (func.aggregate_strings(one, "\n") for one in (cast(columns[0], Text), *columns[1:]))
+    joined = db.execute(select(*(cast(one, LargeBinary) for one in lines)).where(*conditions)).one()
+    positions, *values = (BytesIO(one).readlines() for one in joined)
+    return sorted(zip(map(int, positions), *values, strict=True))

@@ -24,7 +24,7 @@ from evaluation_server.store.pair_rows import (
 from evaluation_server.store.schema import pairs, questions, tasks
 from evaluation_server.store.tasks import lock_task, save_task
 
-_ROWS = 500
+_ROWS, _BULK_ROWS = 500, 2500
 
 # An expression, so that a query by position is never planned on the index of sequences.
 _SEQUENCE = func.coalesce(pairs.c.sequence, 0)
@@ -86,11 +86,14 @@ class PairTable(Repository):
         save_task(db, task)
 
     @reads
-    def page(
-        self, db: Connection, task_id: str, start: int, size: int, contexts: bool, room: int = PAGE_BYTES
-    ) -> list[PairResult]:
+    def page(self, db: Connection, task_id: str, start: int, size: int, contexts: bool) -> list[PairResult]:
         rest = (pairs.c.position >= start) & _SCORED
-        return first_pairs(db, task_id, rest, size, room, self._texts if contexts else None)
+        return list(first_pairs(db, task_id, rest, size, PAGE_BYTES, self._texts if contexts else None))
+
+    @reads
+    def bulk_page(self, db: Connection, task_id: str, start: int, contexts: bool) -> Sequence[PairResult]:
+        rest = (pairs.c.position >= start) & _SCORED
+        return first_pairs(db, task_id, rest, _BULK_ROWS, BULK_BYTES, self._texts if contexts else None)
 
     @reads
     def context_digests(self, db: Connection, task_id: str, positions: range) -> Mapping[int, ChunkKeys]:
@@ -168,7 +171,7 @@ class PairTable(Repository):
         self, db: Connection, task: Task, positions: range, condition: ColumnElement[bool]
     ) -> list[PairResult]:
         chosen = _among(pairs.c.position, positions) & condition
-        return first_pairs(db, task.id, chosen, _ROWS, BULK_BYTES, self._texts)
+        return list(first_pairs(db, task.id, chosen, _ROWS, BULK_BYTES, self._texts))
 
 
 def _is_retried(row: Any, task: Task) -> bool:

@@ -4,6 +4,7 @@ import asyncio
 import unicodedata
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from cachetools import LRUCache, TTLCache
@@ -16,6 +17,7 @@ from evaluation_server.domain.pair import Output, PairResult
 from evaluation_server.domain.review import Overview, PairView, QuestionDetail, QuestionFilter, QuestionRow
 from evaluation_server.matching.reasoning import without_reasoning
 from evaluation_server.reporting.pair_views import LONGEST_TEXT, texts_wanted, view_of
+from evaluation_server.run.pages import hand_over
 from evaluation_server.support.text import clip
 from evaluation_server.tasks.comparing import Analyst, Compared
 from evaluation_server.tasks.results import AS_STORED, changed
@@ -174,7 +176,8 @@ class Browser:
                     texts = await stored.context_texts(task_id, digests.difference(page.chunks))
                     wanted = {name for pair in pairs for name in texts_wanted(pair)}.difference(page.passages)
                     passages = dict.fromkeys(wanted, "") | await self._passages(evaluation, wanted)
-                    await asyncio.to_thread(page.add, number, pairs, contexts, texts, passages)
+                    await asyncio.to_thread(page.add_texts, texts, passages)
+                    await hand_over(pairs, partial(page.add, number, contexts))
             return await asyncio.to_thread(lambda: list(page.render(browsed.overview(), browsed.lists())))
 
     async def _evaluations(self, selection: Selection) -> list[Evaluation]:
@@ -189,12 +192,11 @@ class Browser:
     async def _indexed(self, evaluations: Sequence[Evaluation], picked: Sequence[str]) -> Browsed:
         browsed = await self._compared(evaluations, picked)
         for number, evaluation in enumerate(evaluations):
-            async for pairs in self._results.pages(evaluation, browsed.basis):
-                await asyncio.to_thread(browsed.index.add, number, pairs)
+            await self._results.feed(partial(browsed.index.add, number), evaluation, browsed.basis)
         return browsed
 
     async def _pairs(self, browsed: Browsed, number: int, question_id: str) -> list[PairResult]:
-        evaluation, pairs = browsed.evaluations[number], []
+        evaluation, pairs = browsed.evaluations[number], list[PairResult]()
         for position in await asyncio.to_thread(browsed.index.positions, number, question_id):
             pairs += await self._results.some(evaluation, browsed.basis, position, 1, contexts=True)
             if not pairs or pairs[-1].position != position:
@@ -224,8 +226,7 @@ class Browser:
 
         for number in browsed.numbers(candidate):
             basis = Basis((), aligned=browsed.basis.aligned)
-            async for pairs in self._results.pages(browsed.evaluations[number], basis):
-                await asyncio.to_thread(look, pairs)
+            await self._results.feed(look, browsed.evaluations[number], basis)
         known = browsed.searches[candidate, search] = (
             list(set.intersection(*holders)) if terms else list(places.values())
         )

@@ -55,8 +55,7 @@ class Analyst:
 
     async def diagnose(self, evaluation: Evaluation, worst: int) -> Diagnosis:
         diagnoser = Diagnoser(evaluation.summary.lead_metrics, worst, evaluation.task.repeats > 1)
-        async for page in self.results.pages(evaluation):
-            await asyncio.to_thread(diagnoser.add, page)
+        await self.results.feed(diagnoser.add, evaluation)
         return diagnoser.diagnosis()
 
     async def compare(self, evaluations: Sequence[Evaluation], picked: Sequence[str]) -> list[Compared]:
@@ -139,8 +138,7 @@ class Analyst:
         from evaluation_server.analysis.score_table import ScoreTable
 
         table = ScoreTable(task, basis.names, languages=languages)
-        async for page in self.results.pages(task, basis, key_words=True):
-            await asyncio.to_thread(table.add, page)
+        await self.results.feed(table.add, task, basis, key_words=True)
         return table
 
     async def _differing_contexts(self, basis: Basis, *sides: Evaluation) -> int:
@@ -158,8 +156,7 @@ class Analyst:
 
     async def _figures(self, task: Evaluation, basis: Basis, rules: Sequence[Rule]) -> Figures:
         figures = Figures(task, rules)
-        async for page in self.results.pages(task, basis):
-            await asyncio.to_thread(figures.add, page)
+        await self.results.feed(figures.add, task, basis)
         return figures
 
     async def _cases(self, found: Compared, side: int, losses: Sequence["Loss"]) -> list[Case]:

@@ -15,6 +15,7 @@ from evaluation_server.domain.review import Correction, Edit
 from evaluation_server.domain.store import Store
 from evaluation_server.domain.task import Task, now
 from evaluation_server.run.pages import pair_pages
+from evaluation_server.support.sequences import slices
 from evaluation_server.support.text import clip
 from evaluation_server.tasks.browsing import Browser, Selection
 from evaluation_server.tasks.datasets import UploadPart
@@ -109,8 +110,8 @@ class Corrector:
             if earlier:
                 async for passages in self._store.datasets.corpus(tenant, earlier.id).batches():
                     yield UploadPart(passages=passages)
-            for start in range(0, len(questions), 1000):
-                yield UploadPart(questions=questions[start : start + 1000])
+            for some in slices(questions, 1000):
+                yield UploadPart(questions=some)
 
         return await self._library.upload_version(tenant, parts(), earlier)
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import tempfile
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import zip_longest
 
@@ -19,6 +19,7 @@ from evaluation_server.reporting.comparisons import comparison_blocks
 from evaluation_server.reporting.evaluations import diagnosis_blocks, summary_blocks
 from evaluation_server.reporting.sweeps import sweep_blocks
 from evaluation_server.support.concurrency import uninterrupted
+from evaluation_server.support.sequences import slices
 from evaluation_server.tasks.browsing import Browser, Selection
 from evaluation_server.tasks.comparing import Analyst, Compared
 from evaluation_server.tasks.datasets import Library
@@ -64,15 +65,15 @@ class Reports:
             )
             parts = [document.encode()]
         for part in parts:
-            for start in range(0, len(part), _PIECE_BYTES):
-                yield part[start : start + _PIECE_BYTES]
+            for piece in slices(part, _PIECE_BYTES):
+                yield piece
 
     async def export(self, evaluation: Evaluation, file_format: str) -> AsyncGenerator[bytes, None]:
         """It is written whole before the first piece is sent, so that a fault never leaves half a file."""
         chosen, loop = exports.format_named(file_format), asyncio.get_running_loop()
         pages = self._results.pages(evaluation, contexts=chosen.has_contexts)
 
-        async def next_page() -> list[PairResult]:
+        async def next_page() -> Sequence[PairResult]:
             return await anext(pages, [])
 
         def pairs() -> Iterator[PairResult]:

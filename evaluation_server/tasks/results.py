@@ -13,7 +13,7 @@ from evaluation_server.domain.pair import ABSTENTION, DECLINING, SEARCH_PREFIX, 
 from evaluation_server.metrics.registry import described, need, needs_judging_again
 from evaluation_server.metrics.scorer import without_scores
 from evaluation_server.metrics.text.answer_match import ANSWER_MATCH
-from evaluation_server.run.pages import pair_pages
+from evaluation_server.run.pages import Take, hand_over, pair_pages
 from evaluation_server.run.steps import Steps
 from evaluation_server.support.concurrency import ahead
 from evaluation_server.tasks.manage import Control
@@ -49,22 +49,29 @@ class Results:
         *,
         contexts: bool = False,
         key_words: bool = False,
-    ) -> AsyncIterator[list[PairResult]]:
+    ) -> AsyncIterator[Sequence[PairResult]]:
         """All pairs. With `key_words` they have those counts, if a metric of the basis matches words."""
         key_words = key_words and any(described(name).matches_words for name in basis.names)
         stored = pair_pages(self.stored, evaluation.task.id, contexts or _needs_contexts(evaluation, basis))
         return ahead(self._scored(evaluation, basis, page, key_words) async for page in stored)
 
+    async def feed(
+        self, take: Take, evaluation: Evaluation, basis: Basis = AS_STORED, *, key_words: bool = False
+    ) -> None:
+        """Hands all pairs to `take`."""
+        async for page in self.pages(evaluation, basis, key_words=key_words):
+            await hand_over(page, take)
+
     async def some(
         self, evaluation: Evaluation, basis: Basis, start: int, size: int, contexts: bool = False
-    ) -> list[PairResult]:
+    ) -> Sequence[PairResult]:
         contexts = contexts or _needs_contexts(evaluation, basis)
         page = await self.stored.page(evaluation.task.id, start, size, contexts)
         return await self._scored(evaluation, basis, page, key_words=False)
 
     async def _scored(
-        self, evaluation: Evaluation, basis: Basis, pairs: list[PairResult], key_words: bool
-    ) -> list[PairResult]:
+        self, evaluation: Evaluation, basis: Basis, pairs: Sequence[PairResult], key_words: bool
+    ) -> Sequence[PairResult]:
         stored, size = evaluation.signature, evaluation.task.total
         present = self._scoring.signature((), "")
         is_present = (stored.rules, stored.dictionary) == (present.rules, present.dictionary)
@@ -79,7 +86,9 @@ class Results:
             pairs = await self._aligned(evaluation, basis, aligned, pairs)
         if stale or has_other_phrases:
             pairs = await self._scoring.compute(stale, pairs, size, refusals, evaluation.task.tenant)
-        if key_words and any(map(_lacks_key_words, pairs)):
+        # An export has the scores, but not the counts behind them.
+        has_counts = is_present and ANSWER_MATCH.name in stored.computed and evaluation.task.kind != "import"
+        if key_words and not has_counts and any(map(_lacks_key_words, pairs)):
             counted = await self._scoring.compute(
                 [ANSWER_MATCH.name], pairs, size, refusals, evaluation.task.tenant
             )
@@ -90,7 +99,7 @@ class Results:
         return pairs
 
     async def _aligned(
-        self, evaluation: Evaluation, basis: Basis, aligned: Aligned, pairs: list[PairResult]
+        self, evaluation: Evaluation, basis: Basis, aligned: Aligned, pairs: Sequence[PairResult]
     ) -> list[PairResult]:
         """The pairs with their newest questions, and scored against those where they were corrected."""
         results, corrected = list(pairs), {}

@@ -104,7 +104,7 @@ def conversation_rates(conversations, repeats, trials, clustered=True):
                 ]
             )
         [found] = conclude([measure_candidate(*tables)])
-        ids = list(table.rows)
-        mean = of_clusters(table.side(ids).metrics[names[0]].scores, table.clusters(ids))
+        ids = list(table.places)
+        mean = of_clusters(table.side(table.places_of(ids)).metrics[names[0]].scores, table.clusters(ids))
         outcomes.append((found.verdict in ("better", "worse", "mixed"), mean.low <= 0.5 <= mean.high))
     return dict(zip(("alarms", "covered"), np.mean(outcomes, axis=0), strict=True))

@@ -6,6 +6,7 @@ from cachetools import LRUCache
 
 from evaluation_server.domain.backend import StoredCorpus
 from evaluation_server.matching.folding import Folded
+from evaluation_server.support.sequences import slices
 
 _MOST_BYTES = 64_000_000
 _BYTES_PER_ENTRY = 600
@@ -24,8 +25,8 @@ class PassageCache:
                 found[id_] = self._recent[id_]
             else:
                 missing.append(id_)
-        for start in range(0, len(missing), _IDS_PER_READ):
-            for id_, text in (await self._corpus.texts(missing[start : start + _IDS_PER_READ])).items():
+        for ids in slices(missing, _IDS_PER_READ):
+            for id_, text in (await self._corpus.texts(ids)).items():
                 found[id_] = passage = Folded(text)
                 if _cost(passage) <= _MOST_BYTES:
                     self._recent[id_] = passage

@@ -14,6 +14,7 @@ from evaluation_server.metrics.judge.prompt import Data, Prompt, delimited, dige
 from evaluation_server.metrics.judge.replies import Unusable
 from evaluation_server.support.fairness import FairSlots
 from evaluation_server.support.outage import OutageDetector, Patience
+from evaluation_server.support.sequences import slices
 
 T = TypeVar("T")
 
@@ -67,8 +68,7 @@ class JudgeCalls:
 
         async def compare() -> list[float]:
             rows = []
-            for start in range(0, len(texts), config.batch_size):
-                batch = texts[start : start + config.batch_size]
+            for batch in slices(texts, config.batch_size):
                 embed = partial(embedder.embed, batch)
                 vectors, usage = await self._settings.retry.call(embed, embedder.pacer, self._session.tenant)
                 self._spend(usage + Usage(cut_texts=await embedder.count_cut(batch)))

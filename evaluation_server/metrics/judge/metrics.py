@@ -17,6 +17,7 @@ from evaluation_server.metrics.judge import prompts
 from evaluation_server.metrics.judge.prompt import Data, Prompt, digest
 from evaluation_server.metrics.metric import Assessment, Batch, Metric, Need, Role
 from evaluation_server.metrics.reading import Reading
+from evaluation_server.support.sequences import slices
 from evaluation_server.support.text import clip
 
 if TYPE_CHECKING:
@@ -155,8 +156,7 @@ async def _judge_each(
     items: list[str],
 ) -> list[Finding]:
     findings = []
-    for start in range(0, len(items), _ITEMS_PER_CALL):
-        batch = items[start : start + _ITEMS_PER_CALL]
+    for batch in slices(items, _ITEMS_PER_CALL):
         numbered = [{"number": number, "text": text} for number, text in enumerate(batch, 1)]
         reply = await calls.ask(prompts.for_data(prompt, data), {**data, field: numbered})
         for item in sorted(reply.verdicts, key=lambda item: item.number):

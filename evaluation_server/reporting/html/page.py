@@ -42,17 +42,13 @@ class Page:
         self.chunks: dict[str, str] = {}
         self.passages: dict[str, str] = {}
 
-    def add(
-        self,
-        number: int,
-        pairs: Sequence[PairResult],
-        contexts: Mapping[int, ChunkKeys],
-        chunks: Mapping[str, str],
-        passages: Mapping[str, str],
-    ) -> None:
-        """`contexts` are by position. `chunks` and `passages` have the texts that the page still lacks."""
+    def add_texts(self, chunks: Mapping[str, str], passages: Mapping[str, str]) -> None:
+        """Those that the page still lacks, before the pairs that show them."""
         self.chunks |= {digest: self._number(text) for digest, text in chunks.items()}
         self.passages |= {name: self._number(text) for name, text in passages.items()}
+
+    def add(self, number: int, contexts: Mapping[int, ChunkKeys], pairs: Sequence[PairResult]) -> None:
+        """`contexts` are by position."""
         index, series = self._index, f"pairs-{number}"
         known = len(index.places)
         for pair, stage in zip(pairs, index.add(number, pairs), strict=True):

@@ -14,6 +14,7 @@ from msgspec import Struct
 from evaluation_server.domain.errors import BackendError, Refused, Unavailable
 from evaluation_server.support.concurrency import for_each
 from evaluation_server.support.http import Form
+from evaluation_server.support.sequences import slices
 from evaluation_server.systems.weknora.api import Api, Created, base_path
 from evaluation_server.systems.weknora.section import WeKnoraBackend
 from ragmeter.v1.dataset_pb2 import Passage
@@ -55,8 +56,8 @@ class Knowledge:
 
     async def delete(self) -> None:
         ids = [document.id for document in await self._documents()]
-        for start in range(0, len(ids), _DELETE_BATCH):
-            body = {"kb_id": self._base_id, "ids": ids[start : start + _DELETE_BATCH]}
+        for some in slices(ids, _DELETE_BATCH):
+            body = {"kb_id": self._base_id, "ids": some}
             try:
                 await self._api.send("POST", "knowledge/batch-delete", body)
             except Refused as error:
