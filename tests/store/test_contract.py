@@ -18,7 +18,7 @@ from evaluation_server.store import open_store
 from evaluation_server.store.schema import metadata
 from tests.support.cluster import needs_cluster
 
-AWKWARD = "北京 \0 '); DROP TABLE pairs; -- 🙂"
+AWKWARD = "北京 \0 '); DROP TABLE pairs; -- 🙂\r\n\\n"
 
 
 @pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=needs_cluster)])
@@ -99,6 +99,8 @@ async def test_any_text_comes_back_as_it_went_in(store):
     await store.pairs.commit("t", "me", [pair(1), pair(0), failure(2)])
 
     assert await store.pairs.page("t", 0, 10, True) == [pair(0), pair(1), failure(2)]
+    bulk = await store.pairs.bulk_page("t", 0, True)
+    assert list(bulk) == [*bulk[:2], bulk[-1]] == [pair(0), pair(1), failure(2)]
     assert (await store.tasks.get("t")).spec == task.spec
 
 
