@@ -14,7 +14,7 @@ from evaluation_server.domain.errors import InvalidInput
 from evaluation_server.domain.evaluation import Evaluation
 from evaluation_server.domain.gate import Check, Limit, Result
 from evaluation_server.domain.pair import PairResult
-from evaluation_server.domain.task import Status
+from evaluation_server.domain.task import Status, nearest_rank
 from evaluation_server.metrics.registry import canonical
 from evaluation_server.support.wording import counted, signed
 
@@ -121,7 +121,7 @@ def check_maximum(task: Figures, rule: Rule) -> Check:
     questions = task.of(rule).values()
     values = sorted(value for repeats in questions for value in repeats)
     if percent := _PERCENTILES.get(rule.name):
-        value = values[math.ceil(len(values) * percent / 100) - 1]
+        value = values[nearest_rank(percent, len(values)) - 1]
     else:
         value = math.fsum(values) if rule.name == "cost" else fmean(map(fmean, questions))
     passed = value <= rule.limit * (1 + _NOISE)

@@ -160,6 +160,11 @@ class Latency(Struct, frozen=True):
     p99_ms: float
 
 
+def nearest_rank(percent: int, count: int) -> int:
+    """Which of so many sorted values, counted from 1, is this percentile."""
+    return -(-count * percent // 100)
+
+
 class Progress(Struct, frozen=True):
     status: Status
     phase: Phase

@@ -1,7 +1,6 @@
 """Per-pair results, which are also the events that watchers read."""
 
 import asyncio
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, selec
 
 from evaluation_server.domain.pair import ChunkKeys, PairResult
 from evaluation_server.domain.store import BULK_BYTES, PAGE_BYTES
-from evaluation_server.domain.task import Event, Latency, Task
+from evaluation_server.domain.task import Event, Latency, Task, nearest_rank
 from evaluation_server.store.context_texts import ContextTexts
 from evaluation_server.store.database import Database, Repository, reads, writes
 from evaluation_server.store.datasets import dataset_key, decode_question
@@ -139,7 +138,7 @@ class PairTable(Repository):
         count = db.execute(select(func.count()).where(timed)).scalar_one()
         if not count:
             return None
-        ranks = [math.ceil(count * percent / 100) for percent in (50, 95, 99)]
+        ranks = [nearest_rank(percent, count) for percent in (50, 95, 99)]
         rank = func.row_number().over(order_by=pairs.c.latency_ms).label("rank")
         ranked = select(rank, pairs.c.latency_ms).where(timed).subquery()
         found = {

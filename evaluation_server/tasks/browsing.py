@@ -24,6 +24,7 @@ from evaluation_server.tasks.results import AS_STORED, changed
 
 if TYPE_CHECKING:
     from evaluation_server.analysis.question_index import QuestionList
+    from evaluation_server.reporting.html.page import Page
 
 # What is remembered between calls: about 400 bytes a pair, and a small task counts as this many.
 _REMEMBERED_PAIRS, _LEAST_PAIRS, _REMEMBERED_SECONDS = 500_000, 5000, 1800
@@ -166,19 +167,26 @@ class Browser:
 
         browsed = await self._compared(await self._evaluations(selection), selection.metrics)
         with ThreadPoolExecutor(2, "report") as packer:
-            page, stored = Page(browsed.index, browsed.metrics, packer), self._results.stored
-            for number, evaluation in enumerate(browsed.evaluations):
-                page.passages.clear()
-                async for pairs in self._results.pages(evaluation, browsed.basis):
-                    task_id, span = evaluation.task.id, range(pairs[0].position, pairs[-1].position + 1)
-                    contexts = await stored.context_digests(task_id, span)
-                    digests = {digest for chunks in contexts.values() for digest, _ in chunks}
-                    texts = await stored.context_texts(task_id, digests.difference(page.chunks))
-                    wanted = {name for pair in pairs for name in texts_wanted(pair)}.difference(page.passages)
-                    passages = dict.fromkeys(wanted, "") | await self._passages(evaluation, wanted)
-                    await asyncio.to_thread(page.add_texts, texts, passages)
-                    await hand_over(pairs, partial(page.add, number, contexts))
+            page = Page(browsed.index, browsed.metrics, packer)
+            for number in range(len(browsed.evaluations)):
+                await self._fill(page, browsed, number)
             return await asyncio.to_thread(lambda: list(page.render(browsed.overview(), browsed.lists())))
+
+    async def _fill(self, page: "Page", browsed: Browsed, number: int) -> None:
+        """Gives the page one task's pairs, and the texts that they show."""
+        evaluation, stored = browsed.evaluations[number], self._results.stored
+        task = evaluation.task
+        has_corpus = await self._results.library.with_corpus(task.tenant, evaluation.signature)
+        page.passages.clear()
+        async for pairs in self._results.pages(evaluation, browsed.basis):
+            contexts = await stored.context_digests(task.id, range(pairs[0].position, pairs[-1].position + 1))
+            digests = {digest for chunks in contexts.values() for digest, _ in chunks}
+            texts = await stored.context_texts(task.id, digests.difference(page.chunks))
+            missed = {name for pair in pairs for name in texts_wanted(pair)} if has_corpus else set()
+            wanted = missed.difference(page.passages)
+            passages = dict.fromkeys(wanted, "") | await self._passages(evaluation, wanted)
+            await asyncio.to_thread(page.add_texts, texts, passages)
+            await hand_over(pairs, partial(page.add, number, contexts))
 
     async def _evaluations(self, selection: Selection) -> list[Evaluation]:
         if not selection.task_ids:

@@ -74,7 +74,7 @@ class Library:
 
     async def corpus_hash(self, tenant: str, signature: Signature) -> str:
         """Of the corpus behind a task's outputs, or "" if that is not known or has no passages."""
-        dataset = None if signature.corpus else await self._with_corpus(tenant, signature)
+        dataset = None if signature.corpus else await self.with_corpus(tenant, signature)
         if dataset is None or dataset.corpus_hash:
             return dataset.corpus_hash if dataset else signature.corpus
         digest = DatasetDigest()
@@ -89,12 +89,13 @@ class Library:
     async def passage_texts(self, tenant: str, signature: Signature, ids: set[str]) -> dict[str, str]:
         """From the corpus behind a task's outputs, as far as it is stored."""
         texts: dict[str, str] = {}
-        if dataset := await self._with_corpus(tenant, signature):
+        if dataset := await self.with_corpus(tenant, signature):
             async for some in pages_from(iter(ids), _ROWS_PER_PART):
                 texts |= await self._datasets.corpus(tenant, dataset.id).texts(some)
         return texts
 
-    async def _with_corpus(self, tenant: str, signature: Signature) -> DatasetInfo | None:
+    async def with_corpus(self, tenant: str, signature: Signature) -> DatasetInfo | None:
+        """The stored dataset that holds the corpus behind a task's outputs, if one does."""
         dataset = await self._datasets.get(tenant, id_of_hash(signature.dataset))
         is_its_own = dataset and (
             signature.corpus == dataset.corpus_hash or not signature.corpus or not dataset.corpus_hash
