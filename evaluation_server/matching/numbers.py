@@ -5,8 +5,7 @@ import re
 from collections.abc import Callable
 from decimal import Decimal
 
-from text_to_num import alpha2digit
-
+from evaluation_server.matching.number_words import ORDINAL, words_in_digits
 from evaluation_server.support.caching import Memo
 from evaluation_server.support.patterns import pattern
 
@@ -15,7 +14,6 @@ MONTHS = (
     *("july", "august", "september", "october", "november", "december"),
 )
 
-_HAS_NUMBER_WORDS = frozenset(("en", "fr", "es", "pt", "de", "nl", "it", "da"))
 _WRITES_DECIMAL_COMMA = frozenset("fr es pt de nl it da sv no fi pl cs hu ro tr ru el id vi".split())
 _SCALES = {
     **dict.fromkeys(("hundred", "百"), 10**2),
@@ -52,8 +50,6 @@ _SCALE_WORD = pattern("|".join(_SCALES))
 _DATE = pattern(
     r"(?<![\d.])(\d{4}) ?[-/] ?(0?[1-9]|1[0-2]) ?[-/] ?(\d\d?)(?!\d)|(?<![\d.])(0?[1-9]|1[0-2]) ?[月월]"
 )
-_ORDINAL = pattern(r"(\d) ?(?:st|nd|rd|th|er|ère|ème|º)\b")
-_LATIN_WORD = pattern("[a-z]{3}")
 _PADDING = pattern(r"(?<![\w.])0(?=\d\b)")
 _FRACTION = pattern(r"(?<![\d.] )(?<!/ )\b(\d\d?) / (\d\d?)\b(?! /|\.\d)")
 _SHORT_YEAR = pattern(r"\b(\d\d)(\d\d) [-–/] (\d\d)\b(?! [-–/]|\.\d)")
@@ -112,16 +108,14 @@ def _without_zeros(found: re.Match[str]) -> str:
 def in_digits(text: str, language: str = "en") -> str:
     """As `plain_numbers`, with number words, ordinals and "1.5 million" in digits, and months by name."""
     text = _STRETCH.sub(_rewriter(_whole, language), text)
-    language = language if language in _HAS_NUMBER_WORDS else "en"
-    if (language != "en" or _LATIN_WORD.search(text)) and (spelled := alpha2digit(text, language, 0)) != text:
-        text = _ORDINAL.sub(r"\1", spelled)
+    text = words_in_digits(text, language)
     return _MINUS.sub(" -", text) if any(map(text.__contains__, _MINUS_WORDS)) else text
 
 
 def _whole(text: str, language: str) -> str:
     text = _SCALED_AMOUNT.sub(lambda short: f"{short[1]} {_SHORT_SCALES[short[2]]}", _plain(text, language))
     text = _DATE.sub(_with_month_name, _SCALED.sub(_multiplied, text))
-    text = _PADDING.sub("", _ORDINAL.sub(r"\1", _SHORT_YEAR.sub(_with_whole_years, text)))
+    text = _PADDING.sub("", ORDINAL.sub(r"\1", _SHORT_YEAR.sub(_with_whole_years, text)))
     return _FRACTION.sub(r"\1/\2", text)
 
 
