@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from evaluation_server.domain.pair import KeyWords
 from evaluation_server.matching import commitment
+from evaluation_server.matching.rivals import has_rival
 from evaluation_server.matching.terms import Terms, is_number
 from evaluation_server.matching.vocabulary import UNITS
 
@@ -98,7 +99,11 @@ def _count(question: Terms, reference: Terms, answer: Terms) -> KeyWords | None:
                 found |= reference.units_of(number) & units
     other = len(question.lacking(reference.lacking(answer.words)))
     contradicted = _has_other_number(reference, answer, numbers, keys) or (
-        len(keys) < _PASSAGE and not question.has_negation and _has_other_polarity(reference, answer, found)
+        len(keys) < _PASSAGE
+        and (
+            has_rival(reference, answer)
+            or (not question.has_negation and _has_other_polarity(reference, answer, found))
+        )
     )
     in_sentence = _NAME <= len(keys) < min(len(reference.words), _SENTENCE)
     return KeyWords(
@@ -112,14 +117,13 @@ def _has_other_number(reference: Terms, answer: Terms, numbers: set[str], keys: 
         return False
     missing = {number for number in numbers if not _has_quantity(answer, number, reference.units_of(number))}
     # "One" and "first" are as often an article or an adverb.
-    if numbers == {"1"} and keys - UNITS != numbers and not reference.units_of("1") - {""}:
-        missing.discard("1")
-    if missing == numbers and len(keys) <= _NAME:
+    is_vague = numbers == {"1"} and keys - UNITS != numbers and not reference.units_of("1") - {""}
+    if missing == numbers and len(keys) <= _NAME and not is_vague:
         return True
     places = [place for number in missing for place in reference.quantities[number]]
     before, after = ({place[side] for place in places} & reference.words for side in (0, 1))
     return any(
-        place[0] in before or place[1] in after
+        place[0] in before or (place[1] in after and not is_vague)
         for number, rivals in answer.quantities.items()
         if number in missing or not reference.holds(number)
         for place in rivals

@@ -13,6 +13,7 @@ MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 _WRITES_DECIMAL_COMMA = frozenset("fr es pt de nl it da sv no fi pl cs hu ro tr ru el id vi".split())
 _SCALES = {
@@ -57,11 +58,14 @@ _MINUS_WORDS = ("minus", "negative", "零下", "负")
 _MINUS = pattern(rf"(?:{'|'.join(_MINUS_WORDS)}) ?(?=\d)")
 
 _HAN_DIGITS = "零〇一二两三四五六七八九"
-_MEASURES = "个天年月日号次人名位岁元块倍件条种项层级期届场局周台辆本只张份家座所米克斤吨升秒度成章届类"
+_MEASURES = "个天年月日号次人名位岁元块倍件条种项层级期届场局周台辆本只张份家座所米克斤吨升秒度成章届类折"
 _HAN_NUMBER = pattern(
     rf"(?=[{_HAN_DIGITS}十百\d])(?P<share>百分之)?(?<![\d.])(?P<number>[{_HAN_DIGITS}十][{_HAN_DIGITS}十百千万亿]{{0,20}}+"
     rf"(?:点[{_HAN_DIGITS}]{{1,9}}+(?![十刻]))?|(?<=百分之)\d[\d.]*)"
 )
+_HAN_WEEKDAY = pattern(rf"(?:周(?<![\d十几{_HAN_DIGITS}].)|星期|礼拜)([一二三四五六日天])(?![次十个天])")
+_HAN_FRACTION = pattern(rf"([{_HAN_DIGITS}十\d]{{1,3}})分之([{_HAN_DIGITS}十\d]{{1,3}})")
+_AND_A_HALF = pattern(r"(?<![\d.])(\d+)个半")
 _HOUR = pattern("(?<=[午晨晚上].)点|点[钟半整]|(?<!一)点(?![\u4e00-\u9fff])")
 _COUNTS = pattern(rf"[{_MEASURES}]|小时|分钟|星期|公[里斤顷]|[美欧]元|英[里尺镑]|[^\u4e00-\u9fff]|$")
 
@@ -142,7 +146,13 @@ def _with_month_name(date: re.Match[str]) -> str:
 
 def han_in_digits(text: str) -> str:
     """Simplified Chinese with its numerals as digits. A lone numeral in a word, as in 一般 or 三星, stays."""
-    return text if text.isascii() else _HAN_NUMBER.sub(_han_number, text)
+    if text.isascii():
+        return text
+    text = _HAN_WEEKDAY.sub(lambda day: f" {WEEKDAYS[min('一二三四五六日天'.index(day[1]), 6)]} ", text)
+    if "分之" in text:
+        text = _HAN_FRACTION.sub(lambda parts: f" {_value(parts[2])}/{_value(parts[1])} ", text)
+    text = _HAN_NUMBER.sub(_han_number, text)
+    return _AND_A_HALF.sub(r"\1.5", text) if "个半" in text else text
 
 
 def _han_number(found: re.Match[str]) -> str:

@@ -8,9 +8,10 @@ from operator import add
 
 from evaluation_server.matching import numbers
 from evaluation_server.matching.clock import plain_times
+from evaluation_server.matching.short_words import has_one_case, with_short_words_kept
 from evaluation_server.matching.spelling import simplified, without_accents, without_ending
 from evaluation_server.matching.tokens import Text, has_currency, with_glued_symbols
-from evaluation_server.matching.vocabulary import CLAUSE_ENDS, NEGATIONS, STOP_WORDS, SYNONYMS, UNITS
+from evaluation_server.matching.vocabulary import AS_NAME, CLAUSE_ENDS, NEGATIONS, STOP_WORDS, SYNONYMS, UNITS
 from evaluation_server.support.caching import Memo, lazy
 from evaluation_server.support.patterns import pattern, unicode_pattern
 
@@ -40,7 +41,7 @@ _HIRAGANA = unicode_pattern(r"\p{Hiragana}+")
 _NUMBER_BESIDE_HANGUL = unicode_pattern(r"(?<=[\da-z])(?=\p{Hangul})|(?<=\p{Hangul})(?=\d)")
 _WORD = unicode_pattern(r"[\p{L}\p{N}+<>=]")
 _CONTRACTION = pattern(r"\b(?:ca|wo|(\w+))n ' t\b")
-_INITIALS = pattern(r"\.(?<=\b[A-Z]\.)(?:[A-Z]\.)+")
+_INITIALS = pattern(r"\.(?<=\b[A-Z]\.)(?: ?[A-Z]\.)+")
 _HYPHEN = pattern(r"-(?<=[^\W\d] -)(?= [^\W\d])")
 _CURRENCY_FIRST = pattern(r"([$€£¥]) (-?\d[\d.]*)")
 _NUMBER = pattern(r"-?\.?\d[\d./^-]*(?<=\d)")
@@ -52,12 +53,14 @@ class Terms:
     """A text as a sequence of terms, with look-ups that do not depend on where Chinese words were cut."""
 
     def __init__(self, text: str, tokenize: Callable[[str], Text], language: str) -> None:
-        text = _INITIALS.sub(lambda initials: initials[0].replace(".", "") + " ", text)
-        self._spaced = _rejoined(tokenize(plain_times(numbers.han_in_digits(simplified(text)))).spaced)
+        text = _INITIALS.sub(lambda initials: "".join(filter(str.isalpha, initials[0])) + " ", text)
+        self._has_one_case = has_one_case(text)
+        text = with_short_words_kept(plain_times(numbers.han_in_digits(simplified(text))))
+        self._spaced = _rejoined(tokenize(text).spaced)
         self._language = language
         text = numbers.in_digits(self._spaced, language)
         self._tokens = (_CURRENCY_FIRST.sub(_swapped, text) if has_currency(text) else text).split()
-        self._terms = list(map(_term_of(language), self._tokens))
+        self._terms = list(map(term_of(language), self._tokens))
         self.sequence = list(filter(None, self._terms))
         self.words = set(self.sequence)
         self.has_negation = NEGATION in self.words
@@ -66,7 +69,7 @@ class Terms:
     @property
     def all_words(self) -> set[str]:
         """Stop words too, for a text such as "The Who" that has no others."""
-        return set(filter(_WORD.match, self._tokens))
+        return {token.removesuffix(AS_NAME) for token in self._tokens if _WORD.match(token)}
 
     @property
     def opens_with_negation(self) -> bool:
@@ -80,6 +83,9 @@ class Terms:
         # Numbers sort before words.
         if missing and min(missing) < "a":
             missing -= self._unscaled
+        # In "vitamin a", the letter cannot be told from the article.
+        if self._has_one_case and not missing.isdisjoint(STOP_WORDS):
+            missing -= STOP_WORDS.intersection(self._tokens)
         if missing and self._line:
             inside = self._line.__contains__ if len(self._line) <= _LONGEST_SEARCHED else self._has_pieces
             missing -= {term for term in filter(inside, missing) if _BY_CHARACTERS.match(term)}
@@ -174,7 +180,7 @@ def _rejoined(spaced: str) -> str:
 
 
 @functools.cache
-def _term_of(language: str) -> Callable[[str], str]:
+def term_of(language: str) -> Callable[[str], str]:
     """A function from a token to its term, which is "" for a word that carries no fact."""
     own = _SNOWBALL.get(language, "english")
     is_latin = language not in ("ru", "el", "ar")

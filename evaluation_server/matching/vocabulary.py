@@ -1,7 +1,7 @@
 """The word lists behind term matching: words that carry no fact, negations, units and abbreviations."""
 
 from evaluation_server.matching.clock import HALVES
-from evaluation_server.matching.numbers import MONTHS
+from evaluation_server.matching.numbers import MONTHS, WEEKDAYS
 
 
 def _words(text: str) -> frozenset[str]:
@@ -10,7 +10,7 @@ def _words(text: str) -> frozenset[str]:
 
 _GRAMMAR = """
     a an the this that these those some any each every both either such other another own same
-    i me my we our you your he him his she her it its they them their there here s t d ll m re ve
+    i me my we us our you your he him his she her it its they them their there here s t d ll m re ve
     who whom whose what which when where why how
     am is are was were be been being do does did done have has had having
     can could shall should will would might must
@@ -32,6 +32,8 @@ _CHAT = """
     约 大约 左右
 """
 STOP_WORDS = _words(_GRAMMAR) | _words(_CHAT)
+# A letter that is put after a stop word where that is a name, as IT is.
+AS_NAME = "\u02bc"
 
 NEGATIONS = _words("""
     not no never neither nor cannot nicht kein keine keinen nie pas jamais aucun
@@ -52,6 +54,7 @@ _UNIT_SPELLINGS = """
     pound £ gbp pounds lb lbs 英镑 磅
     yuan ¥ rmb cny 元 块
     second seconds sec secs 秒 秒钟
+    millisecond milliseconds ms 毫秒
     minute minutes min mins 分钟
     hour hours hr hrs 小时
     day days 天 日 号 일
@@ -61,6 +64,8 @@ _UNIT_SPELLINGS = """
     kilogram kilograms kg kilo kilos 公斤 千克
     gram grams 克
     milligram milligrams mg 毫克
+    microgram micrograms mcg μg 微克
+    catty 斤
     ton tons tonne tonnes 吨
     kilometre kilometres kilometer kilometers km 公里 千米
     metre metres meter meters 米
@@ -71,17 +76,31 @@ _UNIT_SPELLINGS = """
     inch inches 英寸
     litre litres liter liters 升
     millilitre millilitres milliliter milliliters ml 毫升
+    kilobyte kilobytes kb
     megabyte megabytes mb
     gigabyte gigabytes gb
     terabyte terabytes tb
+    kbps
+    mbps
+    gbps
+    hertz hz
+    khz
+    mhz
+    ghz
+    kilowatt kilowatts kw 千瓦
+    megawatt megawatts mw 兆瓦
     degree degrees ° 度
 """
 _UNIT_LINES = [line.split() for line in (*_UNIT_SPELLINGS.strip().splitlines(), *HALVES)]
 UNITS = frozenset(line[0] for line in _UNIT_LINES)
-# Each spelling of a unit or a month, and each Roman numeral that is no word, with its one term.
+# Each spelling of a unit, a month or a day, and each Roman numeral that is no word, with its one term.
 SYNONYMS = {
     **{spelling: line[0] for line in _UNIT_LINES for spelling in line},
     **{spelling: month for month in MONTHS for spelling in (month, month[:3])},
     "sept": "september",
+    **{day[:3]: day for day in WEEKDAYS if day[:3] not in ("wed", "sat", "sun")},
+    **{day: day for day in WEEKDAYS},
+    **{word + AS_NAME: word for word in STOP_WORDS},
+    "twice": "2",
     **dict(zip("ii iii iv vi vii viii ix xi xii".split(), "2 3 4 6 7 8 9 11 12".split(), strict=True)),
 }
