@@ -21,10 +21,14 @@ _LONGEST_CLAUSE = 600
 _SHORTEST_PART = 6
 _OWN = "\ue000"
 
-_SOURCES = (
-    r"(?:documents?|documentation|docs|contexts?|passages?|texts?|sources?|materials?|knowledge[ ]?base"
-    r"|information|articles?|excerpts?|snippets?|results|records|data|content|files?|references?)"
+_TEXTS = (
+    r"(?:documents?|documentation|docs|contexts?|passages?|texts?|sources?|knowledge[ ]?base|information"
+    r"|articles?|excerpts?|snippets?|references?)"
 )
+# An answer may well be about one of these: "The file does not contain macros."
+_THINGS = r"(?:materials?|results|records|data|content|files?)"
+_SOURCES = rf"(?:{_TEXTS}|{_THINGS})"
+_GIVEN = r"(?:provided|given|retrieved|available|supplied|uploaded|search)"
 _FACTS = r"(?:information|info|details?|data|knowledge|context|answers?|mention|specifics|records?|idea)"
 _SOME = r"(?:[\w'-]+[ ]){0,4}?"
 _NOT = r"(?:n't|[ ]not)"
@@ -46,18 +50,23 @@ _DECLINES_IN_ENGLISH = rf"""
     # "We do not have a shop in Oslo" is an answer.
     |\bwe(?:'re)?[ ]{_SOME}(?:(?:do{_NOT}[ ]have|have[ ]no)[ ]{_SOME}{_FACTS}|do{_NOT}[ ]know
         |(?:can'?t|can[ ]?not|could{_NOT}|unable[ ]to)[ ](?:answer|find|determine))\b
-    |\b{_SOURCES}[ ]{_SOME}(?:do(?:es)?{_NOT}[ ]{_SOME}{_TELL}
+    |\b(?:{_TEXTS}|{_GIVEN}[ ]{_THINGS}|{_THINGS}(?=[ ](?:{_GIVEN}|you|i)\b
+            |.*\b(?:mention|say|state|specify|discuss|answer
+                |th(?:is|at)[ ]{_FACTS}|{_FACTS}[ ](?:about|on|regarding))))
+        [ ]{_SOME}(?:do(?:es)?{_NOT}[ ]{_SOME}{_TELL}
         |(?:contain|provide|make|give|offer|ha)(?:s|ve)?[ ]no
         |says?[ ]nothing|(?:is|are)[ ]silent)\b
+    |\b(?:there(?:'s|[ ]is)[ ]nothing[ ]in|unclear[ ]from)[ ]{_SOME}{_TEXTS}\b|\bquestion[ ]is[ ]unanswerable
     |\b(?:none[ ]of|nothing[ ]in)[ ]{_SOME}{_SOURCES}[ ]{_SOME}{_TELL}(?:e?s)?\b
     |(?:^|\bthere(?:'s|[ ]is|[ ]are|[ ]was)[ ]?)(?:no|n't|not|insufficient)[ ]{_SOME}{_FACTS}\b
-        (?=\W*$|[ ](?:about|on|regarding|in|to|of|for|that|as|is|was|here|indicating|{_TOLD})\b)
+        (?=\W*$|[ ](?:about|on|regarding|in|to|of|for|that|as|here|indicating|(?:(?:is|was)[ ])?{_TOLD})\b)
     |\bno[ ](?:relevant|matching|related)[ ]{_SOME}{_SOURCES}\b
     |(?:n't|\bnot)[ ](?:{_SOME}(?:{_TOLD}|present|described|listed|contained)[ ]{_SOME})?(?:in|by|within)
         [ ](?:the|these|my|our|any)[ ]{_SOME}
         (?:documents?|contexts?|passages?|text|sources|materials?|knowledge[ ]?base|information)
         (?=\W*$|,|[ ](?:{_TOLD}|you|i|that|above|so|and)\b)
-    |\b(?:answer|information|detail)s?[ ](?:is|was|are){_NOT}[ ]{_SOME}{_TOLD}\b
+    |\b(?:answer|information|detail)s?[ ](?:is|was|are){_NOT}[ ]{_SOME}{_TOLD}
+        (?=\W*$|,|[ ](?:in|within|here|by|from|to[ ]me|so|and)\b)
     |\b(?:cannot|can't|could[ ]not)[ ]be[ ](?:answered|determined[ ](?:from|based|with|using))
     |\b(?:not[ ]possible|impossible|unable)[ ]to[ ](?:answer|(?:determine|say|tell|find)\b.*\b{_SOURCES})
     |\b(?:outside|beyond)[ ](?:of[ ])?(?:my[ ]|the[ ]scope[ ]of[ ]{_SOME}(?:{_SOURCES}|knowledge))
@@ -66,9 +75,8 @@ _DECLINES_IN_ENGLISH = rf"""
     |\b(?:could|can|would)[ ]you[ ](?:please[ ])?(?:clarify|specify|rephrase|be[ ]more[ ]specific)
     |\b(?:do[ ]you[ ]mean|are[ ]you[ ](?:referring|asking))\b.*\?
 """
-_ZH_SOURCES = (
-    "(?:文档|资料|材料|知识库|上下文|文本|原文|文中|文章|段落|内容|信息|文件|检索结果|搜索结果|数据库)"
-)
+_ZH_TEXTS = "(?:文档|资料|知识库|上下文|文本|原文|文中|文章|段落|检索结果|搜索结果)"
+_ZH_SOURCES = f"(?:{_ZH_TEXTS}|材料|内容|信息|文件|数据库)"
 _ZH_FACTS = "(?:信息|资料|内容|答案|记载|说明|文档|结果|依据|描述|介绍)"
 _DECLINES_IN_CHINESE = rf"""
     我们?(?:也|还|并|目前|暂时|确实|真的|对此)*(?:不太?(?:知道|清楚|确定|了解)|无从得知)
@@ -79,7 +87,9 @@ _DECLINES_IN_CHINESE = rf"""
     |(?:没有|没|未|未能)(?:能|在[^，]{{0,15}})?(?:找到|查到|查询到|检索到|搜索到)
         (?:[^，]{{0,40}}(?:{_ZH_FACTS}|相关)|\W*$)
     |{_ZH_SOURCES}[^，]{{0,8}}(?:没有|没|未|不|无)(?:明确|直接|具体|详细)*
-        (?:提到|提及|涉及|包含|说明|给出|提供|记载|介绍|找到|收录|关于|相关|这方面)
+        (?:提到|提及|涉及|说明|给出|记载|介绍|找到|收录|关于|相关|这方面|(?:包含|提供)[^，]{{0,40}}{_ZH_FACTS})
+    |(?:{_ZH_TEXTS}|(?:提供|给定|所给)的?{_ZH_SOURCES})[^，]{{0,8}}(?:没有|没|未|不)(?:明确|直接|具体|详细)*(?:包含|提供|写)
+    |(?:我|问题)[^，]{{0,6}}(?:回答不了|没有?学会回答)|问题[与和]{_ZH_SOURCES}[^，]{{0,4}}无关|^无法得知
     |(?:没有|暂无|并无|缺少|缺乏|^无)(?:足够|相关|关于|有关|这方面|该|此)[^，]{{0,40}}{_ZH_FACTS}
     |超出了?[^，]{{0,12}}(?:知识|能力|回答)[^，]{{0,4}}范围
     |^(?:不知道|不太?清楚|无法确定|无法得知|无答案|没有答案|未提及|没有提到|信息不足|拒答|不可回答)\W*$
@@ -89,7 +99,7 @@ _IN_ENGLISH = pattern(rf"(?=\b\w|n't)(?:{_DECLINES_IN_ENGLISH})", re.X)
 _IN_CHINESE = pattern(_DECLINES_IN_CHINESE, re.X)
 # A refusal has a cue of its language, or asks back. Most answers do neither, which is far quicker to see.
 _ENGLISH_CUES = AhoCorasick(
-    "not none n't cant n/a una uns unn lack neither insuff imposs empty silent outside beyond".split()
+    "not none n't cant n/a una unc uns unn lack neither insuff imposs empty silent outside beyond".split()
 )
 _NO = pattern(r"no\b")
 _CHINESE_CUE = pattern("[不没沒无無未难難缺超拒]")
@@ -105,7 +115,7 @@ _SAYS_NOTHING = pattern(
         |(?:for|to[ ](?:get|find))[ ][^,]*,)
         [ ]{_SOME}(?:contact|consult|check|refer|reach|ask|rephras|visit|search|look|provid|shar|upload|clarif
         |specif|speak|try|let[ ]me)
-    |(?:contact|consult|check|refer[ ]to|try)[ ]
+    |(?:contact|consult|check|refer[ ]to|try)[ ]|you[ ](?:may|might|can|could)(?:[ ]\w+){{0,2}}:$
     |if[ ]you[ ]{_SOME}(?:have|can|could|need|like|provide|share|give|want|tell)\b
     |(?:feel[ ]free|let[ ]me[ ]know|is[ ]there[ ]|would[ ]you[ ]|do[ ]you[ ]|(?:can|could)[ ](?:you|i)[ ])
     |i(?:'d|'ll|'m|[ ]would|[ ]will|[ ]am)[ ](?:be[ ])?(?:happy|glad|here)
