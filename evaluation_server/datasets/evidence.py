@@ -22,6 +22,7 @@ from evaluation_server.support.text import clip
 _PAGE = re.compile(
     r"[\s,，:：#(（]*(?:(?:pp?\.?|pages?|slides?)[\s=]*\d[\d\s,–-]*|第[\d\s,、–-]+页)[)）]?\Z", re.IGNORECASE
 )
+_NOTE = re.compile(r"[(（\[]([^()（）\[\]]{1,200})[)）\]][.。]?\Z")
 _BETWEEN_NAMES = re.compile(r"[\n;；|,，、]")
 _AFTER_NAME = re.compile(r"\s*[:：\n]")
 _NOTHING = ("", "n/a", "na", "none", "null", "nan", "无", "無", "暂无")
@@ -137,7 +138,16 @@ def _is_evidence(items: Sequence[str], corpus: Corpus | None) -> bool:
 
 
 def _items(cell: Any) -> list[str]:
-    return [part for text in cells.texts(cell) for part in _split(text) if part.casefold() not in _NOTHING]
+    parts = (_without_note(part) for text in cells.texts(cell) for part in _split(text))
+    return [part for part in parts if part.casefold() not in _NOTHING]
+
+
+def _without_note(text: str) -> str:
+    """A page or a file in brackets at the end says where a quote is from, and is no part of it."""
+    note = _NOTE.search(text)
+    if note and note.start() and (not (name := _bare(note[1])) or is_file_name(name)):
+        return text[: note.start()].rstrip()
+    return text
 
 
 def _split(text: str, most: int = _MOST_FILES) -> list[str]:

@@ -22,9 +22,9 @@ _FOLDED = SizedMemo(Folded, lambda one: len(one.original) + 200, _REMEMBERED_CHA
 
 
 def parts_of(quote: str) -> list[Folded]:
-    """The quote, or its pieces where an ellipsis marks an omission between pieces that can stand alone."""
+    """The quote or, where an ellipsis marks an omission, those of its pieces that can stand alone."""
     parts = [part for part in map(Folded, ELLIPSIS.split(quote)) if part.text]
-    return parts if len(parts) < 2 or all(len(part.text) >= LEAST for part in parts) else [Folded(quote)]
+    return parts if len(parts) < 2 else [part for part in parts if len(part.text) >= LEAST] or [Folded(quote)]
 
 
 def is_quotable(text: str) -> bool:

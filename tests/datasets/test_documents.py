@@ -90,6 +90,9 @@ def test_one_column_mixes_quotes_and_files(docs, save, column):
         WARRANTY: (WARRANTY,),
         "Prices.docx: Students pay half.": ("Prices", "Students pay half."),
         "周日不发货": ("周日不发货",),
+        "“Students pay half.” (p. 4)": ("“Students pay half.”",),
+        "Students pay half. [Prices.docx, p. 1]": ("Students pay half.",),
+        "周日不发货（第3页）": ("周日不发货",),
         "N/A": (),
     }
     rows = [{"question": f"Q{at}", column: cell} for at, cell in enumerate(given)]

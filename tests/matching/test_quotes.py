@@ -37,6 +37,7 @@ def scores(quotes, chunks, *metrics, **question):
         (WARRANTY, WARRANTY.replace(" and covers", "\nPage 3 of 9\nAcme handbook\nand covers")),
         (f"“{WARRANTY}”", WARRANTY),
         ("The office's warranty lasts … covers parts and labour", WARRANTY),
+        ("The office's warranty lasts 2.5 years ... labour.", WARRANTY),
         (RETURNS, "退货期限为\n７天,自签收\n之日起计算"),
         ("Gold 5 years", "| Plan | Term |\n|---|---|\n| Gold | 5 years |"),
         ("七天", "期限为七天。"),
