@@ -35,7 +35,7 @@ def best_key_words(
     question: str, references: Iterable[str], answer: str, terms_of: Callable[[str], Terms]
 ) -> KeyWords | None:
     """The key words of the reference that the answer matches best. All three texts are visible text."""
-    counts = (_key_words(terms_of(question), one, answer, terms_of) for one in references)
+    counts = (_key_words(question, one, answer, terms_of) for one in references)
     return max(filter(None, counts), key=lambda one: (agreement(one), not one.contradicted), default=None)
 
 
@@ -61,20 +61,21 @@ def _keys(question: Terms, reference: Terms) -> set[str]:
 
 
 def _key_words(
-    question: Terms, reference: str, answer: str, terms_of: Callable[[str], Terms]
+    question: str, reference: str, answer: str, terms_of: Callable[[str], Terms]
 ) -> KeyWords | None:
     if letter := commitment.lone_letter(reference):
+        if letter in "YN" and (said := commitment.says_yes(answer, question, terms_of)) is not None:
+            return _choice(said == (letter == "Y"))
         return _choice(commitment.chosen_letter(answer) == letter)
-    expected, given = terms_of(reference), terms_of(answer)
     if opening := commitment.opening_choice(reference):
-        (is_yes, is_all), said = opening, commitment.says_yes(answer, given, question)
-        if is_all and said is not None:
+        is_yes, is_all = opening
+        if is_all and (said := commitment.says_yes(answer, question, terms_of)) is not None:
             return _choice(said == is_yes)
         if is_all and not commitment.is_verb(reference):
             return _choice(False)
         if not is_all and (outright := commitment.opening_choice(answer)) and outright[0] != is_yes:
             return _choice(False)
-    return _count(question, expected, given)
+    return _count(*map(terms_of, (question, reference, answer)))
 
 
 def _choice(is_right: bool) -> KeyWords:

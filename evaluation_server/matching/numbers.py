@@ -49,7 +49,8 @@ _SHORT_SCALES = {"k": "thousand", "m": "million", "b": "billion"}
 _SCALED_AMOUNT = pattern(r"([$€£¥] ?[\d.]+) ?([kmb])\b")
 _SCALE_WORD = pattern("|".join(_SCALES))
 _DATE = pattern(
-    r"(?<![\d.])(\d{4}) ?[-/] ?(0?[1-9]|1[0-2]) ?[-/] ?(\d\d?)(?!\d)|(?<![\d.])(0?[1-9]|1[0-2]) ?[月월]"
+    r"(?<![\d.])(\d{4})(?: ?[-/] ?|\.)(0?[1-9]|1[0-2])(?: ?[-/] ?|\.)(\d\d?)(?!\.?\d)"
+    r"|(?<![\d.])(0?[1-9]|1[0-2]) ?[月월]"
 )
 _PADDING = pattern(r"(?<![\w.])0(?=\d\b)")
 _FRACTION = pattern(r"(?<![\d.] )(?<!/ )\b(\d\d?) / (\d\d?)\b(?! /|\.\d)")

@@ -52,6 +52,10 @@ def has_rival(reference: Terms, answer: Terms) -> bool:
     return False
 
 
+def rivals_of(word: str) -> set[str]:
+    return _rivals().get(word, set())
+
+
 def _neighbours(text: Terms, word: str) -> tuple[set[str], set[str]]:
     """The words before it, and those after it."""
     terms = ["", *text.sequence, ""]

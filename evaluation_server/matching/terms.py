@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Callable, Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 from operator import add
 
 from evaluation_server.matching import numbers
@@ -72,10 +72,8 @@ class Terms:
         return {token.removesuffix(AS_NAME) for token in self._tokens if _WORD.match(token)}
 
     @property
-    def opens_with_negation(self) -> bool:
-        """Whether there is a negation in the first clause of three terms or more."""
-        ends = (at for at, term in enumerate(self.sequence) if term == CLAUSE_END and at >= 3)
-        return NEGATION in self.sequence[: next(ends, None)]
+    def clauses(self) -> list[list[str]]:
+        return [list(terms) for is_end, terms in groupby(self.sequence, CLAUSE_END.__eq__) if not is_end]
 
     def lacking(self, terms: set[str]) -> set[str]:
         """The terms that the text lacks. One in a script without spaces may stand inside a longer word."""

@@ -16,7 +16,7 @@ _GRAMMAR = """
     can could shall should will would might must
     of in on at to for from by with as into onto about than then so if or and also too very just
     的 地 得 了 着 过 是 在 和 与 及 以及 或 或者 也 都 就 而 并 并且 把 被 将 对 于 从 向 为 以 由 之 其 所
-    等 中 有 个 第
+    等 中 有 个 第 至 到 是否
     这 那 这个 那个 这些 那些 该 此 我 我们 你 您 他 她 它 他们 它们
     吗 呢 吧 啊 呀 什么 哪 哪个 哪些 哪里 谁 多少 怎么 如何
     会 能 可以 可 要 还 又 已 已经 很 一个 一种
@@ -39,7 +39,7 @@ NEGATIONS = _words("""
     not no never neither nor cannot nicht kein keine keinen nie pas jamais aucun
     aucune non não nunca niet geen
     не нет 不 没 没有 未 无 无法 不是 不能 不会 不可 不在 不得 不再
-    不予 不要 不用 不必 并非 并未 尚未 从未 而非 안
+    暂不 暂无 无需 无须 不予 不要 不用 不必 并非 并未 尚未 从未 而非 안
 """)
 # Words that end a clause, and with it the reach of a negation.
 CLAUSE_ENDS = _words("""

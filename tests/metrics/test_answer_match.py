@@ -53,6 +53,7 @@ def test_answers_as_systems_write_them(name):
         ("", "30 days", "30"),
         ("", "21", "twenty-one"),
         ("", "2018-02-01", "It aired on Feb 1st, 2018."),
+        ("", "2021.3.5", "2021年3月5日"),
         ("", "1991年8月", "一九九一年八月"),
         ("", "1979–80", "the 1979-1980 season"),
         ("", "-5", "minus five"),
@@ -120,6 +121,7 @@ def test_answers_as_systems_write_them(name):
         ("", "支持", "该型号支持快充。"),
         ("", "B", "The answer is B, not A."),
         ("", "(b)", "B. Paris is a city."),
+        ("", "B", "B is correct, as A is a river."),
         ("", "C", "答案是C。"),
     ],
 )
