@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 
 from evaluation_server.matching.normalize import normalize
 from evaluation_server.matching.refusals import statements
@@ -38,7 +39,8 @@ _COURTESY = pattern(
 # "As for returns, we take none" is one clause.
 _TOPIC = pattern(r"\b((?:regarding|about|as for|as to|concerning|for) [^,.]{1,60}),")
 # "Isn't it free?" and 能不能 ask what "Is it free?" and 能 do.
-_ASKS_BOTH_WAYS = pattern(r"^\w+n['’]t\b|\bor not\b|(\w\w?)[不没](?=\1)|不(?=是.*吗)")
+_ASKS_BOTH_WAYS = pattern(r"^\w+n['’]t\b|\bor not\b|(\w\w?)[不没](?=\1)|不(?=是.{0,100}吗)")
+_MOST_STATEMENTS = 30
 # As stems.
 _FORBIDDING = frozenset("prohibit forbid forbidden ban unabl unavail imposs 禁止 严禁".split())
 _DOES_NOT_KNOW = pattern(
@@ -79,7 +81,7 @@ def says_yes(answer: str, question: str, terms_of: Callable[[str], Terms]) -> bo
     plain = normalize(lower)
     if found := _OPENS_WITH.match(plain) or _LEADS_UP_TO.search(plain):
         return not found["no"]
-    said = statements(_TOPIC.sub(r"\1 ", lower))
+    said = list(islice(statements(_TOPIC.sub(r"\1 ", lower)), _MOST_STATEMENTS))
     if not said or _DOES_NOT_KNOW.search(said[0]):
         return None
     asked = terms_of(_ASKS_BOTH_WAYS.sub("", normalize(simplified(question))))

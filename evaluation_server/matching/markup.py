@@ -23,6 +23,7 @@ _UNSEEN = pattern(r"<(script|style)\b[^<>]*>[^<]*</\1>|<!--[^<>]*-->", re.IGNORE
 _RAISED = pattern(r"<sup>(-?\d{1,3})</sup>")
 _RAISED_DIGITS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _TEX = pattern(r"(?:\$\\|\\)(?:boxed|text|mathrm|textbf)\{([^{}]{0,200})\}\$?")
+_TEX_FRACTION = pattern(r"\$?\\[dt]?frac\{(\w{1,20})\}\{(\w{1,20})\}\$?")
 # Markdown would take these for markup: 5*3*2, >5, a path's backslash, and a lone number as in "1. Januar".
 _LITERAL = pattern(
     r"[*>.)\\](?:(?<=\d\*)(?=\d)|(?<=^>)(?=[\d=$])|(?<=\d[.)])(?=\s|$)|(?<=\\)(?=[\\.<]))", re.MULTILINE
@@ -48,13 +49,17 @@ def without_markup(text: str) -> str:
         return angle[0] if name in _KNOWN or name in closed or angle[2] else f"&lt;{angle[0][1:]}"
 
     parts = _CODE.split(_bulleted(_UNSEEN.sub("", text)))
-    parts[::2] = [_ANGLE.sub(escape, _LITERAL.sub(r"\\\g<0>", _TEX.sub(r"\1", part))) for part in parts[::2]]
+    parts[::2] = [_ANGLE.sub(escape, _LITERAL.sub(r"\\\g<0>", _without_tex(part))) for part in parts[::2]]
     page = pyromark.html("".join(parts), options=pyromark.Options.ENABLE_TABLES)
     if "<li>" in page:
         page = _ITEM_END.sub(r",\1", page)
     page = _RAISED.sub(lambda raised: raised[1].translate(_RAISED_DIGITS), page)
     shown = html.unescape(_LEFT_OVER.sub("", _TAG.sub(_in_place_of_tag, page)))
     return "\n".join(filter(None, map(str.strip, shown.split("\n"))))
+
+
+def _without_tex(text: str) -> str:
+    return _TEX.sub(r"\1", _TEX_FRACTION.sub(r"\1/\2", text)) if "\\" in text else text
 
 
 def _in_place_of_tag(tag: re.Match[str]) -> str:

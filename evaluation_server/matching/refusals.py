@@ -179,9 +179,9 @@ def should_decline(
     return bool(references) and all(declines(visible(one), own_phrases) for one in references)
 
 
-def statements(text: str) -> list[str]:
+def statements(text: str) -> Iterator[str]:
     """The clauses of a lower-case, Simplified text, without greetings, apologies and offers."""
-    return [clause for clause in _clauses(text.replace("’", "'")) if not _SAYS_NOTHING.match(clause)]
+    return (clause for clause in _clauses(text.replace("’", "'")) if not _SAYS_NOTHING.match(clause))
 
 
 def _has_english_cue(text: str) -> bool:

@@ -12,11 +12,10 @@ from evaluation_server.matching.vocabulary import AS_NAME, STOP_WORDS
 _OPPOSITES = """
     increase rise rose grow grew raise | decrease fall fell drop decline reduce
     上涨 上升 增加 增长 提高 | 下跌 下降 减少 降低
-    over above more least | under below less fewer most
+    over above more exceed least 高于 大于 超过 | under below less fewer most 低于 小于 少于
     higher larger longer faster | lower smaller shorter slower
-    高于 大于 超过 | 低于 小于 少于
     maximum | minimum
-    最高 最大 最多 | 最低 最小 最少
+    最高 最大 | 最低 最小
     before earlier | after later
     之前 以前 | 之后 以后
     allow permit | prohibit forbid forbidden ban

@@ -21,10 +21,10 @@ _REWORDINGS = (
     (pattern(r" s(?<=\d s)\b"), " sec"),
     (pattern(r"v(?<![A-Za-z0-9]v)(?=\d+\.\d)"), " "),
     (pattern(r"V(?<![A-Za-z0-9]V)(?=\d+\.\d)"), " "),
+    (pattern(r"\.(?<![^\s(<=>$]\.)(?=\d)"), "0."),
     # The verb would pass for the month.
     (pattern(r"may(?<!\wmay)(?<!\d may)(?<!(?:in|of) may)(?= [a-z])"), "might"),
 )
-_BOUND = pattern(r"(\d[\u4e00-\u9fff%A-Za-z ]{0,4}?)及?以([上下])")
 
 
 def has_one_case(text: str) -> bool:
@@ -38,8 +38,6 @@ def with_short_words_kept(text: str) -> str:
         text = _CAPITALS.sub(_kept, text)
     for usual, kept in _REWORDINGS:
         text = usual.sub(kept, text)
-    if "以上" in text or "以下" in text:
-        text = _BOUND.sub(lambda bound: bound[1] + (" over " if bound[2] == "上" else " under "), text)
     return text
 
 

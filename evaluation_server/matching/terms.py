@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 from operator import add
 
 from evaluation_server.matching import numbers
+from evaluation_server.matching.bounds import plain_bounds
 from evaluation_server.matching.clock import plain_times
 from evaluation_server.matching.short_words import has_one_case, with_short_words_kept
 from evaluation_server.matching.spelling import simplified, without_accents, without_ending
@@ -55,7 +56,7 @@ class Terms:
     def __init__(self, text: str, tokenize: Callable[[str], Text], language: str) -> None:
         text = _INITIALS.sub(lambda initials: "".join(filter(str.isalpha, initials[0])) + " ", text)
         self._has_one_case = has_one_case(text)
-        text = with_short_words_kept(plain_times(numbers.han_in_digits(simplified(text))))
+        text = with_short_words_kept(plain_times(plain_bounds(numbers.han_in_digits(simplified(text)))))
         self._spaced = _rejoined(tokenize(text).spaced)
         self._language = language
         text = numbers.in_digits(self._spaced, language)

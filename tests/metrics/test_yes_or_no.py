@@ -26,6 +26,7 @@ NO = [
     (WATCH, "Absolutely, I can help. The watch is not waterproof."),
     (WATCH, "Thanks for reaching out to us about your new watch today. The watch is not waterproof."),
     (WATCH, "According to the product manual for this model, the watch is not waterproof."),
+    ("Does it weigh more than 10 kg?", "It does not weigh more than 10 kg."),
     ("Isn't it free?", "It is not free."),
     ("Is the feature enabled by default?", "The feature is disabled by default."),
     ("Can I bring pets?", "Pets are prohibited in all rooms."),
