@@ -13,7 +13,7 @@ _MOVES = "涨跌升降扣了"
 _SIGN = pattern(r"[0-9](?:[:：][0-5]|点| ?[AaPp]\.?[Mm])")
 _TIME = pattern(
     rf"(?P<han>{'|'.join(_HAN_HALVES)})? ?(?<![\w:：.,{_MOVES}])(?P<hour>[01]?\d|2[0-3])"
-    r"(?P<rest>[:：](?P<minutes>[0-5]\d)(?![:：.]?\d)|点(?:(?P<counted>[0-5]?\d)分|(?P<half>半)|钟|整|(?!\d)))?"
+    r"(?P<rest>[:：](?P<minutes>[0-5]\d)(?::00)?(?![:：.]?\d)|点(?:(?P<counted>[0-5]?\d)分|(?P<half>半)|钟|整|(?!\d)))?"
     r"(?: ?(?P<latin>[ap])(?:\.m\.?|m)(?![a-z]))?",
     re.ASCII | re.IGNORECASE,
 )
@@ -21,7 +21,8 @@ _TIME = pattern(
 
 def plain_times(text: str) -> str:
     """Each time becomes its hour of twelve, the half of the day if that is known, and its minutes."""
-    return _TIME.sub(_plain, text) if _SIGN.search(text) else text
+    # A table prints a bare date with this time.
+    return _TIME.sub(_plain, text.replace(" 00:00:00", "")) if _SIGN.search(text) else text
 
 
 def _plain(time: re.Match[str]) -> str:

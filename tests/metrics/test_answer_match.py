@@ -75,6 +75,8 @@ def test_answers_as_systems_write_them(name):
         ("", "2.5 hours", "2 and a half hours"),
         ("", "five o'clock", "At 5 o'clock."),
         ("", "5 pm", "Support closes at 17:00."),
+        ("", "17:30:00", "下午5点半"),
+        ("", "2021-03-05 00:00:00", "On March 5, 2021."),
         ("", "5:00 PM", "It closes at 5 p.m."),
         ("", "9:00-17:30", "We are open from 9 am to 5:30 pm."),
         ("", "下午五点半", "17:30 关门"),
