@@ -119,7 +119,7 @@ def moody(question, output):
         time.sleep(100)
     return 1
 """
-# Scoring this takes minutes.
+# rougelsum takes about a minute over this.
 HEAVY = {"references": [f"reference {n} " * 20 for n in range(1000)], "answer": "reference 1 " * 80_000}
 
 
@@ -155,7 +155,7 @@ def test_heavy_scoring_ends_with_its_task_and_the_answer_is_kept(cli, backend, s
     server = cli.serve()
     client = cli.client(server)
     question = {"id": "q", "text": "question 0", "references": HEAVY["references"]}
-    task = client.start(client.upload([question], [{"id": "p", "text": "x"}]).id)
+    task = client.start(client.upload([question], [{"id": "p", "text": "x"}]).id, metrics=["rougelsum"])
     (busy,) = eventually(lambda: scoring_processes(server))
 
     if stop == "cancel":
