@@ -226,12 +226,14 @@ def insert_rows(db: Connection, table: Table, rows: Sequence[dict[str, Any]], re
     the interpreter for each statement, to wait its turn again behind a busy thread.
     """
     names, keys = table.c.keys(), table.primary_key.columns.keys()
-    marks = f"({', '.join(['?' if db.dialect.name == 'sqlite' else '%s'] * len(names))})"
+    # An error undoes the whole transaction, so SQLite need not copy pages to undo one statement.
+    verb, mark = ("INSERT OR FAIL", "?") if db.dialect.name == "sqlite" else ("INSERT", "%s")
+    marks = f"({', '.join([mark] * len(names))})"
     changes = ", ".join(f"{name} = excluded.{name}" for name in names if name not in keys)
     conflict = f" ON CONFLICT ({', '.join(keys)}) DO UPDATE SET {changes}" if replace else ""
     values_of = itemgetter(*names)
     for some in slices(rows, _ROWS_PER_INSERT):
-        statement = f"INSERT INTO {table.name} ({', '.join(names)}) VALUES {', '.join([marks] * len(some))}"
+        statement = f"{verb} INTO {table.name} ({', '.join(names)}) VALUES {', '.join([marks] * len(some))}"
         db.exec_driver_sql(statement + conflict, tuple(chain.from_iterable(map(values_of, some))))
 
 

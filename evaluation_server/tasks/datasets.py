@@ -28,6 +28,9 @@ if TYPE_CHECKING:
     from evaluation_server.datasets import Dataset
 
 _ROWS_PER_PART = 500
+# Ids come in any order, so a commit of passages rewrites much of their index. Commits therefore grow with it.
+_SHARE_PER_COMMIT = 1 / 8
+_MOST_PER_COMMIT, _CHARACTERS_PER_ROW = 2**24, 100
 
 
 class UploadPart(Struct, frozen=True):
@@ -141,17 +144,22 @@ class Library:
     async def _receive(
         self, upload: int, parts: AsyncIterable[UploadPart], intake: DatasetIntake
     ) -> DatasetInfo:
-        label = None
+        label, waiting, stored, characters = None, list[Passage](), 0, 0
         async for part in parts:
             check_label("name", part.name)
             label = label or (part.name, part.model_labelled)
-            passages, questions = intake.digest.passages, intake.digest.questions
+            questions = intake.digest.questions
             part = await asyncio.to_thread(_admit, intake, part)
-            if part.passages:
-                await self._datasets.add_passages(upload, passages, part.passages)
+            waiting += part.passages
+            characters += sum([len(one.text) + _CHARACTERS_PER_ROW for one in part.passages])
+            if len(waiting) > stored * _SHARE_PER_COMMIT or characters > _MOST_PER_COMMIT:
+                await self._datasets.add_passages(upload, stored, waiting)
+                waiting, stored, characters = [], stored + len(waiting), 0
             if part.questions:
                 await self._datasets.add_questions(upload, questions, part.questions)
         intake.check_complete()
+        if waiting:
+            await self._datasets.add_passages(upload, stored, waiting)
         return replace(intake.digest.info(*label or ("", False)), created_at=now())
 
 
