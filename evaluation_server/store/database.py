@@ -42,7 +42,7 @@ if TYPE_CHECKING:
 
 _ROWS_PER_FETCH = 50
 _ROWS_PER_INSERT = 100
-_DELETE_ROWS = 5000
+_DELETE_ROWS, _SHORT_DELETE_SECONDS = 5000, 0.5
 _WAIT_SECONDS = 30.0
 _RETRY_SECONDS = 0.25
 
@@ -103,8 +103,11 @@ class Database:
             self._connections.disk.check_room(db)
 
     async def delete_gradually(self, table: Table, condition: ColumnElement[bool]) -> None:
-        """Many short transactions, so that a large delete does not hold up other writers."""
-        key, size = table.primary_key.columns, _DELETE_ROWS
+        """Short transactions, so that a large delete does not hold up other writers.
+
+        Each rewrites much of a table or an index, so they take more rows while they stay short.
+        """
+        key, size, has_room = table.primary_key.columns, _DELETE_ROWS, True
 
         def delete_some(db: Connection) -> int:
             return db.execute(
@@ -112,13 +115,16 @@ class Database:
             ).rowcount
 
         while True:
+            started = time.monotonic()
             try:
                 if not await self.write(delete_some):
                     return
             except _Full:
                 if size == 1:
                     raise
-                size = max(1, size // 4)
+                size, has_room = max(1, size // 4), False
+            if has_room and time.monotonic() - started < _SHORT_DELETE_SECONDS:
+                size *= 2
 
     async def empty_log(self) -> None:
         """SQLite's log holds deleted text until it is written over."""
