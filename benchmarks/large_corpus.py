@@ -1,4 +1,4 @@
-"""Checks, uploads and ingests large corpora: `python -m benchmarks.large_corpus [PASSAGES]...`.
+"""Checks, uploads, ingests and removes large corpora: `python -m benchmarks.large_corpus [PASSAGES]...`.
 
 Every step is a real `ragmeter` process, talking to `ragmeter serve` on SQLite. The backend only notes the ids
 that it is sent, so the time and memory are Ragmeter's own. It fails past 1 GB or past linear growth.
@@ -22,8 +22,8 @@ from tests.support.processes import Process, Ragmeter
 
 QUESTIONS = 1000
 MEMORY_LIMIT_MB = 1000
-# How much more CPU time a passage may take in the largest corpus than in the smallest.
-GROWTH_LIMIT = 1.5
+# How much longer a step may take for each passage in the largest corpus than in the smallest.
+GROWTH_LIMIT = 1.1
 
 
 class Cost(NamedTuple):
@@ -78,6 +78,7 @@ def measure(size: int) -> dict[str, Cost]:
         checked = step("dataset check", "dataset", "check", *files)
         stored = step("dataset add", "dataset", "add", *files)
         task = step("run", "run", stored["id"], "--backend", "scripted")["task"]
+        step("dataset remove", "dataset", "remove", stored["id"])
         costs["serve"] = cost_of(server.send(signal.SIGTERM), opened)
         counts = (checked["passages"], stored["passages"], received, task["finished"])
         if counts != (size, size, [size], QUESTIONS):
@@ -98,9 +99,9 @@ def main() -> None:
                 f"{size:10,}  {name:14}{cost.seconds:9.1f}{cost.cpu_seconds:9.1f}{cost.peak_mb:9.0f}",
                 flush=True,
             )
-    first, last = (sum(cost.cpu_seconds for cost in results[size].values()) for size in (sizes[0], sizes[-1]))
-    print(f"{sizes[-1] / sizes[0]:.1f} times the passages took {last / first:.1f} times the CPU time.")
-    if last / first > GROWTH_LIMIT * sizes[-1] / sizes[0]:
+    growth = max(cost.seconds / results[sizes[0]][name].seconds for name, cost in results[sizes[-1]].items())
+    print(f"{sizes[-1] / sizes[0]:.1f} times the passages took at most {growth:.1f} times as long.")
+    if growth > GROWTH_LIMIT * sizes[-1] / sizes[0]:
         sys.exit("Time grew faster than the corpus.")
     if any(cost.peak_mb >= MEMORY_LIMIT_MB for costs in results.values() for cost in costs.values()):
         sys.exit(f"A process reached {MEMORY_LIMIT_MB} MB.")

@@ -1,8 +1,10 @@
 """The store when it is full, locked or restarted, and what is left after a delete."""
 
 import logging
+import random
 import resource
 import sqlite3
+import sys
 import tempfile
 import threading
 import time
@@ -11,6 +13,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import grpc
+import psutil
 import pytest
 
 from evaluation_server.app import logs
@@ -48,6 +51,23 @@ def test_an_upload_that_fills_the_disk_leaves_nothing_and_blocks_no_delete(cli, 
     assert count(cli.data_dir / "ragmeter.db", "passages") == 4
     task.delete()
     assert client.upload(QUESTION, corpus(2)).passages == 40
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts the bytes that a process writes")
+def test_a_corpus_with_ids_in_no_order_is_stored_whole_and_written_only_a_few_times(cli):
+    server, rng = cli.serve(), random.Random(0)
+    passages = [{"id": f"{rng.getrandbits(128):x}", "text": f"{n:<500}"} for n in range(100_000)]
+
+    dataset = (client := cli.client(server)).upload(QUESTION, passages)
+
+    file = cli.data_dir / "ragmeter.db"
+    assert psutil.Process(server.pid).io_counters().write_chars < 4 * file.stat().st_size
+    with closing(sqlite3.connect(file)) as db:
+        stored = db.execute("SELECT position, id FROM passages ORDER BY position").fetchall()
+    assert stored == list(enumerate(one["id"] for one in passages))
+    client.delete_dataset(dataset.id)
+    assert count(file, "passages") == 0
 
 
 def test_the_last_of_the_disk_is_kept_for_deleting(client, monkeypatch):
