@@ -7,7 +7,7 @@ import argparse
 import os
 import platform
 
-from benchmarks.speed import features, release, runs, search, service, text_metrics, trec_runs
+from benchmarks.speed import features, files, release, runs, search, service, text_metrics, trec_runs
 
 GROUPS = {
     "metrics": text_metrics.rows,
@@ -23,6 +23,7 @@ GROUPS = {
     "search": search.rows,
     "start": service.start_rows,
     "features": features.rows,
+    "files": files.rows,
     "release": release.rows,
 }
 

@@ -16,7 +16,7 @@ from benchmarks.speed.measuring import Row, fresh_cli, in_turns, seconds_of, to_
 from tests.support.processes import Process, Ragmeter, eventually
 
 SMALL, LARGE = 100, 10_000
-_MOST_GROWTH = 11
+MOST_GROWTH = 11
 _PART_BYTES = 2**20
 
 # Each takes a place to work in and two sheets, and yields each feature with the call that does it.
@@ -184,4 +184,4 @@ def rows() -> Iterator[Row]:
         )
         growth = whole / tenth
         figures = f"{LARGE:,} rows: {large}", f"{SMALL} rows: {small}"
-        yield Row(f"`{feature}`, seconds", *figures, growth, f"≤ {_MOST_GROWTH}", growth <= _MOST_GROWTH)
+        yield Row(f"`{feature}`, seconds", *figures, growth, f"≤ {MOST_GROWTH}", growth <= MOST_GROWTH)

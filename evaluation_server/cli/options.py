@@ -89,9 +89,9 @@ class Table:
 class Files(Table):
     """How to read a dataset."""
 
-    corpus: Annotated[
-        Path | None, _of_files("The passages: a table, or a folder of .txt and .md files.", "PATH")
-    ] = None
+    corpus: Annotated[Path | None, _of_files("The passages: a table, or a folder of documents.", "PATH")] = (
+        None
+    )
     split: Annotated[str | None, _of_files("The split of a BEIR or MTEB folder. Default: test.", "NAME")] = (
         None
     )
