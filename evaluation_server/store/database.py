@@ -4,9 +4,9 @@ import asyncio
 import functools
 import importlib
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
 from operator import itemgetter
@@ -102,6 +102,18 @@ class Database:
         if self._connections.disk:
             self._connections.disk.check_room(db)
 
+    @contextmanager
+    def scattered_writes(self, db: Connection) -> Iterator[None]:
+        """For work that changes an index's pages again and again. SQLite keeps 64 MiB of them in memory."""
+        if not self._connections.disk:
+            yield
+            return
+        db.exec_driver_sql("PRAGMA cache_spill = 4096")
+        try:
+            yield
+        finally:
+            db.exec_driver_sql("PRAGMA cache_spill = 1")
+
     async def delete_gradually(self, table: Table, condition: ColumnElement[bool]) -> None:
         """Short transactions, so that a large delete does not hold up other writers.
 
@@ -110,9 +122,9 @@ class Database:
         key, size, has_room = table.primary_key.columns, _DELETE_ROWS, True
 
         def delete_some(db: Connection) -> int:
-            return db.execute(
-                delete(table).where(tuple_(*key).in_(select(*key).where(condition).limit(size)))
-            ).rowcount
+            some = select(*key).where(condition).limit(size)
+            with self.scattered_writes(db):
+                return db.execute(delete(table).where(tuple_(*key).in_(some))).rowcount
 
         while True:
             started = time.monotonic()

@@ -49,7 +49,8 @@ class DatasetTable(Repository):
             {"dataset": upload, "position": position, "id": passage.id, "text": passage.text.encode()}
             for position, passage in enumerate(batch, start)
         ]
-        insert_rows(db, passages, rows)
+        with self.database.scattered_writes(db):
+            insert_rows(db, passages, rows)
         self._note_growth(db, upload, rows, "id", "text")
 
     @writes

@@ -58,6 +58,4 @@ def _connect_file(path: Path) -> sqlite3.Connection:
     connection.executescript(
         "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = ON"
     )
-    # A large commit changes the pages of an index again and again, so up to 64 MiB of them stay in memory.
-    connection.execute("PRAGMA cache_spill = 4096")
     return connection
